@@ -1,0 +1,1 @@
+"""From a coded table to the numbers that one column's model looks at."""

@@ -1,0 +1,190 @@
+"""Each column as a block of numbers on a common scale. The blocks side by side are the design."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from .._coded import CodedTable
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+_KNOTS = 128
+_ONE_HOT_LEVELS = 24
+_RARE_LEVEL_WIDTH = 6
+_WILD_RANGES = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class NumberCoding:
+    """An even blend of a number's standardised value and the normal score of its rank."""
+
+    unit: float
+    """Values are divided by this first, so that no sum or square leaves the range of a float."""
+    mean: float
+    spread: float
+    fences: tuple[float, float]
+    """A value outside these is wild: it is not learnt from, and as an input it is a hole."""
+    knots: Floats
+    """Standardised values, rising."""
+    scores: Floats
+    """The normal score at each knot."""
+
+    @classmethod
+    def fit(cls, seen: Floats, weights: Floats | None = None) -> "NumberCoding":
+        """Learn the scale from the observed values of a column."""
+        if not len(seen):
+            seen, weights = np.zeros(1), None
+        ordered = np.sort(seen)
+        trimmed = max(1, len(seen) // 500) if len(seen) >= 5 else 0
+        low, high = ordered[trimmed], ordered[-1 - trimmed]
+        if low == high:  # all but constant: the few other values are all that it has to tell
+            low, high = ordered[0], ordered[-1]
+        # A power of two divides exactly, so a constant column is filled with its very value.
+        unit = float(np.ldexp(0.5, np.frexp(max(abs(low), abs(high)))[1]))
+        reach = _WILD_RANGES * (high / unit - low / unit)
+        fences = (float(low / unit - reach), float(high / unit + reach))
+        scaled = _tame(seen, unit, fences)
+        tame = ~np.isnan(scaled)
+        scaled, weights = scaled[tame], None if weights is None else weights[tame]
+        if weights is not None and not weights.any():
+            weights = None
+        mean = float(scaled[0] + np.average(scaled - scaled[0], weights=weights))
+        spread = float(np.sqrt(np.average((scaled - mean) ** 2, weights=weights)))
+        ordered = (np.sort(scaled) - mean) / (spread or 1.0)
+        knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)])
+        ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")
+        return cls(unit, mean, spread, fences, knots, ndtri(ranks / (2 * len(ordered))))
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def typical(self) -> float:
+        """The mean."""
+        return self.mean * self.unit
+
+    def standardise(self, values: Floats) -> Floats:
+        """Values in standard deviations from the mean, with NaN for the wild ones."""
+        return (_tame(values, self.unit, self.fences) - self.mean) / (self.spread or 1.0)
+
+    def restore(self, standardised: Floats) -> Floats:
+        """Undo `standardise`, staying within the range that was observed."""
+        inside = np.clip(standardised, self.knots[0], self.knots[-1])
+        return (inside * self.spread + self.mean) * self.unit
+
+    def encode(self, values: Floats) -> Floats:
+        standardised = self.standardise(values)
+        return ((standardised + np.interp(standardised, self.knots, self.scores)) / 2)[:, None]
+
+    def decode(self, block: Floats) -> Floats:
+        return self.restore(np.interp(block[:, 0], (self.knots + self.scores) / 2, self.knots))
+
+
+@dataclass(frozen=True, eq=False)
+class LevelCoding:
+    """A category's commonest levels one-hot. Any others share a few columns of random signs."""
+
+    common: Indices
+    """Level codes, commonest first."""
+    rows: Floats
+    """The block's row for each level code, and last a row of NaN for a hole."""
+
+    @classmethod
+    def fit(cls, seen: Floats, n_levels: int, weights: Floats | None = None) -> "LevelCoding":
+        """Learn from the observed codes of a column which levels are common."""
+        counts = np.bincount(seen.astype(np.intp), weights, minlength=n_levels)
+        order = np.argsort(-counts, kind="stable")[: max(1, np.count_nonzero(counts))]
+        if len(order) <= 2:
+            rows = np.full((n_levels + 1, 1), np.nan)
+            rows[order, 0] = [0.0, np.sqrt(2)][: len(order)]
+            return cls(order, rows)
+        n_common = len(order)
+        if n_common > _ONE_HOT_LEVELS + _RARE_LEVEL_WIDTH:
+            n_common = _ONE_HOT_LEVELS
+        common, rare = order[:n_common], order[n_common:]
+        rows = np.full((n_levels + 1, n_common + _RARE_LEVEL_WIDTH * bool(len(rare))), np.nan)
+        rows[order] = 0
+        rows[common, np.arange(n_common)] = 1
+        if len(rare):
+            # Rows of one level coincide and rows of two do not, at a width that does not grow.
+            places = np.random.default_rng(0).normal(size=(len(rare), _RARE_LEVEL_WIDTH))
+            rows[rare, n_common:] = places / np.linalg.norm(places, axis=1, keepdims=True)
+        return cls(common, rows)
+
+    @property
+    def width(self) -> int:
+        return self.rows.shape[1]
+
+    @property
+    def typical(self) -> float:
+        """The mode."""
+        return float(self.common[0])
+
+    def encode(self, values: Floats) -> Floats:
+        known = values < len(self.rows) - 1
+        return self.rows[np.where(known, values, -1).astype(np.intp)]
+
+    def decode(self, block: Floats) -> Floats:
+        """The likeliest of the common levels, given the block's expected value."""
+        places = self.rows[self.common]
+        nearness = block @ places.T - (places**2).sum(axis=1) / 2
+        return self.common[nearness.argmax(axis=1)].astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """The codings of a table's columns, and where their blocks lie in the design."""
+
+    codings: tuple[NumberCoding | LevelCoding, ...]
+    edges: Indices
+    """Column j has the design's columns from edges[j] up to edges[j + 1]. If it had cells that
+    are not applicable, the last of them flags those."""
+
+    @classmethod
+    def fit(cls, table: CodedTable) -> "Encoder":
+        codings: list[NumberCoding | LevelCoding] = []
+        for column, n_levels in zip(table.values.T, table.n_levels, strict=True):
+            observed = ~np.isnan(column)
+            seen = column[observed]
+            weights = None if table.weights is None else table.weights[observed]
+            codings.append(
+                LevelCoding.fit(seen, n_levels, weights)
+                if n_levels
+                else NumberCoding.fit(seen, weights)
+            )
+        widths = np.array([coding.width for coding in codings], dtype=np.intp)
+        if table.not_applicable is not None:
+            widths += table.not_applicable.any(axis=0)
+        return cls(tuple(codings), np.concatenate([[0], np.cumsum(widths)]))
+
+    def block(self, column: int) -> slice:
+        """The design columns that hold one column's value, without its flag."""
+        start = int(self.edges[column])
+        return slice(start, start + self.codings[column].width)
+
+    def dims(self, columns: Iterable[int]) -> Indices:
+        """All the design columns of these columns."""
+        spans = (range(self.edges[j], self.edges[j + 1]) for j in columns)
+        return np.array([dim for span in spans for dim in span], dtype=np.intp)
+
+    def encode(self, table: CodedTable) -> NDArray[np.float32]:
+        """The design, with NaN across the block of each hole."""
+        design = np.zeros((len(table.values), self.edges[-1]), dtype=np.float32)
+        for j, coding in enumerate(self.codings):
+            block = self.block(j)
+            design[:, block] = coding.encode(table.values[:, j])
+            if table.not_applicable is not None and block.stop < self.edges[j + 1]:
+                design[table.not_applicable[:, j], block] = 0
+                design[table.not_applicable[:, j], block.stop] = np.sqrt(2)
+        return design
+
+
+def _tame(values: Floats, unit: float, fences: tuple[float, float]) -> Floats:
+    with np.errstate(over="ignore", under="ignore"):
+        scaled = values / unit
+    return np.where((scaled >= fences[0]) & (scaled <= fences[1]), scaled, np.nan)

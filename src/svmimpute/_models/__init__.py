@@ -1,0 +1,1 @@
+"""One column's model: its metric, its search, its cells and their machines."""

@@ -1,0 +1,40 @@
+"""A metric that stretches the directions along which a fitted function changes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._inputs.encoding import Floats
+
+_PROBES = 300
+
+
+def gradient_products(points: NDArray[np.floating], coef: Floats, gamma: float) -> Floats:
+    """The mean outer product of ∇f, for f = Σ coefᵢ·exp(−γ‖x − pointᵢ‖), at the first points.
+
+    `coef` has one column for each function; their products are summed.
+    """
+    points = np.asarray(points, dtype=np.float32)
+    coefs = np.asarray(coef, dtype=np.float32).reshape(len(points), -1)
+    probes = points[:_PROBES]
+    norms = np.einsum("ij,ij->i", points, points)
+    distance = probes @ (-2 * points.T)
+    distance += norms
+    # f has a kink at each point. Rounding it off keeps near neighbours from drowning the trend.
+    distance += norms[: len(probes), None] + np.float32(0.01 * norms.mean() + 1e-12)
+    np.sqrt(distance, out=distance)
+    pull = np.exp(np.float32(-gamma) * distance)
+    pull /= distance
+    products = np.zeros((points.shape[1], points.shape[1]))
+    for column in coefs.T:
+        gradient = pull @ (column[:, None] * points) - (pull @ column)[:, None] * probes
+        products += gradient.T @ gradient
+    return products * (gamma**2 / len(probes))
+
+
+def stretch(products: Floats, power: float, diagonal_share: float = 0.5) -> Floats:
+    """The matrix that rescales inputs by a power of the products, mixed with their diagonal."""
+    if not np.trace(products) > 0:
+        return np.eye(len(products))
+    mixed = (1 - diagonal_share) * products + diagonal_share * np.diag(np.diag(products))
+    eigenvalues, axes = np.linalg.eigh(mixed / np.trace(mixed))
+    return axes[:, ::-1] * np.maximum(eigenvalues[::-1], 0) ** power

@@ -1,0 +1,82 @@
+"""What the user asks of the models, checked once."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+STRATEGIES = ("auto", "conditional", "complete_rows", "mean_mode", "drop_columns")
+EFFORTS = ("fast", "balanced", "thorough")
+KERNELS = ("exponential", "rbf", "imq", "linear", "poly", "sigmoid")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How columns are modelled. A value left as None is chosen for each column."""
+
+    strategy: str = "auto"
+    effort: str = "balanced"
+    kernel: str | Callable[..., Any] | None = None
+    C: float | None = None
+    gamma: float | None = None
+    epsilon: float | None = None
+    max_iter: int = 5
+    """The most sweeps over the columns under ``strategy="mean_mode"``; 1 turns iteration off."""
+    regressor: Any = None
+    classifier: Any = None
+    random_state: int | None = 0
+
+    def __post_init__(self) -> None:
+        _check_option("strategy", self.strategy, STRATEGIES)
+        _check_option("effort", self.effort, EFFORTS)
+        if self.kernel is not None and not callable(self.kernel):
+            _check_option("kernel", self.kernel, KERNELS)
+        for name in ("C", "gamma"):
+            value = getattr(self, name)
+            if value is not None and not (_is_finite(value) and value > 0):
+                raise ValueError(
+                    f"{name} must be a finite number above 0, or None to search for it; "
+                    f"got {value!r}."
+                )
+        if self.epsilon is not None and not (_is_finite(self.epsilon) and self.epsilon >= 0):
+            raise ValueError(
+                f"epsilon must be a finite number, 0 or more, or None; got {self.epsilon!r}."
+            )
+        if not _is_whole(self.max_iter, least=1):
+            raise ValueError(f"max_iter must be a whole number, 1 or more; got {self.max_iter!r}.")
+        if self.random_state is not None and not _is_whole(self.random_state, least=0):
+            raise ValueError(
+                "random_state must be a whole number, 0 or more, or None; "
+                f"got {self.random_state!r}."
+            )
+        for kind in ("regressor", "classifier"):
+            if getattr(self, kind) is not None:
+                _check_estimator(kind, getattr(self, kind))
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _is_whole(value: Any, least: int) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+
+
+def _check_option(name: str, value: Any, options: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
+
+
+def _check_estimator(kind: str, estimator: Any) -> None:
+    from sklearn.base import is_classifier, is_regressor
+
+    usable = not isinstance(estimator, type) and all(
+        hasattr(estimator, method) for method in ("fit", "predict", "get_params")
+    )
+    is_other_kind = is_classifier if kind == "regressor" else is_regressor
+    if not usable or (hasattr(estimator, "__sklearn_tags__") and is_other_kind(estimator)):
+        raise ValueError(
+            f"{kind} must be an instance of a scikit-learn {kind}, or None for an SVM; "
+            f"got {estimator!r}."
+        )

@@ -1,0 +1,143 @@
+"""Independent tasks under one thread budget and one cancel flag.
+
+Cores go to the outermost `run` that has more than one task. Inside a task everything is serial:
+nested runs, the solver and BLAS. So results do not depend on the number of workers, nor on
+whether they are threads or the processes of a Dask cluster.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+from ._progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
+
+
+def run(
+    function: Callable[[Item], Result],
+    tasks: Iterable[Item],
+    *,
+    n_jobs: int | None,
+    progress: Progress | None = None,
+) -> list[Result]:
+    """Call `function` on each task, and return the results in order."""
+    items = list(tasks)
+    n_workers = count_workers(n_jobs)
+    progress = progress or Progress()
+    progress.add(len(items))
+    stop = threading.Event()
+    results: list[Result] = []
+    with one_blas_thread():
+        in_threads = getattr(get_active_backend(prefer="threads")[0], "uses_threads", False)
+        if cancel_flag() is not None or len(items) < 2 or (in_threads and n_workers == 1):
+            for item in items:
+                check_cancelled()
+                results.append(function(item))
+                progress.step()
+            return results
+        parallel = joblib.Parallel(
+            n_jobs=n_workers if in_threads or n_jobs is not None else -1,
+            prefer="threads",
+            return_as="generator",
+            batch_size=1,
+        )
+        # A task carries its data, and takes no arguments. joblib would scatter large arguments
+        # over a Dask cluster, and scattered data cannot be made again when a worker is lost.
+        try:
+            for result in parallel(joblib.delayed(_Task(function, item, stop))() for item in items):
+                results.append(result)
+                progress.step()
+        finally:
+            stop.set()
+    return results
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """The threads that `n_jobs` stands for: None and -1 are all usable cores, -2 all but one."""
+    if n_jobs is None:
+        return _usable_cores()
+    if not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
+        raise ValueError(
+            f"n_jobs must be a whole number other than 0, or None for all cores; got {n_jobs!r}."
+        )
+    return int(n_jobs) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
+
+
+def cancel_flag() -> threading.Event | None:
+    """Inside a parallel task, the event that is set once its result is no longer wanted."""
+    return _cancel.get()
+
+
+def check_cancelled() -> None:
+    """Leave the current task if its run was interrupted or has failed."""
+    flag = cancel_flag()
+    if flag is not None and flag.is_set():
+        raise CancelledError
+
+
+@dataclass
+class _Task:
+    function: Callable[[Any], Any]
+    item: Any
+    stop: threading.Event | None = None
+
+    def __call__(self) -> Any:
+        token = _cancel.set(self.stop or threading.Event())
+        try:
+            with one_blas_thread():
+                check_cancelled()
+                return self.function(self.item)
+        finally:
+            _cancel.reset(token)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An event cannot leave its process; there the backend cancels tasks itself.
+        return _Task, (self.function, self.item)
+
+
+class _BlasLimit:
+    """BLAS's thread count is global, so the first holder lowers it and the last restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limit: Any = None
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._limit = _thread_pools().limit(limits=1, user_api="blas")
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.restore_original_limits()
+
+
+one_blas_thread = _BlasLimit().hold
+_usable_cores = cache(joblib.cpu_count)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (it loads a BLAS of its own, which must be found too)
+
+    return ThreadpoolController()

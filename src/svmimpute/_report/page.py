@@ -1,0 +1,170 @@
+"""A report as HTML: one self-contained page, or a fragment for a notebook."""
+
+import math
+from html import escape
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from . import svg, wording
+from .facts import ColumnReport
+from .wording import Table, count, number, percent, show
+
+if TYPE_CHECKING:
+    from .report import Report
+
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Imputation report</title>
+"""
+_LEGEND = '<span class="key observed"></span>observed <span class="key filled"></span>filled'
+
+
+def fragment(report: "Report") -> str:
+    """Plain tags only, which take the notebook's own style."""
+    parts = [
+        _paragraph(wording.headline(report)),
+        _table(wording.overview(report)),
+        _items(wording.cautions(report)),
+        _items([f"Skipped {line}" for line in wording.skipped(report)]),
+        _paragraph(wording.CAVEAT) * wording.validated(report),
+    ]
+    return f"<div>{''.join(parts)}</div>"
+
+
+def whole(report: "Report") -> str:
+    overview = wording.overview(report)
+    style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
+    caveat = _paragraph(wording.CAVEAT, "aside") * wording.validated(report)
+    parts = [
+        f"{_HEAD}<style>\n{style}</style>\n<h1>Imputation report</h1>",
+        _paragraph(wording.headline(report), "lead"),
+        _section("Take care", _items(wording.cautions(report)), "care"),
+        _section("Skipped", _items(wording.skipped(report))),
+        _section("Columns", caveat + _table(overview, linked=True)),
+        _section("Where the holes are", _pattern(report)),
+        _section("Observed and filled values", _cards(overview.columns, report.n_draws)),
+    ]
+    return "\n".join(part for part in parts if part) + "\n</html>\n"
+
+
+def _table(table: Table, linked: bool = False) -> str:
+    if not table.rows:
+        return ""
+    sides = ["left" if place in table.words else "right" for place in range(len(table.header))]
+
+    def row(tag: str, cells: list[str], style: str = "") -> str:
+        aligned = (
+            f'<{tag} style="text-align:{side}">{cell}</{tag}>'
+            for side, cell in zip(sides, cells, strict=True)
+        )
+        return f'<tr class="{style}">{"".join(aligned)}</tr>\n'
+
+    rows = []
+    for k, (texts, column) in enumerate(zip(table.rows, table.columns, strict=True)):
+        cells = [escape(text) for text in texts]
+        if linked:
+            cells[0] = f'<a href="#column-{k}">{cells[0]}</a>'
+            cells[-1] = _error_bar(column) + cells[-1]
+        rows.append(row("td", cells, "weak" * column.no_better))
+    head = row("th", [escape(text) for text in table.header])
+    body = "".join(rows)
+    return f'<div class="wide"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+
+
+def _error_bar(column: ColumnReport) -> str:
+    if math.isnan(column.relative_error):
+        return ""
+    tip = f"The bar is the error; the full track is the {column.baseline}'s"
+    width = min(column.relative_error, 1)
+    return f'<span class="track" title="{tip}"><span style="width:{width:.0%}"></span></span>'
+
+
+def _pattern(report: "Report") -> str:
+    pattern, n_rows = report.pattern, report.n_rows
+    if not pattern.names:
+        return ""
+    holes = {column.name: column.holes for column in report.columns}
+    strips = "\n".join(
+        f'<span title="{escape(show(name))}">{escape(wording.shorten(show(name), 28))}</span>'
+        f"{svg.strip(shares)}<span>{percent(holes[name] / n_rows)}</span>"
+        for name, shares in zip(pattern.names, pattern.shares, strict=True)
+    )
+    ends = (
+        f'<span></span><span class="ends"><i>first row</i><i>row {n_rows:,}</i></span><span></span>'
+    )
+    combinations = [
+        f"{count(n, 'row')} ({percent(n / n_rows)}): {wording.listing(names, 8) or 'no holes'}"
+        for names, n in pattern.combinations
+        if n > 1
+    ]
+    return (
+        _paragraph("Each strip is a column, darker where more of its cells are holes.", "aside")
+        + f'<div class="pattern">{ends}{strips}</div>'
+        + "<h3>Commonest combinations of holes in a row</h3>" * bool(combinations)
+        + _items(combinations)
+    )
+
+
+def _cards(columns: list[ColumnReport], n_draws: int) -> str:
+    if not columns:
+        return ""
+    advice = (
+        "Draws should spread about as widely as the observed values, and chains should mingle."
+        if n_draws
+        else "Best guesses spread less than observed values."
+    )
+    advice += " A shift is no fault if the rows with holes differ from the others."
+    cards = "\n".join(_card(k, column) for k, column in enumerate(columns))
+    return (
+        f'<p class="aside">{advice}</p><p class="legend">{_LEGEND}</p>'
+        f'<div class="cards">{cards}</div>'
+    )
+
+
+def _card(k: int, column: ColumnReport) -> str:
+    facts = [count(column.holes, "hole")]
+    if column.chains is None:
+        facts.append(wording.strategy(column))
+    else:
+        facts.append(f"R-hat {number(column.chains.r_hat)}")
+    parts = [f"<h3>{escape(show(column.name))}</h3>", _paragraph(" · ".join(facts), "aside")]
+    if column.no_better:
+        parts.append(_paragraph(f"No better than the {column.baseline}.", "verdict"))
+    elif not math.isnan(column.relative_error):
+        parts.append(_paragraph(f"Error {wording.verdict(column)} than the {column.baseline}'s."))
+    if column.distribution is not None:
+        parts.append(svg.distribution(column.distribution))
+    if column.chains is not None:
+        parts.append(svg.traces(column.chains))
+    parts.append(_tried(column))
+    style = "card weak" if column.no_better else "card"
+    return f'<div class="{style}" id="column-{k}">{"".join(parts)}</div>'
+
+
+def _tried(column: ColumnReport) -> str:
+    lines = [
+        f"{column.baseline if name == 'baseline' else name}: {number(error)}"
+        for name, error in column.errors.items()
+    ]
+    lines += [f"{name}: {reason}" for name, reason in column.dropped.items()]
+    note = _paragraph(column.note, "aside") * bool(column.note)
+    if not lines:
+        return note
+    title = escape(f"Strategies tried ({column.metric})")
+    return f"<details><summary>{title}</summary>{_items(lines)}{note}</details>"
+
+
+def _section(title: str, body: str, style: str = "") -> str:
+    return f'<section class="{style}"><h2>{title}</h2>{body}</section>' if body else ""
+
+
+def _paragraph(text: str, style: str = "") -> str:
+    return f'<p class="{style}">{escape(text)}</p>'
+
+
+def _items(lines: list[str]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    return f"<ul>{items}</ul>" if lines else ""

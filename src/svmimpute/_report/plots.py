@@ -1,0 +1,106 @@
+"""The report's charts as matplotlib figures."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .facts import ColumnReport, Distribution, Pattern
+from .wording import number, shorten, show, verdict
+
+_OBSERVED, _FILLED, _ERROR, _WEAK = "#8da2b8", "#d9661f", "#40556b", "#dba100"
+
+
+def holes(pattern: Pattern, n_rows: int) -> Any:
+    n_columns = _at_least_one(len(pattern.names), "The table has no holes")
+    figure = _figure(9, 1.4 + 0.22 * n_columns)
+    axes = figure.subplots()
+    extent = (0, n_rows, n_columns - 0.5, -0.5)
+    shades = np.ceil(pattern.shares * 10) / 10
+    image = axes.imshow(
+        shades, "Oranges", aspect="auto", interpolation="nearest", vmin=0, vmax=1, extent=extent
+    )
+    axes.set_yticks(range(n_columns), [_label(name) for name in pattern.names])
+    axes.set_xlabel("row")
+    figure.colorbar(image, label="share of holes", shrink=min(1, 15 / n_columns))
+    return figure
+
+
+def errors(columns: list[ColumnReport]) -> Any:
+    columns = [column for column in columns if not math.isnan(column.relative_error)]
+    _at_least_one(len(columns), "None of these columns has a validation error")
+    figure = _figure(7, 1.0 + 0.26 * len(columns))
+    axes = figure.subplots()
+    ratios = [column.relative_error for column in columns]
+    colours = [_WEAK if column.no_better else _ERROR for column in columns]
+    bars = axes.barh(range(len(columns)), ratios, color=colours)
+    axes.bar_label(bars, [verdict(column) for column in columns], padding=3, fontsize="small")
+    axes.axvline(1, color="0.5", linewidth=1, zorder=0)
+    axes.set_yticks(range(len(columns)), [_label(column.name) for column in columns])
+    axes.set(xlim=(0, max(1, *ratios) * 1.2), ylim=(len(columns) - 0.5, -0.5))
+    axes.set_xlabel("validation error ÷ that of the mean or mode")
+    return figure
+
+
+def distributions(columns: list[ColumnReport]) -> Any:
+    shown = [(c.name, c.distribution) for c in columns if c.distribution is not None]
+    across = min(3, _at_least_one(len(shown), "None of these columns was filled"))
+    down = math.ceil(len(shown) / across)
+    figure = _figure(4 * across, 0.4 + 2.5 * down)
+    for place, (name, shares) in enumerate(shown):
+        axes = figure.add_subplot(down, across, place + 1)
+        axes.set_title(_label(name), fontsize="medium")
+        _draw_shares(axes, shares)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    return figure
+
+
+def traces(columns: list[ColumnReport]) -> Any:
+    shown = [(c.name, c.chains) for c in columns if c.chains is not None]
+    _at_least_one(len(shown), "None of these columns has chains, which only draws have")
+    figure = _figure(9, 0.4 + 1.9 * len(shown))
+    for (name, chains), row in zip(
+        shown, figure.subplots(len(shown), 2, squeeze=False), strict=True
+    ):
+        titles = (f"mean (R-hat {number(chains.r_hat)})", "standard deviation")
+        for axes, values, title in zip(row, (chains.mean, chains.spread), titles, strict=True):
+            axes.plot(np.arange(1, values.shape[1] + 1), values.T, marker=".")
+            axes.set_title(f"{_label(name)}: {title}", fontsize="medium")
+            axes.locator_params(axis="x", integer=True)
+    figure.supxlabel("sweep", fontsize="medium")
+    return figure
+
+
+def _draw_shares(axes: Any, shares: Distribution) -> None:
+    places = np.arange(len(shares.observed))
+    draw = axes.bar if shares.binned else axes.barh
+    draw(places + 0.28, 100 * shares.observed, 0.44, color=_OBSERVED, label="observed")
+    draw(places + 0.72, 100 * shares.filled, 0.44, color=_FILLED, label="filled")
+    if shares.binned:
+        axes.set_xticks(shares.ticks, [shares.labels[edge] for edge in shares.ticks])
+        axes.set_ylabel("% of cells")
+    else:
+        axes.set_yticks(places + 0.5, [_label(label, 20) for label in shares.labels])
+        axes.set_xlabel("% of cells")
+        axes.invert_yaxis()
+
+
+def _label(name: Any, length: int = 32) -> str:
+    """A user's text, with the dollar signs that matplotlib would read as a formula escaped."""
+    return shorten(show(name), length).replace("$", r"\$")
+
+
+def _at_least_one(n: int, otherwise: str) -> int:
+    if not n:
+        raise ValueError(f"{otherwise}, so there is nothing to plot.")
+    return n
+
+
+def _figure(width: float, height: float) -> Any:
+    try:
+        from matplotlib import pyplot
+    except ImportError:
+        raise ImportError(
+            "Plots need matplotlib: install it, or use the report's to_html, which does not."
+        ) from None
+    return pyplot.figure(figsize=(width, height), layout="constrained")

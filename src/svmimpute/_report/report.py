@@ -1,0 +1,91 @@
+"""The report, as users meet it."""
+
+import os
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .._whole_file import writing
+from . import page, plots, wording
+from .facts import ColumnReport, Pattern
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Mapping[Hashable, ColumnReport]):
+    """What was done to each column of a table, and how well its fills did in validation.
+
+    It prints as text, shows as a table in a notebook, and maps each column's name to its
+    figures: `holes`, `strategy`, `error`, `baseline_error`, each candidate's `errors`, and why
+    it was `skipped`, if it was.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from svmimpute import SVMImputer
+    >>> x = np.linspace(0, 6, 200)
+    >>> table = np.column_stack([x, np.sin(x)])
+    >>> table[::10, 1] = np.nan
+    >>> report = SVMImputer().fit(table).report_
+    >>> report[1].holes, report[1].error < report[1].baseline_error
+    (20, True)
+    """
+
+    n_rows: int
+    columns: tuple[ColumnReport, ...]
+    pattern: Pattern
+    n_draws: int = 0
+    """Zero for best guesses."""
+
+    def __getitem__(self, name: Hashable) -> ColumnReport:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return (column.name for column in self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __repr__(self) -> str:
+        return wording.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self)
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """Return the report as one self-contained page, and write it to `path` if given."""
+        html = page.whole(self)
+        if path is not None:
+            with writing(path) as file:
+                file.write(html.encode(errors="xmlcharrefreplace"))
+        return html
+
+    def plot_holes(self) -> "Figure":
+        """Plot where in the table each column's holes lie. Needs matplotlib."""
+        return plots.holes(self.pattern, self.n_rows)
+
+    def plot_errors(self, columns: Sequence[Hashable] | None = None) -> "Figure":
+        """Plot each column's validation error against the mean's or mode's. Needs matplotlib."""
+        return plots.errors(self._chosen(columns))
+
+    def plot_distributions(self, columns: Sequence[Hashable] | None = None) -> "Figure":
+        """Plot each column's observed values beside its fills. Needs matplotlib."""
+        return plots.distributions(self._chosen(columns))
+
+    def plot_traces(self, columns: Sequence[Hashable] | None = None) -> "Figure":
+        """Plot the mean and spread of each chain's draws, sweep by sweep. Needs matplotlib."""
+        return plots.traces(self._chosen(columns))
+
+    def _chosen(self, names: Sequence[Hashable] | None) -> list[ColumnReport]:
+        if names is None:
+            return list(self.columns)
+        names = [names] if isinstance(names, str | int) else names
+        for name in names:
+            if name not in self:
+                raise ValueError(f"columns= names {name!r}, which is not a column of the table.")
+        return [self[name] for name in names]

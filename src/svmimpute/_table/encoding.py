@@ -1,0 +1,202 @@
+"""Settle each column's role from its values and the controls, and code the table."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from .._coded import CodedTable, Plan
+from . import objects
+from .cells import NUMERIC, TEMPORAL, Cells
+from .coding import Coding, Floats
+from .controls import Controls, Request
+from .reading import Reader, Reading, check_finite, first_row, holding
+from .schema import REASONS, Column, Role, Schema, TableBuilder, flag_name
+from .sources import open_table
+
+_ROWS_TO_TELL_AN_IDENTIFIER = 50
+
+
+def encode(table: Any, controls: Controls, ahead: bool = False) -> tuple[Schema, CodedTable, Plan]:
+    """Code a table for fitting, and warn of the columns that cannot be filled.
+
+    With `ahead`, a column that `controls.columns` names gets a model even if it has no hole.
+    """
+    source = open_table(table)
+    shape = (source.n_rows, len(source.names))
+    if 0 in shape:
+        lacks, counted = ("columns", "feature") if shape[1] == 0 else ("rows", "sample")
+        raise ValueError(
+            f"The table has no {lacks}: 0 {counted}(s) (shape={shape}) while a minimum of 1 is "
+            "required."
+        )
+    request = Request(controls, source.names, source.n_rows)
+    reader = Reader(source, range(shape[1]), request.rules)
+    weights = _weights(request, reader)
+    coded, columns, targets = TableBuilder(*shape), [], set()
+    for i, name in enumerate(source.names):
+        reading = reader.read(i)
+        _check_codes(i, request, reader, reading.typed)
+        role, holes = _role(i, request, reading.typed), int(reading.holes.sum())
+        coding = _coding(i, request, reading) if role in ("filled", "input") else None
+        if coding is not None:
+            coded.append(coding, reading.typed, reading.not_applicable)
+        if role == "filled" and (holes or (ahead and request.columns is not None)):
+            targets.add(i)
+        wanted = request.columns is None or i in request.columns
+        flagged = bool(controls.add_indicator) and (i in targets or (role == "empty" and wanted))
+        if flagged and flag_name(name) in source.names:
+            raise ValueError(
+                f"add_indicator= would add the column {flag_name(name)!r}, which the table "
+                "already has. Rename or drop that column."
+            )
+        columns.append(Column(name, role, request.rules[i], holes, wanted, coding, flagged))
+    schema = Schema(tuple(columns), source.named)
+    plan = _plan(schema, request, targets)
+    schema.warn_of_unfilled()
+    return schema, coded.finish(weights), plan
+
+
+def _role(i: int, request: Request, cells: Cells) -> Role:
+    named_input = any(i in given for given in request.inputs.values() if given is not None)
+    named_target = request.columns is not None and i in request.columns
+    if isinstance(request.weights, int) and i == request.weights:
+        if named_target:
+            raise ValueError(f"{request.names[i]!r} is in both columns= and weights=; choose one.")
+        return "input" if named_input else "weights"
+    wanted = named_target or request.columns is None
+    unlimited = (request.inputs_of(target) is None for target in request.columns or ())
+    if not (wanted or named_input or any(unlimited)):
+        return "unused"
+    if cells.empty.all():
+        return "empty"
+    role: Role = "filled" if wanted else "input"
+    if cells.kind == "other":
+        role = "unsupported"
+    elif cells.kind == "text" and i not in request.categorical:
+        _check_stray_text(request.names[i], cells)
+        role = "identifier" if _is_identifier(cells) else role
+    if role in ("unsupported", "identifier") and (named_target or named_input):
+        control = "columns" if named_target else "inputs"
+        raise ValueError(f"{control}= names {request.names[i]!r}, which {REASONS[role]}.")
+    return role
+
+
+def _is_identifier(cells: Cells) -> bool:
+    counts = np.bincount(cells.values[~cells.empty])
+    long_enough = len(cells.empty) >= _ROWS_TO_TELL_AN_IDENTIFIER
+    return long_enough and bool(2 * np.count_nonzero(counts == 1) > counts.sum())
+
+
+def _check_stray_text(name: Hashable, cells: Cells) -> None:
+    """Refuse to take a column of numbers for a category because of a word among them."""
+    if all(isinstance(label, str) for label in cells.labels):
+        return
+    numeric = np.array([objects.is_number(label) for label in cells.labels])[cells.values]
+    stray = ~numeric & ~cells.empty
+    if 0 < 2 * stray.sum() < (~cells.empty).sum():
+        word = cells.labels[cells.values[stray][0]]
+        raise ValueError(
+            f"Column {name!r} holds numbers, but also {word!r} in {first_row(stray)}. List that "
+            "value in missing_values= if it marks a hole, or the column in categorical=."
+        )
+
+
+def _check_codes(i: int, request: Request, reader: Reader, cells: Cells) -> None:
+    name, rule = request.names[i], request.rules[i]
+    given = {"missing_values": request.missing.get(i, ()), "not_applicable": rule.not_applicable}
+    for control, codes in given.items():
+        for code in codes:
+            if cells.convert(code) is None and not reader.source.read(i).labels:
+                raise ValueError(
+                    f"{control}= gives the code {code!r} for {name!r}, a column of the kind "
+                    f"'{cells.kind}', which cannot hold it."
+                )
+    for other, values in rule.conditions:
+        if not holding(reader.source.read(other), values).any():
+            raise ValueError(
+                f"not_applicable= for {name!r} looks for {', '.join(map(repr, values))} in "
+                f"{request.names[other]!r}, which holds no such value. Check the spelling."
+            )
+
+
+def _coding(i: int, request: Request, reading: Reading) -> Coding:
+    name, cells = request.names[i], reading.typed
+    check_finite(name, cells)
+    if i in request.categorical and cells.kind in TEMPORAL:
+        raise ValueError(
+            f"categorical= names {name!r}, which holds times. Convert them to text first."
+        )
+    coding = Coding.learn(name, cells, i in request.categorical)
+    if i not in request.bounds:
+        return coding
+    if coding.levels:
+        raise ValueError(f"bounds= names {name!r}, which is a category and has no range.")
+    low, high = (_bound(name, cells, end) for end in request.bounds[i])
+    if low is not None and high is not None and low > high:
+        raise ValueError(
+            f"bounds= for {name!r} has its low end, {low}, above its high end, {high}."
+        )
+    for end, beyond in ((low, np.less), (high, np.greater)):
+        if end is not None and (outside := beyond(cells.values, end) & ~cells.empty).any():
+            raise ValueError(
+                f"Column {name!r} holds {cells.values[outside][0]} in {first_row(outside)}, beyond "
+                f"{end} in bounds=. Widen the bounds, or give the value in missing_values=."
+            )
+    return coding.bounded(low, high)
+
+
+def _bound(name: Hashable, cells: Cells, end: Any) -> Any:
+    if end is None or (isinstance(end, float) and np.isinf(end)):
+        return None
+    value = cells.convert(end)
+    if value is None or objects.is_empty(value):
+        raise ValueError(
+            f"bounds= gives {end!r} for {name!r}, a column of the kind '{cells.kind}'. "
+            "Give a value of that kind, or None for an open end."
+        )
+    return value
+
+
+def _weights(request: Request, reader: Reader) -> Floats | None:
+    if request.weights is None:
+        return None
+    if isinstance(request.weights, int):
+        cells = reader.read(request.weights).typed
+        what = f"The column {request.names[request.weights]!r} in weights="
+        if cells.kind not in NUMERIC:
+            raise ValueError(f"{what} must hold numbers, but is of the kind '{cells.kind}'.")
+        weights = np.where(cells.empty, np.nan, cells.values.astype(np.float64))
+    else:
+        weights, what = request.weights, "weights="
+    if (bad := ~np.isfinite(weights) | (weights < 0)).any():
+        raise ValueError(
+            f"{what} has {weights[bad][0]} in {first_row(bad)}. "
+            "Every row needs a finite weight of zero or more."
+        )
+    if not weights.any():
+        raise ValueError(f"{what} has only zeros. At least one weight must be above zero.")
+    # Rounded, so that weights on any scale give the very same numbers and the very same fills.
+    weights = (weights / weights.max()).astype(np.float32).astype(np.float64)
+    return weights / weights.mean()
+
+
+def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
+    for target, given in request.inputs.items():
+        if target is None:
+            continue
+        name, role = request.names[target], schema.columns[target].role
+        if role not in ("filled", "empty"):
+            raise ValueError(
+                f"inputs= is given for {name!r}, which is not filled: {REASONS[role]}."
+            )
+        if given is not None and target in given:
+            raise ValueError(f"inputs= lists {name!r} among its own inputs. Take it out.")
+    coded = [i for i, column in enumerate(schema.columns) if column.coding is not None]
+    weights = request.weights if isinstance(request.weights, int) else None
+    inputs = []
+    for target in coded:
+        given = request.inputs_of(target)
+        allowed = (set(coded) - {weights} if given is None else given) - {target}
+        inputs.append(tuple(j for j, i in enumerate(coded) if i in allowed))
+    return Plan(tuple(j for j, i in enumerate(coded) if i in targets), tuple(inputs))

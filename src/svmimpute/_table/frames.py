@@ -1,0 +1,214 @@
+"""The one place that knows pandas, Polars and Arrow.
+
+Columns are read through narwhals. They are written with each library's own calls, since only
+those keep every detail of a type: an index, a dictionary's order, a field's metadata.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .cells import Cells, Fill, Mask
+from .sources import Source, check_unique
+
+
+def open_frame(table: Any) -> Source | None:
+    """The source for a data frame, or None if `table` is not one."""
+    if nw.dependencies.is_pandas_dataframe(table):
+        return _Pandas(table)
+    if nw.dependencies.is_polars_dataframe(table):
+        return _Polars(table)
+    if nw.dependencies.is_pyarrow_table(table):
+        return _Arrow(table)
+    return None
+
+
+def _read(native: Any) -> Cells:
+    series = nw.from_native(native, series_only=True)
+    present = ~np.asarray(series.is_null().to_numpy(), bool)
+    observed, dtype = series.drop_nulls(), series.dtype
+    numeric = dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128))
+    if numeric or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration):
+        cells = Cells.of_array(observed.to_numpy())
+    elif dtype in (nw.Categorical, nw.Enum):
+        cells = Cells.of_objects(observed.to_list(), "category")
+    elif dtype == nw.String or (present.any() and not dtype.is_nested()):
+        cells = Cells.of_objects(observed.to_list())
+    else:
+        return Cells("other", np.zeros(len(present)), ~present)
+    return cells.spread(present)
+
+
+class _Pandas:
+    named = True
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+        self._pd = nw.dependencies.get_pandas()
+        self.names = check_unique(frame.columns.tolist())
+        self.n_rows = len(frame)
+
+    def read(self, position: int) -> Cells:
+        column = self._frame.iloc[:, position]
+        dtype = column.dtype
+        if isinstance(dtype, self._pd.CategoricalDtype):
+            codes = column.cat.codes.to_numpy()
+            return Cells("category", codes, codes < 0, tuple(dtype.categories), dtype.ordered)
+        if isinstance(dtype, np.dtype | self._pd.SparseDtype):
+            return Cells.of_array(column.to_numpy())
+        if isinstance(dtype, self._pd.ArrowDtype):
+            return _Arrow.read_column(column.array.__arrow_array__())
+        return _read(column.reset_index(drop=True).rename(None))
+
+    def rebuild(
+        self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
+    ) -> Any:
+        pd, frame = self._pd, self._frame
+        arrays = [
+            self._write(frame.iloc[:, j], fills[j]) if j in fills else frame.iloc[:, j].copy()
+            for j in keep
+        ]
+        parts = [part.set_axis(pd.RangeIndex(self.n_rows)) for part in arrays]
+        filled = pd.DataFrame(dict(enumerate([*parts, *flags.values()])), copy=False)
+        names = frame.columns if list(keep) == list(range(frame.shape[1])) else frame.columns[keep]
+        if flags:
+            padding = ("",) * (names.nlevels - 1)
+            added = pd.Index([(name, *padding) if padding else name for name in flags])
+            names = names.append(added).set_names(names.names)
+        filled = filled.reindex(pd.RangeIndex(self.n_rows)) if filled.shape[1] == 0 else filled
+        filled.index, filled.columns = frame.index, names
+        filled.attrs = dict(frame.attrs)
+        return filled
+
+    def _write(self, column: Any, fill: Fill) -> Any:
+        pd, dtype, values = self._pd, column.dtype, fill.values
+        if fill.fresh:
+            return pd.Series(values, index=fill.rows).reindex(pd.RangeIndex(self.n_rows))
+        if isinstance(dtype, pd.ArrowDtype):
+            written = _Arrow.write_column(column.array.__arrow_array__(), fill)
+            return pd.Series(pd.arrays.ArrowExtensionArray(written))
+        if isinstance(dtype, pd.SparseDtype):
+            return self._write(column.sparse.to_dense(), fill).astype(dtype)
+        array = column.array.copy()
+        if isinstance(dtype, pd.CategoricalDtype):
+            categories = fill.categories(dtype.categories)
+            if len(categories) > len(dtype.categories):
+                array = array.set_categories(categories)
+        elif isinstance(dtype, pd.DatetimeTZDtype):
+            values = pd.DatetimeIndex(values, tz="UTC").tz_convert(dtype.tz)
+        array[fill.rows] = values
+        return pd.Series(array, dtype=dtype if isinstance(dtype, np.dtype) else None, copy=False)
+
+
+class _Polars:
+    named = True
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+        self._pl = nw.dependencies.get_polars()
+        self.names = check_unique(frame.columns)
+        self.n_rows = frame.height
+
+    def read(self, position: int) -> Cells:
+        column = self._frame.to_series(position)
+        if column.dtype != self._pl.Enum:
+            return _read(column)
+        codes, empty = column.to_physical().fill_null(0).to_numpy(), column.is_null().to_numpy()
+        return Cells("category", codes, empty, tuple(column.dtype.categories), ordered=True)
+
+    def rebuild(
+        self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
+    ) -> Any:
+        columns = self._frame.get_columns()
+        filled = [self._write(columns[j], fills[j]) if j in fills else columns[j] for j in keep]
+        return self._pl.DataFrame([*filled, *(self._pl.Series(*flag) for flag in flags.items())])
+
+    def _write(self, column: Any, fill: Fill) -> Any:
+        pl, values = self._pl, fill.values
+        new = pl.Series(values.tolist() if values.dtype == object else values)
+        if fill.fresh:
+            column = pl.Series(column.name, [None] * self.n_rows, new.dtype)
+        elif column.dtype == pl.Enum:
+            column = column.cast(pl.String).cast(pl.Enum(fill.categories(column.dtype.categories)))
+        elif column.dtype == pl.Datetime and column.dtype.time_zone:
+            new = new.dt.replace_time_zone("UTC").dt.convert_time_zone(column.dtype.time_zone)
+        joined = pl.concat([column, new.cast(column.dtype)])
+        return joined.gather(_picks(self.n_rows, fill))
+
+
+class _Arrow:
+    named = True
+
+    def __init__(self, table: Any) -> None:
+        self._table = table
+        self.names = check_unique(table.column_names)
+        self.n_rows = table.num_rows
+
+    def read(self, position: int) -> Cells:
+        return self.read_column(self._table.column(position))
+
+    def rebuild(
+        self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
+    ) -> Any:
+        table = self._table.select(keep)
+        for place, position in enumerate(keep):
+            if position in fills:
+                column = self.write_column(table.column(place), fills[position])
+                table = table.set_column(place, table.field(place).with_type(column.type), column)
+        for name, flag in flags.items():
+            table = table.append_column(name, [flag])
+        return table
+
+    @staticmethod
+    def read_column(column: Any) -> Cells:
+        pa = nw.dependencies.get_pyarrow()
+        if pa.types.is_string_view(column.type):  # Arrow cannot yet filter or take from views
+            column = column.cast(pa.large_string())
+        if not pa.types.is_dictionary(column.type):
+            return _read(column)
+        whole = column.combine_chunks()
+        labels = tuple(whole.dictionary.to_pylist())
+        codes = whole.indices.fill_null(0).to_numpy()
+        cells = Cells.of_objects(labels, "category")
+        empty = whole.is_null().to_numpy(zero_copy_only=False)
+        if labels:  # a dictionary may itself hold nulls and repeats
+            codes, empty = cells.values[codes], empty | cells.empty[codes]
+        return replace(cells, values=codes, empty=empty, ordered=column.type.ordered)
+
+    @staticmethod
+    def write_column(column: Any, fill: Fill) -> Any:
+        pa, type_ = nw.dependencies.get_pyarrow(), column.type
+        if pa.types.is_string_view(type_):
+            return _Arrow.write_column(column.cast(pa.large_string()), fill).cast(type_)
+        if fill.fresh:
+            new = pa.array(fill.values)
+            column = pa.chunked_array([pa.nulls(len(column), new.type)])
+        elif pa.types.is_dictionary(type_):
+            return _Arrow._write_dictionary(column.combine_chunks(), fill)
+        else:
+            new = pa.array(fill.values).cast(type_)
+        return pa.chunked_array([*column.chunks, new]).take(_picks(len(column), fill))
+
+    @staticmethod
+    def _write_dictionary(column: Any, fill: Fill) -> Any:
+        pa, type_ = nw.dependencies.get_pyarrow(), column.type
+        old = column.dictionary.to_pylist()
+        labels = fill.categories(old)
+        index = {label: code for code, label in enumerate(labels)}
+        moved = pa.array([index[label] for label in old], type_.index_type).take(column.indices)
+        new = pa.array([index[label] for label in fill.values.tolist()], type_.index_type)
+        codes = pa.concat_arrays([moved, new]).take(_picks(len(column), fill))
+        dictionary = pa.array(labels, type_.value_type)
+        return pa.chunked_array(
+            [pa.DictionaryArray.from_arrays(codes, dictionary, ordered=type_.ordered)]
+        )
+
+
+def _picks(n_rows: int, fill: Fill) -> np.ndarray:
+    """Where each cell of the filled column lies in the old column followed by the fills."""
+    picks = np.arange(n_rows)
+    picks[fill.rows] = n_rows + np.arange(len(fill.rows))
+    return picks

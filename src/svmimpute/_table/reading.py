@@ -1,0 +1,84 @@
+"""Tell a column's observed cells from its holes and its cells that are not applicable."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .cells import Cells, Mask
+from .controls import Rule
+from .sources import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One column under its rule."""
+
+    stored: Cells
+    """As the table holds it, but with codes made empty."""
+    typed: Cells
+    """The same, with Python numbers, dates and the like as such."""
+    not_applicable: Mask
+    blank: bool
+    """Whether the column holds nothing at all, not even a code."""
+
+    @property
+    def holes(self) -> Mask:
+        return self.stored.empty & ~self.not_applicable
+
+
+class Reader:
+    """Reads a table's columns by their places in the table that the rules were made for."""
+
+    def __init__(self, source: Source, positions: Sequence[int], rules: Sequence[Rule]) -> None:
+        self.source = source
+        self.positions = positions
+        self._rules = rules
+
+    def name(self, column: int) -> Hashable:
+        return self.source.names[self.positions[column]]
+
+    def read(self, column: int) -> Reading:
+        rule = self._rules[column]
+        raw = self.source.read(self.positions[column])
+        not_applicable = holding(raw, rule.not_applicable)
+        stored = raw.without(not_applicable | holding(raw, rule.missing))
+        ruled_out = self._ruled_out(column)
+        if (ruled_out & ~stored.empty).any():
+            raise ValueError(
+                f"not_applicable= says that {self.name(column)!r} has no value in "
+                f"{first_row(ruled_out & ~stored.empty)}, but it has one. Empty the cell, give "
+                "its code in missing_values=, or change the condition."
+            )
+        # A declared category stays one, whatever its labels are.
+        typed = stored if stored.kind == "category" else stored.typed()
+        return Reading(stored, typed, not_applicable | ruled_out, bool(raw.empty.all()))
+
+    def _ruled_out(self, column: int) -> Mask:
+        rule, n_rows = self._rules[column], self.source.n_rows
+        rows = np.zeros(n_rows, bool) if rule.rows is None else rule.rows
+        for other, values in rule.conditions:
+            rows = rows | holding(self.source.read(self.positions[other]), values)
+        return rows
+
+
+def holding(cells: Cells, codes: Sequence[object]) -> Mask:
+    """The cells that hold one of `codes`, as they are stored or as the values they stand for."""
+    found = cells.holding(codes)
+    if codes and cells.labels:
+        found |= cells.without(found).typed().holding(codes)
+    return found
+
+
+def first_row(rows: Mask) -> str:
+    """The first marked row, for a message."""
+    return f"row {int(np.argmax(rows))} (counting from 0)"
+
+
+def check_finite(name: Hashable, cells: Cells) -> None:
+    """Refuse ±∞, which is neither a value to learn from nor a hole."""
+    if cells.kind == "number" and (infinite := np.isinf(cells.values) & ~cells.empty).any():
+        raise ValueError(
+            f"Column {name!r} holds {cells.values[infinite][0]} in {first_row(infinite)}. "
+            "Replace infinite values, or list them in missing_values= to have them filled."
+        )

@@ -1,0 +1,84 @@
+"""The `svmimpute` command. Data goes to standard output, and messages to standard error."""
+
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from .arguments import UsageError, build_parser, with_flags
+
+BAD_DATA = 1
+BAD_USAGE = 2
+SYSTEM_FAILURE = 3
+BUG = 4
+_SIGNALLED = 128
+_BROKEN_PIPE = _SIGNALLED + 13
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    try:
+        with _stopping_cleanly(), warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = lambda message, *_: _tell("warning", str(message))
+            arguments = build_parser().parse_args(argv)
+            # Imported late, so that help and mistyped flags do not wait for NumPy.
+            from .commands import run
+
+            run(arguments)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        _tell("interrupted", "nothing more was written.")
+        return _SIGNALLED + signal.SIGINT
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would complain when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except Exception as error:
+        if os.environ.get("SVMIMPUTE_DEBUG"):
+            raise
+        code, message = _explain(error)
+        _tell("error", message)
+        return code
+    return 0
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    if isinstance(error, UsageError):
+        return BAD_USAGE, str(error)
+    if isinstance(error, MemoryError):
+        return SYSTEM_FAILURE, (
+            "Out of memory. Fit a model on a part of the rows, and fill the parts with --model."
+        )
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return SYSTEM_FAILURE, f"{where}{error.strerror or error}."
+    if isinstance(error, ImportError):
+        return SYSTEM_FAILURE, str(error)
+    if isinstance(error, ValueError):
+        return BAD_DATA, str(error)
+    return BUG, (
+        f"{type(error).__name__}: {error}. This is a fault in svmimpute; please report it, with "
+        "what the command prints when SVMIMPUTE_DEBUG=1 is set."
+    )
+
+
+def _tell(kind: str, message: str) -> None:
+    print(f"svmimpute: {kind}: {with_flags(message)}", file=sys.stderr)
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Let `kill` unwind the stack as Ctrl-C does, so that no half-written file is left."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

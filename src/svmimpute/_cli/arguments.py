@@ -1,0 +1,268 @@
+"""The command's flags and help. Nothing heavy is imported here."""
+
+import argparse
+import codecs
+import re
+from functools import partial
+from typing import Any, NoReturn
+
+from .._settings import EFFORTS, KERNELS, STRATEGIES
+
+CONTROLS = [
+    "columns",
+    "inputs",
+    "categorical",
+    "missing_values",
+    "weights",
+    "bounds",
+    "not_applicable",
+    "add_indicator",
+]
+SETTINGS = ["strategy", "effort", "kernel", "C", "gamma", "epsilon", "max_iter", "random_state"]
+RIVALS = ("knn", "iterative")
+
+_KEYWORD = re.compile(rf"(?<![-\w'])({'|'.join([*CONTROLS, *SETTINGS, 'n_jobs', 'hide'])})=")
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+_EXAMPLES = {
+    "fill": """\
+  svmimpute fill survey.csv -o filled.csv
+  svmimpute fill survey.csv -o filled.csv --report report.html
+  svmimpute fill survey.csv --missing-values income=-99 --bounds age=18:99 > filled.csv
+  svmimpute fill march.csv --model survey.svmi -o march-filled.csv""",
+    "fit": """\
+  svmimpute fit survey.csv -o survey.svmi
+  svmimpute fit survey.csv -o survey.svmi --columns age,income --effort thorough""",
+    "draw": """\
+  svmimpute draw survey.csv -m 5 -o long.csv
+  in R: mice::as.mids(read.csv("long.csv", stringsAsFactors = TRUE))""",
+    "evaluate": """\
+  svmimpute evaluate survey.csv
+  svmimpute evaluate survey.csv --rivals knn,iterative -o scores.csv""",
+}
+_EXIT_CODES = """\
+exit codes:
+  0 done, 1 bad data, 2 bad usage, 3 a file, memory or a library is not to be had"""
+
+
+class UsageError(Exception):
+    """The command line is at fault, and not the data."""
+
+
+def flag(keyword: str) -> str:
+    """The flag for a Python keyword."""
+    return "--" + keyword.replace("_", "-")
+
+
+def with_flags(message: str) -> str:
+    """A message of the library, with its keywords spelt as flags."""
+    return _KEYWORD.sub(lambda match: flag(match[1]), message)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from .. import __version__
+
+        print(f"svmimpute {__version__}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """The parser of the four commands."""
+    shared: dict[str, Any] = {
+        "formatter_class": partial(argparse.RawDescriptionHelpFormatter, max_help_position=32),
+        "allow_abbrev": False,
+    }
+    examples = "\n".join(text.splitlines()[0] for text in _EXAMPLES.values())
+    parser = _Parser(
+        prog="svmimpute",
+        description="Fill the holes in a table with support vector machines.",
+        epilog=f"examples:\n{examples}\n  svmimpute fill --help\n\n{_EXIT_CODES}",
+        **shared,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose, add_own in [
+        ("fill", "fill each hole with its best guess", _add_fill),
+        ("fit", "save a model that fills other files later", _add_fit),
+        ("draw", "draw several completed tables, for multiple imputation", _add_draw),
+        ("evaluate", "hide observed cells and score how well they are filled", _add_evaluate),
+    ]:
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            usage=f"svmimpute {name} IN {'-o MODEL' if name == 'fit' else '[-o OUT]'} [options]",
+            description=f"{purpose.capitalize()}.\n\nexamples:\n{_EXAMPLES[name]}",
+            epilog=_EXIT_CODES,
+            prog=f"svmimpute {name}",
+            **shared,
+        )
+        command.add_argument(
+            "input", metavar="IN", help="CSV or the like, .gz or Parquet; - is standard input"
+        )
+        add_own(command)
+        _add_controls(command, flags_fills=name != "evaluate")
+        if name != "draw":
+            _add_settings(command, in_full=name != "evaluate")
+        _add_reading(command)
+        _add_running(command)
+    return parser
+
+
+def _add_fill(command: argparse.ArgumentParser) -> None:
+    _add_output(command)
+    command.add_argument("--model", help="fill from a model that `svmimpute fit` saved")
+
+
+def _add_fit(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-o", "--output", metavar="MODEL", required=True, help="the model; it holds training rows"
+    )
+    _add_report(command)
+
+
+def _add_draw(command: argparse.ArgumentParser) -> None:
+    _add_output(command)
+    command.add_argument("-m", type=_at_least(1), default=5, help="completed tables (default: 5)")
+    command.add_argument(
+        "--max-iter", type=_at_least(1), metavar="N", help="sweeps of each chain (default: 5)"
+    )
+
+
+def _add_evaluate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-o", "--output", metavar="OUT", help="write the scores as CSV; - is standard output")
+    add("--hide", type=_share, metavar="SHARE", help="share of cells to hide (default: 0.2)")
+    add("--repeats", type=_at_least(1), metavar="N", help="times to hide and fill (default: 1)")
+    add("--rivals", type=_rivals, metavar="LIST", help="scikit-learn's imputers: knn, iterative")
+
+
+def _add_output(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-o", "--output", metavar="OUT", default="-", help="default: standard output")
+    add("--format", choices=("csv", "parquet"), help="default: by the name OUT, or else as IN")
+    _add_report(command)
+
+
+def _add_report(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--report", metavar="PAGE", help="also write the report as an HTML page")
+
+
+def _add_controls(command: argparse.ArgumentParser, flags_fills: bool) -> None:
+    group = command.add_argument_group("survey controls (repeat a flag for more columns)")
+    for name, metavar, text in [
+        ("--columns", "A,B", "fill only these"),
+        ("--inputs", "[COL=]A,B", "predict from only these, for every column or for one"),
+        ("--categorical", "A,B", "these hold category codes, not quantities"),
+        ("--missing-values", "[COL=]CODE", "one more way to mark a hole, such as income=-99"),
+        ("--bounds", "COL=LOW:HIGH", "keep fills in a range; an end may be left out"),
+        ("--not-applicable", "COL=CODE", "cells with this code stay, and are not holes"),
+        ("--not-applicable-when", "COL:OTHER=VALUE", "COL stays empty where OTHER has this value"),
+    ]:
+        group.add_argument(name, action="append", metavar=metavar, help=text)
+    group.add_argument("--weights", metavar="COL", help="the column of row weights")
+    if flags_fills:
+        group.add_argument(
+            "--add-indicator", action="store_true", help="add 0/1 columns that mark the fills"
+        )
+
+
+def _add_settings(command: argparse.ArgumentParser, in_full: bool) -> None:
+    add = command.add_argument_group("models").add_argument
+    add("--strategy", choices=STRATEGIES, metavar="NAME", help=_listed(STRATEGIES))
+    add("--effort", choices=EFFORTS, metavar="NAME", help="fast, balanced (default), thorough")
+    if in_full:
+        add("--kernel", choices=KERNELS, metavar="NAME", help=_listed(KERNELS))
+        add("--C", "-C", type=float, metavar="X", help="the cost of an error (default: searched)")
+        add("--gamma", type=float, metavar="X", help="the kernel's scale (default: searched)")
+        add("--epsilon", type=float, metavar="X", help="the width of the tube in regression")
+        add("--max-iter", type=_at_least(1), metavar="N", help="most sweeps under mean_mode")
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group(
+        "reading text (by default worked out from the file)"
+    ).add_argument
+    add("--encoding", type=_encoding, metavar="NAME", help="such as utf-8, cp1250 or shift_jis")
+    add("--separator", type=_sign, metavar="SIGN", help="one sign, or tab or space")
+    add("--quote", type=_sign_or_none, metavar="SIGN", help='default: "; none if nothing is quoted')
+    add("--decimal", choices=(".", ","), metavar="SIGN", help="the decimal mark, . or ,")
+    add("--date-order", choices=("dmy", "mdy", "ymd"), help="how to read 01/02/03")
+    add("--header-line", type=_at_least(0), metavar="N", help="the line of names; 0 for none")
+    add("--skip-lines", type=_lines, metavar="2,9-12", help="copy these lines; they are not data")
+    add(
+        "--missing",
+        action="append",
+        metavar="A,B",
+        help="what marks a hole besides an empty cell, in place of NA, N/A, NaN, null, #N/A, ? "
+        "and the like; '' for nothing",
+    )
+    add("--text", action="append", metavar="A,B", help="read these as text, not numbers or dates")
+    add("--match-case", action="store_true", help="keep Yes and YES apart")
+    add("--ragged-rows", choices=("stop", "pad", "skip"), help="rows of another width (stop)")
+    add("--empty-rows", choices=("skip", "fill"), help="rows of bare separators (skip)")
+    add("--total-row", choices=("skip", "use"), help="a last row that starts with Total (skip)")
+
+
+def _add_running(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("running").add_argument
+    add("--n-jobs", "--jobs", "-j", type=int, metavar="N", help="cores to use (default: all)")
+    add("--random-state", "--seed", type=_at_least(0), metavar="N", help="default: 0")
+    add("--quiet", "-q", action="store_true", help="print only warnings and errors")
+
+
+def _listed(options: tuple[str, ...]) -> str:
+    return ", ".join([f"{options[0]} (default)", *options[1:]])
+
+
+def _at_least(least: int) -> Any:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, {least} or more")
+        return int(text)
+
+    return whole_number
+
+
+def _share(text: str) -> float:
+    if not re.fullmatch(r"0?\.\d*[1-9]\d*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1, such as 0.2")
+    return float(text)
+
+
+def _rivals(text: str) -> list[str]:
+    if not set(names := text.split(",")) <= set(RIVALS):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list out of {', '.join(RIVALS)}")
+    return names
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise argparse.ArgumentTypeError(f"{name!r} is not a known text encoding") from None
+    return codecs.lookup(name).name
+
+
+def _sign(text: str) -> str:
+    sign = _SEPARATORS.get(text.lower(), text)
+    if len(sign) != 1 or not sign.isascii() or sign.isalnum() or sign in "\r\n":
+        raise argparse.ArgumentTypeError(f"{text!r} is not one ASCII sign")
+    return sign
+
+
+def _sign_or_none(text: str) -> str:
+    return "none" if text.lower() == "none" else _sign(text)
+
+
+def _lines(text: str) -> tuple[range, ...]:
+    spans = [re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip()) for part in text.split(",")]
+    lines = tuple(range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span)
+    if len(lines) < len(spans) or not all(lines):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of lines, such as 2,9-12")
+    return lines

@@ -1,0 +1,101 @@
+"""Flags that name columns, checked against a table's names."""
+
+import difflib
+import re
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .._files.options import plain_form
+from .arguments import UsageError, flag
+
+
+class ColumnFlags:
+    """The survey controls as they were typed, with each column under its own spelling.
+
+    A name may hold the very signs that the flags use, so a flag is cut where a name ends.
+    """
+
+    def __init__(self, arguments: Namespace, names: Sequence[str]) -> None:
+        self._arguments = arguments
+        self._names = list(names)
+        self.columns = self._list("columns")
+        self.categorical = self._list("categorical") or []
+        self.text = self._list("text") or []
+        self.weights = arguments.weights and self._name("weights", arguments.weights)
+        self.inputs = self._by_column("inputs", lambda text: self._split("inputs", text), True)
+        self.missing_values = self._by_column("missing_values", split_codes, True)
+        self.not_applicable = self._by_column("not_applicable", split_codes, False)
+        self.bounds = {
+            name: _ends(text)
+            for name, text in (self._pair("bounds", x) for x in self._all("bounds"))
+        }
+        self.conditions: dict[str, dict[str, list[str]]] = {}
+        for text in self._all("not_applicable_when"):
+            name, condition = self._pair("not_applicable_when", text, ":")
+            other, values = self._pair("not_applicable_when", condition)
+            self.conditions.setdefault(name, {}).setdefault(other, []).extend(split_codes(values))
+        for name in self.conditions.keys() & self.not_applicable.keys():
+            raise UsageError(
+                f"{name!r} is in both --not-applicable and --not-applicable-when; choose one."
+            )
+
+    def _all(self, keyword: str) -> list[str]:
+        return getattr(self._arguments, keyword) or []
+
+    def _list(self, keyword: str) -> list[str] | None:
+        return [name for text in self._all(keyword) for name in self._split(keyword, text)] or None
+
+    def _split(self, keyword: str, text: str) -> list[str]:
+        parts = [text] if find_name(text, self._names) else text.split(",")
+        return [self._name(keyword, part) for part in parts]
+
+    def _name(self, keyword: str, text: str) -> str:
+        if name := find_name(text, self._names):
+            return name
+        close = difflib.get_close_matches(text, self._names)
+        shown = ", ".join(map(repr, self._names[:12])) + ", ..." * (len(self._names) > 12)
+        advice = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
+        raise UsageError(f"{flag(keyword)} names {text!r}, which is not a column. {advice}")
+
+    def _pair(self, keyword: str, text: str, sign: str = "=") -> tuple[str, str]:
+        cuts = [match.start() for match in re.finditer(sign, text)]
+        if not cuts:
+            raise UsageError(
+                f"{flag(keyword)} needs a column and {sign!r} in {text!r}; see --help."
+            )
+        cut = next((cut for cut in cuts if find_name(text[:cut], self._names)), cuts[0])
+        return self._name(keyword, text[:cut]), text[cut + 1 :]
+
+    def _by_column(
+        self, keyword: str, parse: Callable[[str], list[str]], may_be_for_all: bool
+    ) -> dict[Any, list[str]]:
+        """Under each column what is given for it, and under None what is given for all."""
+        given: dict[Any, list[str]] = {}
+        for text in self._all(keyword):
+            for_all = may_be_for_all and ("=" not in text or find_name(text, self._names))
+            name, rest = (None, text) if for_all else self._pair(keyword, text)
+            given.setdefault(name, []).extend(parse(rest))
+        return given
+
+
+def find_name(text: str, names: Sequence[str]) -> str | None:
+    """The column that is meant: this very name, or the only one like it but for case and spaces."""
+    if text in names:
+        return text
+    alike = {name for name in names if plain_form(name) == plain_form(text)}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def split_codes(text: str) -> list[str]:
+    """Codes with commas between them. A code's own comma has a space after it, or a backslash."""
+    return [code.replace("\\,", ",").strip() for code in re.split(r"(?<!\\),(?! )", text)]
+
+
+def _ends(text: str) -> tuple[str | None, str | None]:
+    ends = text.split(".." if ".." in text else ":")
+    if len(ends) != 2:
+        raise UsageError(
+            f"--bounds needs LOW:HIGH, or LOW..HIGH if the ends hold colons; got {text!r}."
+        )
+    return ends[0].strip() or None, ends[1].strip() or None

@@ -1,0 +1,202 @@
+"""Numbers as people write them: `007`, `1.50`, `1.234,5`, `12%`, `€ 30`, `(45)`."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import Shapes, whole_numbers
+
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿₴₦]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?)"
+_NUMBER = re.compile(
+    rf"""(?P<open>\()? (?P<sign>[-+−–])? (?P<prefix>(?:{_CURRENCY})\s*)?
+    (?P<late>[-+−–(])? (?P<body>[.,]?0(?:[0.,'’\s]*0)?\.?) (?P<exponent>[eE][-+]?0{{1,3}})?
+    (?P<suffix>\s*(?:[%‰]|°[CF]?|{_CURRENCY}|zł|Kč))? (?P<close>[-)])?""",
+    re.VERBOSE,
+)
+# Groups of two before the last are the Indian style, 12,34,567.
+_BODY = {
+    mark: re.compile(
+        rf"(?:0*|0{{1,3}}(?P<group>[{other}'’\s])(?:0{{2,3}}(?P=group))*000)(?:[{mark}](?P<part>0*))?"
+    )
+    for mark, other in [(".", ","), (",", ".")]
+}
+_EXACT_DIGITS = 15
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """How a column writes its numbers."""
+
+    mark: str = "."
+    group: str = ""
+    fewest_decimals: int = 0
+    decimals: int = 0
+    width: int = 0
+    """Whole parts are padded with zeros to this many digits."""
+    positive: str = "{}"
+    negative: str = "-{}"
+    exponent: str = ""
+    """`e` or `E`, if the column uses exponents."""
+    always_exponent: bool = False
+
+    def write(self, values: np.ndarray) -> list[str]:
+        """The values as text."""
+        signs = str.maketrans({".": self.mark, ",": self.group, "e": self.exponent or "e"})
+        texts = []
+        for value in values.tolist():
+            digits = self._digits(abs(value))
+            frame = self.negative if value < 0 and digits.strip("0.,") else self.positive
+            texts.append(frame.format(digits.translate(signs)))
+        return texts
+
+    def _digits(self, size: float) -> str:
+        if self.exponent and (self.always_exponent or (size and not 1e-4 <= size < 1e16)):
+            return f"{size:.{min(self.decimals, 16)}e}"
+        rounded = round(size, self.decimals)
+        text = repr(rounded)
+        whole, _, part = (f"{rounded:.{self.decimals}f}" if "e" in text else text).partition(".")
+        whole = f"{int(whole):,}" if self.group else whole.zfill(self.width)
+        part = part.rstrip("0").ljust(self.fewest_decimals, "0")
+        return f"{whole}.{part}" if part else whole
+
+
+@dataclass(frozen=True)
+class _Form:
+    """One pattern, read with one decimal mark."""
+
+    n_whole: int
+    n_decimals: int
+    group: str
+    exponent: str
+    negative: bool
+    frame: str
+    unit: str
+
+
+class Numbers:
+    """The cells of a column that are numbers."""
+
+    def __init__(self, shapes: Shapes, candidates: list[int]) -> None:
+        self.shapes = shapes
+        self._forms: dict[str, dict[int, _Form]] = {".": {}, ",": {}}
+        for shape in candidates:
+            if match := _NUMBER.fullmatch(shapes.patterns[shape].strip()):
+                for mark, forms in self._forms.items():
+                    form = _form(match, mark)
+                    # 0.123 and 0,123 are never thousands.
+                    if form and not (form.group and (shapes.digits(shape)[:, 0] == 0).any()):
+                        forms[shape] = form
+
+    def votes(self) -> Counter[str]:
+        """For each decimal mark, the cells that are numbers with that mark only."""
+        point, comma = (self._forms[mark].keys() for mark in ".,")
+        counts = self.shapes.counts
+        return +Counter({".": counts[[*point - comma]].sum(), ",": counts[[*comma - point]].sum()})
+
+    def has_marks(self) -> bool:
+        """Whether the two decimal marks give different readings."""
+        return self._forms["."] != self._forms[","]
+
+    def doubtful(self) -> int | None:
+        """A cell such as 1.234, if reading it as thousands would change more than the scale."""
+        point, comma = self._forms["."], self._forms[","]
+        scales = {
+            shape: point[shape].n_decimals - comma[shape].n_decimals
+            for shape in point.keys() & comma
+        }
+        if len(set(scales.values())) < 2:
+            return None
+        return min(int(self.shapes.rows[shape][0]) for shape, scale in scales.items() if scale)
+
+    def forms(self, mark: str) -> dict[int, _Form]:
+        """The patterns that are numbers in the column's commonest unit, or bare amounts."""
+        forms = self._forms[mark]
+        unit = self._commonest({shape: form.unit for shape, form in forms.items() if form.unit}, "")
+        # Among percentages a bare 0.5 could be a half, or half of one in a hundred.
+        return {
+            shape: form
+            for shape, form in forms.items()
+            if form.unit == unit
+            or (not form.unit and (unit not in "%‰" or not self.shapes.digits(shape).any()))
+        }
+
+    def values(self, mark: str) -> NDArray[np.float64]:
+        """Each cell's value, or NaN."""
+        values = np.full(len(self.shapes.codes), np.nan)
+        for shape, form in self.forms(mark).items():
+            sizes = _sizes(self.shapes.digits(shape), form)
+            values[self.shapes.rows[shape]] = -sizes if form.negative else sizes
+        return values
+
+    def style(self, mark: str, observed: NDArray[np.bool_], least_decimals: int) -> NumberStyle:
+        """The style of most of the observed cells."""
+        counts = np.bincount(self.shapes.codes[observed], minlength=len(self.shapes.patterns))
+        forms = {shape: form for shape, form in self.forms(mark).items() if counts[shape]}
+        if not forms:
+            return NumberStyle(mark, decimals=least_decimals)
+
+        def commonest(part: str, among: Any, default: Any) -> Any:
+            parts = {shape: getattr(form, part) for shape, form in forms.items() if among(form)}
+            return self._commonest(parts, default)
+
+        decimals = np.repeat([form.n_decimals for form in forms.values()], counts[[*forms]])
+        some = decimals[decimals > 0] if decimals.any() else decimals
+        positive = commonest("frame", lambda form: not form.negative, None)
+        negative = commonest("frame", lambda form: form.negative, None)
+        positive = positive or re.sub(r"[-−–()]", "", negative)
+        padded = [
+            form.n_whole
+            for shape, form in forms.items()
+            if form.n_whole > 1 and (self.shapes.digits(shape)[:, 0] == 0).any()
+        ]
+        return NumberStyle(
+            mark=mark,
+            group=commonest("group", lambda form: form.n_whole > 3, ""),
+            # A few odd cells, such as 0.30000000000000004, do not set the style.
+            fewest_decimals=int(np.quantile(decimals, 0.02, method="higher")),
+            decimals=max(int(np.quantile(some, 0.98, method="higher")), least_decimals),
+            width=min(form.n_whole for form in forms.values()) if padded else 0,
+            positive=positive,
+            negative=negative or "-" + positive.replace("+", ""),
+            exponent=commonest("exponent", lambda form: form.exponent, "")[:1],
+            always_exponent=bool(commonest("exponent", bool, "")),
+        )
+
+    def _commonest(self, parts: dict[int, Any], default: Any) -> Any:
+        counts: Counter[Any] = Counter()
+        for shape, part in parts.items():
+            counts[part] += self.shapes.counts[shape]
+        return max(sorted(counts), key=counts.__getitem__, default=default)
+
+
+def _form(match: re.Match[str], mark: str) -> _Form | None:
+    body = _BODY[mark].fullmatch(match["body"])
+    signs = "".join(match[name] or "" for name in ("open", "sign", "late", "close"))
+    if not body or signs not in ("", "+", "-", "−", "–", "()"):
+        return None
+    n_decimals = len(body["part"] or "")
+    end = match.end("exponent" if match["exponent"] else "body")
+    return _Form(
+        n_whole=match["body"].count("0") - n_decimals,
+        n_decimals=n_decimals,
+        group=body["group"] or "",
+        exponent=match["exponent"] or "",
+        negative=signs not in ("", "+"),
+        frame=match.string[: match.start("body")] + "{}" + match.string[end:],
+        unit=((match["prefix"] or "") + (match["suffix"] or "")).strip(),
+    )
+
+
+def _sizes(digits: NDArray[np.uint8], form: _Form) -> NDArray[np.float64]:
+    """The nearest floats. One division gives them when both its sides are exact."""
+    if not form.exponent and digits.shape[1] <= _EXACT_DIGITS:
+        return whole_numbers(digits) / 10.0**form.n_decimals
+    pattern = f"{'0' * form.n_whole}.{'0' * form.n_decimals}{form.exponent}".encode()
+    texts = np.tile(np.frombuffer(pattern, np.uint8), (len(digits), 1))
+    texts[:, texts[0] == ord("0")] = digits + np.uint8(ord("0"))
+    with np.errstate(over="ignore"):
+        return texts.view(f"S{len(pattern)}")[:, 0].astype(np.float64)

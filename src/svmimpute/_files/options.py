@@ -1,0 +1,57 @@
+"""What the user says about a text file, where the file itself leaves room for doubt."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+MISSING = ("NA", "N/A", "NaN", "null", "#N/A", "?", ".", "<NA>", "NaT", "\\N")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How the text is cut into cells. What is left as None is worked out from the file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    quote: str | None = '"'
+    """None means that nothing is quoted."""
+    header_line: int | None = None
+    """Counted from 1; 0 means that there is no header."""
+    skip_lines: tuple[range, ...] = ()
+    ragged_rows: str = "stop"
+    empty_rows: str = "skip"
+    total_row: str = "skip"
+
+
+@dataclass(frozen=True)
+class ColumnHints:
+    """What is known of one column before it is read."""
+
+    kind: str | None = None
+    """"text", "category" (numbers, if it can be), "number", "integer", "datetime"
+    or "duration"."""
+    missing: tuple[str, ...] = ()
+    not_applicable: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()
+    """The spellings that a saved model knows."""
+    decimals: int = 0
+    """Fills get at least this many decimals, less trailing zeros."""
+    date_order: str | None = None
+    """The order to take if the dates fit several."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How cells are turned into values."""
+
+    missing: tuple[str, ...] = MISSING
+    decimal: str | None = None
+    date_order: str | None = None
+    match_case: bool = False
+    columns: Mapping[str, ColumnHints] = field(default_factory=dict)
+
+
+def plain_form(text: str, match_case: bool = False) -> str:
+    """What two spellings of one label share: they may differ in spaces, case and Unicode form."""
+    text = " ".join(text.split())
+    return unicodedata.normalize("NFC", text if match_case else text.casefold())

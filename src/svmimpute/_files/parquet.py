@@ -1,0 +1,102 @@
+"""Parquet files, and conversion between them and text. Needs PyArrow."""
+
+from collections.abc import Iterable
+from typing import IO, Any
+
+import numpy as np
+
+from .._table.plain import Labels, PlainTable
+from . import limits
+
+
+def require_pyarrow() -> Any:
+    """PyArrow, with the modules that are used here."""
+    try:
+        import pyarrow.compute
+        import pyarrow.csv
+        import pyarrow.parquet
+    except ImportError:
+        raise ImportError("Parquet needs PyArrow. Install it: pip install pyarrow") from None
+    return pyarrow
+
+
+def read(data: bytes) -> Any:
+    """An Arrow table. Its size is checked from the file's footer, before anything is unpacked."""
+    pa = require_pyarrow()
+    try:
+        file = pa.parquet.ParquetFile(pa.BufferReader(data))
+        footer = file.metadata
+        limits.check_columns(footer.num_columns, "The file")
+        size = sum(footer.row_group(i).total_byte_size for i in range(footer.num_row_groups))
+        if size > limits.FILE_BYTES or footer.num_rows * footer.num_columns > limits.PARQUET_CELLS:
+            raise ValueError(
+                f"The file unpacks to more than the limit of {limits.PARQUET_CELLS:,} cells or "
+                f"{limits.size(limits.FILE_BYTES)}. Fit a model on a part of it, and fill the "
+                "parts with --model."
+            )
+        return file.read()
+    except (pa.ArrowInvalid, OSError) as error:
+        raise ValueError(
+            f"The Parquet file is cut short or damaged ({str(error).strip()}). Fetch it again."
+        ) from None
+
+
+def to_arrow(table: Any) -> Any:
+    """A table that was read from text or from Parquet, as an Arrow table."""
+    if not isinstance(table, PlainTable):
+        return table
+    pa = require_pyarrow()
+    columns = [
+        pa.array(column.levels, pa.string()).take(pa.array(column.codes, mask=column.codes < 0))
+        if isinstance(column, Labels)
+        else pa.array(column, from_pandas=True)
+        for column in table.columns
+    ]
+    return pa.table(columns, names=list(table.names))
+
+
+def stack(tables: Iterable[Any]) -> Any:
+    """The tables below one another, with mice's `.imp` and `.id` in front."""
+    pa = require_pyarrow()
+    parts = []
+    for number, table in enumerate(map(to_arrow, tables)):
+        ids = np.arange(1, table.num_rows + 1)
+        table = table.add_column(0, ".id", pa.array(ids))
+        parts.append(table.add_column(0, ".imp", pa.array(np.full_like(ids, number))))
+    return pa.concat_tables(parts, promote_options="permissive").replace_schema_metadata(None)
+
+
+def with_holes(filled: Any, original: Any) -> Any:
+    """A completed table with nulls where it differs from the original, codes such as -99 too."""
+    pa = require_pyarrow()
+    for j, (before, after) in enumerate(zip(original.columns, filled.columns, strict=False)):
+        if not before.equals(after):
+            same = pa.compute.equal(before, after).fill_null(False).to_numpy()
+            rows = pa.array(np.arange(len(same)), mask=~same)
+            filled = filled.set_column(j, filled.field(j).with_nullable(True), after.take(rows))
+    return filled
+
+
+def with_na(table: Any) -> Any:
+    """The table with NA in its empty text cells, which R would take for a level."""
+    pa = require_pyarrow()
+    for j, column in enumerate(table.columns):
+        kind = column.type
+        if pa.types.is_dictionary(kind) or kind in (pa.string(), pa.large_string()):
+            table = table.set_column(j, table.field(j).name, column.cast("string").fill_null("NA"))
+    return table
+
+
+def write(table: Any, stream: IO[bytes]) -> None:
+    """Write Parquet."""
+    require_pyarrow().parquet.write_table(to_arrow(table), stream)
+
+
+def write_text(table: Any, stream: IO[bytes], separator: str) -> None:
+    """Write an Arrow table as delimited UTF-8."""
+    pa = require_pyarrow()
+    try:
+        options = pa.csv.WriteOptions(delimiter=separator)
+        pa.csv.write_csv(table, stream, options)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise ValueError(f"The table cannot be written as text ({error}). Write Parquet.") from None

@@ -8,7 +8,7 @@ from typing import Any
 
 STRATEGIES = ("auto", "conditional", "complete_rows", "mean_mode", "drop_columns")
 EFFORTS = ("fast", "balanced", "thorough")
-KERNELS = ("exponential", "rbf", "imq", "linear", "poly", "sigmoid")
+KERNELS = ("exponential", "rbf", "imq", "linear", "poly")
 
 
 @dataclass(frozen=True)

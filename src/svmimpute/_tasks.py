@@ -33,8 +33,12 @@ def run(
     *,
     n_jobs: int | None,
     progress: Progress | None = None,
+    in_turn: bool = False,
 ) -> list[Result]:
-    """Call `function` on each task, and return the results in order."""
+    """Call `function` on each task, and return the results in order.
+
+    With `in_turn` the tasks go one by one, which leaves the cores to the runs inside them.
+    """
     items = list(tasks)
     n_workers = count_workers(n_jobs)
     progress = progress or Progress()
@@ -43,7 +47,8 @@ def run(
     results: list[Result] = []
     with one_blas_thread():
         in_threads = getattr(get_active_backend(prefer="threads")[0], "uses_threads", False)
-        if cancel_flag() is not None or len(items) < 2 or (in_threads and n_workers == 1):
+        nested = cancel_flag() is not None
+        if in_turn or nested or len(items) < 2 or (in_threads and n_workers == 1):
             for item in items:
                 check_cancelled()
                 results.append(function(item))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ Indices = NDArray[np.intp]
 
 _KNOTS = 128
 _ONE_HOT_LEVELS = 24
+_RARE_SHARE = 0.01
 _RARE_LEVEL_WIDTH = 6
 _WILD_RANGES = 3.0
 
@@ -72,10 +74,13 @@ class NumberCoding:
         """Values in standard deviations from the mean, with NaN for the wild ones."""
         return (_tame(values, self.unit, self.fences) - self.mean) / (self.spread or 1.0)
 
+    def clip(self, standardised: Floats) -> Floats:
+        """Bring standardised values within the range that was observed."""
+        return np.clip(standardised, self.knots[0], self.knots[-1])
+
     def restore(self, standardised: Floats) -> Floats:
         """Undo `standardise`, staying within the range that was observed."""
-        inside = np.clip(standardised, self.knots[0], self.knots[-1])
-        return (inside * self.spread + self.mean) * self.unit
+        return (self.clip(standardised) * self.spread + self.mean) * self.unit
 
     def encode(self, values: Floats) -> Floats:
         standardised = self.standardise(values)
@@ -103,9 +108,10 @@ class LevelCoding:
             rows = np.full((n_levels + 1, 1), np.nan)
             rows[order, 0] = [0.0, np.sqrt(2)][: len(order)]
             return cls(order, rows)
-        n_common = len(order)
-        if n_common > _ONE_HOT_LEVELS + _RARE_LEVEL_WIDTH:
-            n_common = _ONE_HOT_LEVELS
+        frequent = np.count_nonzero(counts >= _RARE_SHARE * counts.sum())
+        n_common = min(max(frequent, 1), _ONE_HOT_LEVELS)
+        if len(order) <= n_common + _RARE_LEVEL_WIDTH:
+            n_common = len(order)
         common, rare = order[:n_common], order[n_common:]
         rows = np.full((n_levels + 1, n_common + _RARE_LEVEL_WIDTH * bool(len(rare))), np.nan)
         rows[order] = 0
@@ -171,6 +177,14 @@ class Encoder:
         """All the design columns of these columns."""
         spans = (range(self.edges[j], self.edges[j + 1]) for j in columns)
         return np.array([dim for span in spans for dim in span], dtype=np.intp)
+
+    @cached_property
+    def typical_row(self) -> Floats:
+        """The design of a row of means and modes."""
+        row = np.zeros(self.edges[-1])
+        for j, coding in enumerate(self.codings):
+            row[self.block(j)] = coding.encode(np.array([coding.typical]))[0]
+        return row
 
     def encode(self, table: CodedTable) -> NDArray[np.float32]:
         """The design, with NaN across the block of each hole."""

@@ -1,62 +1,55 @@
-"""One Gaussian over the design, fitted by EM, and the conditional means that it gives to holes.
+"""A mixture of Gaussians over the design, fitted by EM, and the means that it gives to holes."""
 
-With precision matrix P, the holes m of a centred row have covariance (P_mm)⁻¹ and mean
-−(P_mm)⁻¹ P_mo x_o. So the work goes with the number of holes, and rows with as many are a batch.
-"""
-
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._tasks import check_cancelled
+from .conditioning import Conditioner, batches
 from .encoding import Floats, Indices
 
-_EM_ROUNDS = 8
-_EM_ROWS = 10_000
-_EM_WORK = 4e9
+_SINGLE_ROUNDS = 4
+_MIXTURE_ROUNDS = 10
+_SINGLE_ROWS = 10_000
+_MIXTURE_ROWS = 30_000
+_SINGLE_WORK = 4e9
 """The sum over rounds and rows of holes³ that EM may spend; wide tables get fewer rounds."""
-_BATCH_CELLS = 1_000_000
+_PRIOR_ROWS = 5.0
+"""Each component's covariance leans on the overall one as if on so many rows."""
 
 
 @dataclass(frozen=True, eq=False)
 class Gaussian:
-    mean: Floats
-    covariance: Floats
+    """One Gaussian, or a mixture of several; the components run along the first axis."""
+
+    shares: Floats
+    means: Floats
+    covariances: Floats
 
     @classmethod
-    def fit(cls, design: NDArray[np.floating], weights: Floats | None = None) -> "Gaussian":
+    def fit(
+        cls, design: NDArray[np.floating], weights: Floats | None = None, components: int = 1
+    ) -> "Gaussian":
         """Estimate from a design with NaN for holes. A long one is thinned at random."""
         weights = np.ones(len(design)) if weights is None else weights
-        rows = np.flatnonzero(weights)
-        if len(rows) > _EM_ROWS:
-            rows = np.random.default_rng(0).choice(rows, _EM_ROWS, replace=False)
-        sample, shares = design[rows].astype(np.float64), weights[rows] / weights[rows].sum()
-        # One-hot blocks are singular, and few rows make any covariance nearly so.
-        ridge = (0.002 + 0.2 * min(1.0, design.shape[1] / len(rows))) * np.eye(design.shape[1])
-        missing = np.isnan(sample)
-        mean, covariance = _pairwise_moments(sample, missing, shares)
-        work = float(np.sum(missing.sum(axis=1) ** 3.0))
-        batches = list(_batches(missing))
-        for _ in range(min(_EM_ROUNDS, int(_EM_WORK / work)) if work else 0):
-            centred = np.where(missing, 0.0, sample - mean)
-            precision = np.linalg.inv(covariance + ridge)
-            unseen = np.zeros(precision.size)
-            for batch, spread in _condition(centred, precision, batches):
-                share = np.bincount(batch.pattern, shares[batch.rows])
-                unseen += np.bincount(
-                    batch.pairs(len(mean)).ravel(),
-                    (spread * share[:, None, None]).ravel(),
-                    minlength=precision.size,
-                )
-            shift = shares @ centred
-            rooted = (centred - shift) * np.sqrt(shares)[:, None]
-            mean, covariance = mean + shift, rooted.T @ rooted + unseen.reshape(precision.shape)
-        return cls(mean, covariance + ridge)
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
+        sample = _Sample(design, weights, rows[:_SINGLE_ROWS], 1)
+        fitted = sample.pairwise_moments()
+        work = float(np.sum(sample.missing.sum(axis=1) ** 3.0))
+        for _ in range(min(_SINGLE_ROUNDS, int(_SINGLE_WORK / work)) if work else 0):
+            fitted = sample.improve(fitted)
+        if components > 1:
+            overall = fitted.covariances[0]
+            start = fitted.fill(design[rows[:_SINGLE_ROWS]])
+            fitted = _clusters(start, min(components, len(start)), overall)
+            sample = _Sample(design, weights, rows[:_MIXTURE_ROWS], components)
+            for _ in range(_MIXTURE_ROUNDS):
+                fitted = sample.improve(fitted, overall)
+        return fitted
 
     def marginal(self, dims: Indices) -> "Gaussian":
-        return Gaussian(self.mean[dims], self.covariance[np.ix_(dims, dims)])
+        return Gaussian(self.shares, self.means[:, dims], self.covariances[:, dims[:, None], dims])
 
     def fill(self, design: NDArray[np.floating]) -> Floats:
         """The design with each hole at its mean given the observed cells of its row."""
@@ -65,70 +58,94 @@ class Gaussian:
     def condition(self, design: NDArray[np.floating]) -> tuple[Floats, Floats]:
         """Each cell's mean and variance given the observed cells of its row."""
         missing = np.isnan(design)
-        centred = np.where(missing, 0.0, design - self.mean)
-        variance = np.zeros(design.shape)
+        filled = np.where(missing, np.float64(0), design)
+        variances = np.zeros(design.shape)
         if missing.any():
-            precision = np.linalg.inv(self.covariance)
-            for batch, spread in _condition(centred, precision, _batches(missing)):
-                variance.ravel()[batch.cells] = np.einsum("pii->pi", spread)[batch.pattern]
-        return centred + self.mean, variance
+            conditioner = Conditioner(self.shares, self.means, self.covariances)
+            for batch in batches(missing, len(self.shares), least=1):
+                check_cancelled()
+                posterior = conditioner(filled.take(batch.rows, axis=0), batch)
+                means = np.einsum("irk,rk->ir", posterior.means, posterior.shares)
+                spreads = np.einsum("iipk->ipk", posterior.covariances).take(batch.pattern, axis=1)
+                spreads += (posterior.means - means[:, :, None]) ** 2
+                filled[batch.rows, batch.holes] = means
+                variances[batch.rows, batch.holes] = np.einsum(
+                    "irk,rk->ir", spreads, posterior.shares
+                )
+        return filled, variances
 
 
-@dataclass(frozen=True, eq=False)
-class _Batch:
-    """Rows with the same number of holes."""
+class _Sample:
+    """The rows that EM works on."""
 
-    rows: Indices
-    cells: Indices
-    """For each row, the flat positions of its holes in the design."""
-    holes: Indices
-    """For each distinct pattern of holes, its design columns."""
-    pattern: Indices
-    """For each row, its pattern."""
+    def __init__(
+        self, design: NDArray[np.floating], weights: Floats, rows: Indices, components: int
+    ) -> None:
+        self.missing = np.isnan(design[rows])
+        self.cells = np.where(self.missing, np.float64(0), design[rows])
+        self.weights = weights[rows] / weights[rows].mean()
+        self.batches = list(batches(self.missing, components))
+        width = design.shape[1]
+        # One-hot blocks are singular, and few rows make any covariance nearly so.
+        self.ridge = (0.002 + 0.2 * min(1.0, width / len(rows))) * np.eye(width)
 
-    def pairs(self, width: int) -> Indices:
-        """For each pattern, the flat positions of its block in a square matrix."""
-        return self.holes[:, :, None] * width + self.holes[:, None, :]
+    def pairwise_moments(self) -> Gaussian:
+        """Each moment from the rows that observe it, made positive definite."""
+        seen = ~self.missing * np.sqrt(self.weights)[:, None]
+        together = seen.T @ seen + 1e-9
+        mean = self.weights @ self.cells / np.diag(together)
+        rooted = (self.cells - mean) * seen
+        eigenvalues, axes = np.linalg.eigh(rooted.T @ rooted / together)
+        # Negative eigenvalues measure the noise, and positive ones as small are no better known.
+        covariance = (axes * np.maximum(eigenvalues, max(0.0, -eigenvalues[0]))) @ axes.T
+        return Gaussian(np.ones(1), mean[None], (covariance + self.ridge)[None])
+
+    def improve(self, current: Gaussian, overall: Floats | None = None) -> Gaussian:
+        """One round of EM."""
+        components, width = current.means.shape
+        conditioner = Conditioner(current.shares, current.means, current.covariances)
+        counts, sums = np.full(components, 1e-9), np.zeros((components, width))
+        squares = np.zeros((components, width, width))
+        for batch in self.batches:
+            check_cancelled()
+            cells = self.cells.take(batch.rows, axis=0)
+            posterior = conditioner(cells, batch)
+            shares = posterior.shares * self.weights[batch.rows, None]
+            completed = np.repeat(cells[None], components, axis=0)
+            completed[:, np.arange(len(cells)), batch.holes] = posterior.means.transpose(2, 0, 1)
+            weighted = completed * shares.T[:, :, None]
+            counts += shares.sum(axis=0)
+            sums += np.ones(len(cells)) @ weighted
+            squares += weighted.transpose(0, 2, 1) @ completed
+            by_pattern = np.add.reduceat(shares, np.flatnonzero(np.diff(batch.pattern, prepend=-1)))
+            places = batch.pairs[..., None] + np.arange(components) * width**2
+            unseen = (posterior.covariances * by_pattern).ravel()
+            squares += np.bincount(places.ravel(), unseen, squares.size).reshape(squares.shape)
+        return _from_moments(counts, sums, squares, overall, _PRIOR_ROWS, self.ridge)
 
 
-def _batches(missing: NDArray[np.bool_]) -> Iterator[_Batch]:
-    width = missing.shape[1]
-    counts = np.count_nonzero(missing, axis=1)
-    for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
-        alike = np.flatnonzero(counts == count)
-        step = max(1, _BATCH_CELLS // count**2)
-        for start in range(0, len(alike), step):
-            rows = alike[start : start + step]
-            holes = (np.flatnonzero(missing[rows]) % width).reshape(-1, count)
-            first = pattern = np.arange(len(rows))
-            if width < 64:  # a pattern fits one integer, and rows that share it share an inverse
-                keys = (1 << holes) @ np.ones(count, dtype=np.intp)
-                _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
-            yield _Batch(rows, rows[:, None] * width + holes, holes[first], pattern)
+def _clusters(points: Floats, components: int, overall: Floats) -> Gaussian:
+    """A start for the mixture, from a few rounds of k-means on shuffled points."""
+    centres = points[:components]
+    for _ in range(6):
+        nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
+        members = (nearest == np.arange(components)[:, None]).astype(np.float64)
+        counts, sums = members.sum(axis=1) + 1e-9, members @ points
+        centres = sums / counts[:, None]
+    squares = np.array([points[nearest == k].T @ points[nearest == k] for k in range(components)])
+    return _from_moments(counts, sums, squares, overall, 4 * _PRIOR_ROWS, 0.01 * overall)
 
 
-def _condition(
-    centred: Floats, precision: Floats, batches: Iterator[_Batch] | list[_Batch]
-) -> Iterator[tuple[_Batch, Floats]]:
-    """Write the means over the zeros in `centred`, and yield each pattern's covariance."""
-    pull = (centred @ precision).ravel()
-    for batch in batches:
-        check_cancelled()
-        spread = np.linalg.inv(precision.ravel()[batch.pairs(len(precision))])
-        means = -np.einsum("rij,rj->ri", spread[batch.pattern], pull[batch.cells])
-        np.put(centred, batch.cells, means)
-        yield batch, spread
-
-
-def _pairwise_moments(
-    sample: Floats, missing: NDArray[np.bool_], shares: Floats
-) -> tuple[Floats, Floats]:
-    """Each moment from the rows that observe it, made positive semi-definite."""
-    seen = ~missing * np.sqrt(shares)[:, None]
-    together = seen.T @ seen + shares.mean() * 1e-9
-    mean = shares @ np.where(missing, 0.0, sample) / np.diag(together)
-    rooted = np.where(missing, 0.0, sample - mean) * seen
-    eigenvalues, axes = np.linalg.eigh(rooted.T @ rooted / together)
-    # Negative eigenvalues measure the noise, and positive ones as small are no better known.
-    floor = max(0.0, -eigenvalues[0]) if len(eigenvalues) else 0.0
-    return mean, (axes * np.maximum(eigenvalues, floor)) @ axes.T
+def _from_moments(
+    counts: Floats,
+    sums: Floats,
+    squares: Floats,
+    overall: Floats | None,
+    prior_rows: float,
+    ridge: Floats,
+) -> Gaussian:
+    means = sums / counts[:, None]
+    scatters = squares - means[:, :, None] * sums[:, None, :]
+    if overall is not None:
+        scatters, counts = scatters + prior_rows * overall, counts + prior_rows
+    return Gaussian(counts / counts.sum(), means, scatters / counts[:, None, None] + ridge)

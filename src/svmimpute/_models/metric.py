@@ -1,11 +1,44 @@
 """A metric that stretches the directions along which a fitted function changes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.encoding import Floats
 
-_PROBES = 300
+_PROBES = 200
+_CHUNK_ROWS = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """Where a row lies for the kernel: its features rescaled, and how unsure they are."""
+
+    centre: Floats
+    transform: Floats
+    doubts: Floats
+    """For each input, the squared distance in this metric that a unit of its variance means."""
+
+    @classmethod
+    def scaled(cls, features: NDArray[np.floating], transform: Floats, n_inputs: int) -> "Metric":
+        """Scale a transform so that these features have a total variance of 1."""
+        centre = features.mean(axis=0, dtype=np.float64)
+        total = np.sum(((features - centre) @ transform) ** 2) / len(features)
+        if total > 1e-12:
+            transform = transform / np.sqrt(total)
+        return cls(centre, transform, (transform[:n_inputs] ** 2).sum(axis=1))
+
+    def place(
+        self, features: NDArray[np.floating], variances: NDArray[np.floating]
+    ) -> NDArray[np.float32]:
+        """The points. The last coordinate keeps rows of guesses apart from rows of facts."""
+        points = np.empty((len(features), self.transform.shape[1] + 1), dtype=np.float32)
+        for start in range(0, len(features), _CHUNK_ROWS):
+            part = slice(start, start + _CHUNK_ROWS)
+            points[part, :-1] = (features[part] - self.centre) @ self.transform
+            points[part, -1] = np.sqrt(variances[part] @ self.doubts)
+        return points
 
 
 def gradient_products(points: NDArray[np.floating], coef: Floats, gamma: float) -> Floats:

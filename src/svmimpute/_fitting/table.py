@@ -1,0 +1,174 @@
+"""A whole table's model: fitted column by column, and used on the same or on new rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._coded import CodedTable, Plan
+from .._inputs.background import Background
+from .._inputs.encoding import Encoder, Floats
+from .._inputs.strategies import Inputs, View
+from .._progress import Progress
+from .._settings import Settings
+from .._tasks import one_blas_thread, run
+from .choice import Choice, study
+from .column import ColumnModel, guess, train
+from .job import Job
+from .sweeps import Sweep, iterate, may_iterate, with_guesses
+
+Result = TypeVar("Result")
+
+_LARGE_DESIGN = 4_000_000
+"""Past so many cells the columns take turns and their parts share the cores, to bound memory."""
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    encoder: Encoder
+    background: Background
+    usable: NDArray[np.bool_]
+    """Columns by columns: whether the second may be used to fill the first."""
+    sweeps: tuple[Sweep, ...]
+    """For each sweep, each target's model. There is one sweep unless iteration paid."""
+    choices: Mapping[int, Choice]
+
+    @property
+    def n_sweeps(self) -> int:
+        return max(1, len(self.sweeps))
+
+    def fill(
+        self, table: CodedTable, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> Floats:
+        """The table's values with every hole filled."""
+        with one_blas_thread():
+            view, holes = View.of(table, self.encoder), table.holes
+            current, guesses = view, {}
+            for sweep in self.sweeps:
+                if guesses:
+                    current = with_guesses(view, holes, guesses, self.encoder)
+                columns = [j for j in sweep if holes[:, j].any()]
+                tasks = [(sweep[j], j) for j in columns]
+                function = partial(_guess_column, self.encoder, current, holes, n_jobs)
+                found = _each_column(function, tasks, view, n_jobs, progress)
+                guesses = dict(zip(columns, found, strict=True))
+            return self._complete(view, holes, guesses, n_jobs)
+
+    def _complete(
+        self,
+        view: View,
+        holes: NDArray[np.bool_],
+        guesses: Mapping[int, Floats],
+        n_jobs: int | None,
+    ) -> Floats:
+        """Put the guesses in, and let the background fill the columns that have no model."""
+        values = view.values.copy()
+        by_inputs = defaultdict(list)
+        for j in np.flatnonzero(holes.any(axis=0)).tolist():
+            if j in guesses:
+                values[holes[:, j], j] = guesses[j]
+            else:
+                by_inputs[tuple(sorted({j, *np.flatnonzero(self.usable[j]).tolist()}))].append(j)
+        for columns, wanted in by_inputs.items():
+            dims = self.encoder.dims(columns)
+            inputs = Inputs(np.array(columns), dims, self.background.marginal(dims))
+            rows = np.flatnonzero(holes[:, wanted].any(axis=1))
+            means = inputs.read(view, rows, n_jobs).inputs
+            informed = view.known[rows][:, inputs.columns].any(axis=1)
+            for j in wanted:
+                coding, here = self.encoder.codings[j], holes[rows, j]
+                start = np.searchsorted(dims, self.encoder.edges[j])
+                found = coding.decode(means[here, start : start + coding.width].astype(np.float64))
+                values[rows[here], j] = np.where(informed[here], found, coding.typical)
+        return values
+
+
+def fit(
+    table: CodedTable,
+    plan: Plan,
+    settings: Settings,
+    *,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> TableModel:
+    """Fit a model for each of the plan's targets."""
+    with one_blas_thread():
+        return _fit(Job.of(table, plan, settings, n_jobs), progress, True, False)[0]
+
+
+def fit_and_fill(
+    table: CodedTable,
+    plan: Plan,
+    settings: Settings,
+    *,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+    keep_models: bool = True,
+) -> tuple[TableModel, Floats]:
+    """Fit, and fill the same table.
+
+    Without `keep_models` each column's model is dropped once it has been used, since together
+    they hold the table many times over. The result then has its choices but cannot fill.
+    """
+    with one_blas_thread():
+        job = Job.of(table, plan, settings, n_jobs)
+        model, guesses = _fit(job, progress, keep_models, True)
+        if guesses is None:
+            return model, model.fill(table, n_jobs=n_jobs, progress=progress)
+        return model, model._complete(job.view, job.holes, guesses, n_jobs)
+
+
+def _fit(
+    job: Job, progress: Progress | None, keep_models: bool, fill: bool
+) -> tuple[TableModel, dict[int, Floats] | None]:
+    """The model, and the guesses at the job's own holes if they came with it."""
+    guesses = None
+    if may_iterate(job):
+        sweeps, choices = iterate(job, progress or Progress())
+    else:
+        targets = job.plan.targets
+        function = partial(_fit_column, job, keep_models, fill)
+        results = _each_column(function, targets, job.view, job.n_jobs, progress)
+        choices, models, guesses = (
+            {j: result[part] for j, result in zip(targets, results, strict=True)}
+            for part in range(3)
+        )
+        sweeps = (models,) if keep_models else ()
+    usable = np.zeros((len(job.plan.inputs),) * 2, dtype=bool)
+    for j, inputs in enumerate(job.plan.inputs):
+        usable[j, list(inputs)] = True
+    return TableModel(job.encoder, job.background, usable, sweeps, choices), guesses
+
+
+def _fit_column(job: Job, keep_model: bool, fill: bool, column: int) -> tuple:
+    chosen = study(job, column)
+    model = train(job, column, chosen)
+    task = model, column
+    guesses = _guess_column(job.encoder, job.view, job.holes, job.n_jobs, task) if fill else None
+    return chosen.choice, model if keep_model else None, guesses
+
+
+def _guess_column(
+    encoder: Encoder,
+    view: View,
+    holes: NDArray[np.bool_],
+    n_jobs: int | None,
+    task: tuple[ColumnModel | None, int],
+) -> Floats:
+    model, column = task
+    return guess(model, encoder.codings[column], view, np.flatnonzero(holes[:, column]), n_jobs)
+
+
+def _each_column(
+    function: Callable[..., Result],
+    tasks: Sequence,
+    view: View,
+    n_jobs: int | None,
+    progress: Progress | None,
+) -> list[Result]:
+    in_turn = view.design.size > _LARGE_DESIGN and len(view.design) > 50_000
+    return run(function, tasks, n_jobs=n_jobs, progress=progress, in_turn=in_turn)

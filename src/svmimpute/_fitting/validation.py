@@ -1,0 +1,126 @@
+"""Held-out cells, and whether guesses at them beat the mean or mode by more than chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr
+
+from .._inputs.encoding import Floats, LevelCoding, NumberCoding
+from .._models.target import Target
+
+_SURE_Z = 3.0
+_CLEAR_Z = 2.5
+_CLEAR_SHARE = 0.05
+_FEW_ROWS = 50
+_RELATED_ROWS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Scores guesses at one column's held-out cells."""
+
+    truth: Target
+    coding: NumberCoding | LevelCoding
+    baseline: float
+    """The mean or mode of the other rows."""
+    related: bool
+    """Whether the column is already known to depend on its inputs."""
+
+    @classmethod
+    def of(
+        cls, truth: Target, rest: Target, coding: NumberCoding | LevelCoding, related: bool
+    ) -> "Judge":
+        if truth.classes is None:
+            baseline = np.average(rest.values, weights=rest.weights)
+        else:
+            baseline = np.bincount(rest.values.astype(np.intp), rest.weights).argmax()
+        return cls(truth, coding, float(baseline), related)
+
+    @property
+    def baseline_error(self) -> float:
+        return self.error(np.full(len(self.truth.values), self.baseline))
+
+    def error(self, guesses: Floats) -> float:
+        """The RMSE in the column's own units, or the share wrong."""
+        loss = float(np.average(self._losses(guesses), weights=self.truth.weights))
+        if isinstance(self.coding, NumberCoding):
+            return loss**0.5 * self.coding.spread * self.coding.unit
+        return loss
+
+    def beats_baseline(self, guesses: Floats) -> bool:
+        return self.error(guesses) <= self.baseline_error and (
+            self.related or self._agreement(guesses) > _SURE_Z
+        )
+
+    def claim(self, guesses: Floats) -> float:
+        """The error to report. A gain that chance could explain is not claimed."""
+        error = self.error(guesses)
+        return error if self.beats_baseline(guesses) else max(error, self.baseline_error)
+
+    def clearly_better(self, guesses: Floats, rival: Floats) -> bool:
+        rival_losses = self._losses(rival) * self.truth.weights
+        gains = rival_losses - self._losses(guesses) * self.truth.weights
+        return bool(gains.sum() > _CLEAR_SHARE * rival_losses.sum() and _z(gains) > _CLEAR_Z)
+
+    def _losses(self, guesses: Floats) -> Floats:
+        if isinstance(self.coding, NumberCoding):
+            return (self.coding.clip(guesses) - self.truth.values) ** 2
+        return (guesses != self.truth.values).astype(np.float64)
+
+    def _agreement(self, guesses: Floats) -> float:
+        """The covariance of guess and truth, in its standard errors; classes count as one-hot."""
+        truth, shares = self.truth.values, self.truth.weights / self.truth.weights.sum()
+        if self.truth.classes is None:
+            return _z(shares * (guesses - shares @ guesses) * (truth - shares @ truth))
+        said, meant = guesses.astype(np.intp), truth.astype(np.intp)
+        if np.all(said == said[0]):
+            return 0.0
+        size = max(said.max(), meant.max()) + 1
+        said_share, meant_share = np.bincount(said, shares, size), np.bincount(meant, shares, size)
+        chance = said_share[meant] + meant_share[said] - said_share @ meant_share
+        return _z(shares * ((said == meant) - chance))
+
+
+def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:
+    """Whether any input correlates with the target's block, after allowing for their number.
+
+    A hold-out is too small to show a weak relation that all the rows together leave in no doubt.
+    """
+    inputs, block = inputs[:_RELATED_ROWS], block[:_RELATED_ROWS]
+    seen = ~np.isnan(inputs)
+    counts = np.maximum(np.count_nonzero(seen, axis=0), 1)
+    x = np.where(seen, inputs, 0)
+    x = (x - x.sum(axis=0) / counts.astype(np.float32)) * seen
+    y = block - block.mean(axis=0)
+    variances = (x**2).sum(axis=0)[:, None] * (seen.T.astype(np.float32) @ y**2) / counts[:, None]
+    if len(y) >= _FEW_ROWS:  # rare levels and heavy tails make the normal-theory variance too small
+        variances = np.maximum(variances, (x**2).T @ y**2)
+    freedom = np.maximum(counts - 2, 1)[:, None]
+    squared = np.minimum((x.T @ y) ** 2 / (variances * counts[:, None] + 1e-9), 1 - 1e-9)
+    t = np.sqrt(freedom * squared / (1 - squared)) * (counts > 2)[:, None]
+    p_value = 2 * stdtr(freedom[:, 0], -t.max(axis=1)).min() * t.size
+    return bool(p_value < max(0.001, 0.3 / len(y)))
+
+
+def like_the_holes(
+    known: NDArray[np.bool_], wanted: NDArray[np.bool_], rng: np.random.Generator
+) -> NDArray[np.bool_]:
+    """Cells to hide in held-out rows, so that they lack what the rows to be filled lack.
+
+    Both arguments say which inputs have a value. Each held-out row borrows the holes of a row to
+    be filled, in the columns and with the chance that bring its rate of holes up to theirs.
+    """
+    if not len(wanted):
+        return np.zeros_like(known)
+    have, want = 1 - known.mean(axis=0), 1 - wanted.mean(axis=0)
+    error = np.sqrt(have * (1 - have) * (1 / len(known) + 1 / len(wanted)))
+    chance = np.where(want - have > 2 * error, (want - have) / (want * (1 - have) + 1e-12), 0)
+    lenders = rng.integers(len(wanted), size=len(known))
+    return ~wanted[lenders] & (rng.random((len(known), 1)) < chance)
+
+
+def _z(terms: Floats) -> float:
+    """A sum in units of its standard error, if its terms have mean zero."""
+    size = np.sqrt(terms @ terms)
+    return float(terms.sum() / size) if size > 1e-12 else 0.0

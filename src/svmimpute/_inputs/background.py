@@ -1,0 +1,75 @@
+"""The table-wide model that stands in for holes in inputs, and fills columns without an SVM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .encoding import Encoder, Floats, Indices
+from .gaussian import Gaussian
+
+_NARROW_BLOCK = 4
+_MIXTURE_WIDTH = 32
+_ROWS_A_COMPONENT_AND_DIM = 8
+_TRIAL_ROWS = 1000
+_CLEAR_GAIN = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """One Gaussian over the design, overruled on the narrow blocks by a mixture if that is better.
+
+    A mixture follows curves and clusters, but its cost goes with the cube of a row's holes, so
+    long one-hot blocks stay out of it.
+    """
+
+    single: Gaussian
+    mixture: Gaussian | None
+    mixed: NDArray[np.bool_]
+    """For each design column, whether the mixture covers it."""
+
+    @classmethod
+    def fit(
+        cls, encoder: Encoder, design: NDArray[np.float32], weights: Floats | None, components: int
+    ) -> "Background":
+        """Fit both, with at most so many components, and compare them on hidden cells."""
+        single = Gaussian.fit(design, weights)
+        plain = cls(single, None, np.zeros(design.shape[1], dtype=bool))
+        widths = np.diff(encoder.edges)
+        mixed = np.repeat(widths <= _NARROW_BLOCK, widths)
+        if not 2 <= mixed.sum() <= _MIXTURE_WIDTH:
+            return plain
+        components = min(components, len(design) // (_ROWS_A_COMPONENT_AND_DIM * mixed.sum()))
+        if components < 2:
+            return plain
+
+        # One cell is hidden in each of some rows: few enough that the mixture can be kept as it is.
+        rng = np.random.default_rng(0)
+        rows = rng.choice(len(design), min(_TRIAL_ROWS, len(design) // 3), replace=False)
+        columns = rng.choice(np.flatnonzero(widths <= _NARROW_BLOCK), len(rows))
+        hidden = np.repeat(np.arange(len(widths)), widths) == columns[:, None]
+        truth, trial = design[rows], np.where(hidden, np.nan, design[rows])
+        narrow = design[:, mixed]
+        narrow[rows] = trial[:, mixed]
+        mixture = Gaussian.fit(narrow, weights, int(components))
+        single_error = np.nansum((single.fill(trial) - truth) ** 2)
+        mixture_error = np.nansum((mixture.fill(trial[:, mixed]) - truth[:, mixed]) ** 2)
+        return cls(single, mixture, mixed) if mixture_error < _CLEAR_GAIN * single_error else plain
+
+    def marginal(self, dims: Indices) -> "Background":
+        mixed = self.mixed[dims]
+        if self.mixture is None or not mixed.any():
+            return Background(self.single.marginal(dims), None, mixed)
+        places = (np.cumsum(self.mixed) - 1)[dims[mixed]]
+        return Background(self.single.marginal(dims), self.mixture.marginal(places), mixed)
+
+    def condition(self, design: NDArray[np.floating]) -> tuple[Floats, Floats]:
+        """Each cell's mean and variance given the observed cells of its row."""
+        if self.mixture is not None and self.mixed.all():
+            return self.mixture.condition(design)
+        means, variances = self.single.condition(design)
+        if self.mixture is not None:
+            means[:, self.mixed], variances[:, self.mixed] = self.mixture.condition(
+                design[:, self.mixed]
+            )
+        return means, variances

@@ -1,0 +1,63 @@
+"""The user's own scikit-learn regressor or classifier in place of an SVM."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._inputs.encoding import Floats, LevelCoding, NumberCoding
+from .._inputs.lookups import Groups
+from .._inputs.strategies import Cases
+from .target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatorModel:
+    estimator: Any
+    coding: NumberCoding | LevelCoding
+
+    def predict(self, cases: Cases) -> Floats:
+        guesses = np.ravel(self.estimator.predict(cases.inputs.astype(np.float64))).astype(float)
+        if not np.isfinite(guesses).all():
+            raise ValueError(
+                f"{self.estimator!r} predicted NaN or infinity. Pass another as regressor= or "
+                "classifier=, or None for an SVM."
+            )
+        if isinstance(self.coding, LevelCoding):
+            return guesses
+        return (guesses / self.coding.unit - self.coding.mean) / self.coding.spread
+
+
+@dataclass(frozen=True, eq=False)
+class Estimator:
+    """An unfitted estimator. It sees encoded inputs, and the target in the column's own units."""
+
+    prototype: Any
+    coding: NumberCoding | LevelCoding
+    seed: int
+
+    def train(
+        self, cases: Cases, target: Target, groups: Mapping[int, Groups], n_jobs: int | None
+    ) -> EstimatorModel:
+        from sklearn.base import clone
+        from sklearn.dummy import DummyClassifier
+        from sklearn.utils.validation import has_fit_parameter
+
+        estimator = clone(self.prototype)
+        unseeded = [
+            name
+            for name, value in estimator.get_params().items()
+            if name.split("__")[-1] == "random_state" and value is None
+        ]
+        estimator.set_params(**dict.fromkeys(unseeded, self.seed))
+        if isinstance(self.coding, NumberCoding):
+            y = self.coding.restore(target.values)
+        else:
+            y = target.values.astype(np.intp)
+            if np.all(y == y[0]):  # most classifiers refuse a single class
+                estimator = DummyClassifier()
+        weighted = np.ptp(target.weights) > 0 and has_fit_parameter(estimator, "sample_weight")
+        extra = {"sample_weight": target.weights} if weighted else {}
+        estimator.fit(cases.inputs.astype(np.float64), y, **extra)
+        return EstimatorModel(estimator, self.coding)

@@ -1,0 +1,89 @@
+"""A kernel vote among nearby rows, for a category with too many levels for one machine each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .._inputs.encoding import Floats, Indices
+from .._inputs.lookups import Groups
+from .._inputs.strategies import Cases
+from .._tasks import check_cancelled
+from .cells import Cells, split
+from .machines import Points
+from .metric import Metric
+from .target import Target
+
+_CELL_ROWS = 2000
+_CHUNK_ROWS = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Voters:
+    """The training rows of one cell, sorted by level."""
+
+    points: Points
+    weights: Floats
+    levels: Floats
+    starts: Indices
+    """Where each of `levels` begins."""
+
+    def elect(self, points: Points) -> Floats:
+        check_cancelled()
+        voters, points64 = self.points.astype(np.float64), points.astype(np.float64)
+        squares = points64 @ (-2 * voters.T) + (voters**2).sum(axis=1)
+        squares += (points64**2).sum(axis=1, keepdims=True) + 1e-9
+        # The nearest voter sets the kernel's width, so an exact match outvotes all the rest.
+        votes = np.exp(-np.minimum(squares / squares.min(axis=1, keepdims=True), 50)) * self.weights
+        return self.levels[np.add.reduceat(votes, self.starts, axis=1).argmax(axis=1)]
+
+
+@dataclass(frozen=True, eq=False)
+class VoteModel:
+    metric: Metric
+    cells: Cells
+    voters: tuple[Voters, ...]
+
+    def predict(self, cases: Cases) -> Floats:
+        points = self.metric.place(cases.inputs, cases.variances)
+        guesses = np.empty(len(cases))
+        for cell, rows in self.cells.route(points):
+            for part in np.array_split(rows, -(-len(rows) // _CHUNK_ROWS)):
+                guesses[part] = self.voters[cell].elect(points[part])
+        return guesses
+
+
+class Vote:
+    """A vote has nothing to tune: its metric has a closed form."""
+
+    def train(
+        self, cases: Cases, target: Target, groups: Mapping[int, Groups], n_jobs: int | None
+    ) -> VoteModel:
+        scales = _separation(cases, target)
+        metric = Metric.scaled(cases.inputs[:_CELL_ROWS], np.diag(scales), len(scales))
+        points = metric.place(cases.inputs, cases.variances)
+        cells, members = split(points, _CELL_ROWS)
+        voters = []
+        for rows in members:
+            rows = rows[np.argsort(target.values[rows], kind="stable")]
+            levels, starts = np.unique(target.values[rows], return_index=True)
+            voters.append(Voters(points[rows], target.weights[rows], levels, starts))
+        return VoteModel(metric, cells, tuple(voters))
+
+
+def _separation(cases: Cases, target: Target) -> Floats:
+    """A scale for each input, from how much less it varies within a level than over all rows."""
+    _, levels = np.unique(target.values, return_inverse=True)
+    membership = csr_array((np.ones(len(levels)), (levels, np.arange(len(levels)))))
+    scales = np.zeros(cases.inputs.shape[1])
+    for dim, (values, variances) in enumerate(zip(cases.inputs.T, cases.variances.T, strict=True)):
+        seen = (variances == 0).astype(np.float64)
+        centred = (values - values.mean()) * seen
+        counts, sums = membership @ seen, membership @ centred
+        repeats = seen.sum() - np.count_nonzero(counts)
+        total = centred @ centred / max(seen.sum(), 1)
+        if repeats > 0 and total > 0:
+            within = (centred @ centred - sums**2 @ (1 / np.maximum(counts, 1))) / repeats
+            scales[dim] = np.sqrt(max(1 - within / total, 0) / (max(within, 0) + 0.01 * total))
+    return scales

@@ -14,6 +14,7 @@ from . import _impute, _saved
 from ._settings import Settings
 from ._table import Controls
 from ._table.controls import is_row_mask
+from ._table.frames import renamed
 
 
 class SVMImputer(TransformerMixin, BaseEstimator):
@@ -129,7 +130,8 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         fitted = _impute.apply(
             self.schema_, self.model_, X, n_jobs=self.n_jobs, progress=self.progress
         )
-        return self.schema_.restore_features(X, fitted.values, self.keep_empty_features)
+        filled = self.schema_.restore_features(X, fitted.values, self.keep_empty_features)
+        return filled if self.schema_.named else renamed(filled, list(self.get_feature_names_out()))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""

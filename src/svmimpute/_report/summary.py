@@ -10,7 +10,7 @@ import numpy as np
 
 from .._coded import CodedTable
 from .._table import Coding, Schema
-from .._table.schema import REASONS
+from .._table.column import REASONS
 from .facts import Chains, ColumnReport, Distribution, Pattern
 from .report import Report
 

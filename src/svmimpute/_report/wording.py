@@ -110,8 +110,11 @@ def skipped(report: "Report") -> list[str]:
             groups[column.skipped].append(show(column.name) + holes)
         if column.not_applicable:
             cells = count(column.not_applicable, "cell")
-            groups["not applicable"].append(f"{show(column.name)} ({cells})")
-    return [f"{listing(names, len(names))}: {reason}." for reason, names in groups.items()]
+            groups["is left as it is where not applicable"].append(f"{show(column.name)} ({cells})")
+    return [
+        f"{listing(names, len(names))}: {'each ' * (len(names) > 1)}{reason}."
+        for reason, names in groups.items()
+    ]
 
 
 def as_text(report: "Report") -> str:

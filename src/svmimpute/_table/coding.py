@@ -148,7 +148,8 @@ class Coding:
         if self.kind in TEMPORAL:
             unit = "ns" if self.step == 1 or self.origin % 1000 else "us"
             return np.dtype(f"{'M' if self.kind == 'datetime' else 'm'}8[{unit}]")
-        return np.dtype({"number": "f8", "integer": "i8", "boolean": "?"}.get(self.kind, "O"))
+        whole = "u8" if self.origin >= 2**63 else "i8"
+        return np.dtype({"number": "f8", "integer": whole, "boolean": "?"}.get(self.kind, "O"))
 
 
 def _tick(dtype: np.dtype) -> int:

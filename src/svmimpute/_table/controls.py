@@ -155,10 +155,14 @@ class Request:
                 f"not_applicable= gives no code for {name!r}. To leave all its empty cells "
                 "as they are, leave it out of columns=."
             )
-        both = set(map(str, codes)) & set(map(str, missing))
+        both = [
+            code
+            for code in codes
+            if any(str(code) == str(m) or _same_number(code, m) for m in missing)
+        ]
         if both:
             raise ValueError(
-                f"The code {min(both)} of {name!r} is in both missing_values= and "
+                f"The code {both[0]!r} of {name!r} is in both missing_values= and "
                 "not_applicable=. A cell is either a hole or not applicable: keep it in one."
             )
         return Rule(missing, codes)
@@ -184,6 +188,10 @@ def _codes(control: str, given: Any) -> tuple[Any, ...]:
     if not all(map(_is_one, codes)):
         raise ValueError(f"{control}= takes a value or a flat list of values, not {given!r}.")
     return tuple(objects.to_scalar(code) for code in codes if not objects.is_empty(code))
+
+
+def _same_number(a: Any, b: Any) -> bool:
+    return objects.is_number(a) and objects.is_number(b) and a == b
 
 
 def _pair(name: Hashable, ends: Any) -> tuple[Any, Any]:

@@ -9,9 +9,10 @@ from .._coded import CodedTable, Plan
 from . import objects
 from .cells import NUMERIC, TEMPORAL, Cells
 from .coding import Coding, Floats
+from .column import REASONS, Column, Role, flag_name
 from .controls import Controls, Request
 from .reading import Reader, Reading, check_finite, first_row, holding
-from .schema import REASONS, Column, Role, Schema, TableBuilder, flag_name
+from .schema import Schema, TableBuilder
 from .sources import open_table
 
 _ROWS_TO_TELL_AN_IDENTIFIER = 50
@@ -50,7 +51,9 @@ def encode(table: Any, controls: Controls, ahead: bool = False) -> tuple[Schema,
                 f"add_indicator= would add the column {flag_name(name)!r}, which the table "
                 "already has. Rename or drop that column."
             )
-        columns.append(Column(name, role, request.rules[i], holes, wanted, coding, flagged))
+        stand_in = np.nan if coding is None else _stand_in(i, request, coding, reading)
+        rule = request.rules[i]
+        columns.append(Column(name, role, rule, holes, wanted, coding, flagged, stand_in))
     schema = Schema(tuple(columns), source.named)
     plan = _plan(schema, request, targets)
     schema.warn_of_unfilled()
@@ -158,6 +161,16 @@ def _bound(name: Hashable, cells: Cells, end: Any) -> Any:
     return value
 
 
+def _stand_in(i: int, request: Request, coding: Coding, reading: Reading) -> float:
+    conditions = [condition for rule in request.rules for condition in rule.conditions]
+    codes = [code for gate, values in conditions if gate == i for code in values]
+    if not codes:
+        return np.nan
+    coded = coding.encode(reading.typed.without(holding(reading.stored, codes)))
+    values, counts = np.unique(coded[~np.isnan(coded)], return_counts=True)
+    return float(values[counts.argmax()]) if len(values) else np.nan
+
+
 def _weights(request: Request, reader: Reader) -> Floats | None:
     if request.weights is None:
         return None
@@ -187,9 +200,7 @@ def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
             continue
         name, role = request.names[target], schema.columns[target].role
         if role not in ("filled", "empty"):
-            raise ValueError(
-                f"inputs= is given for {name!r}, which is not filled: {REASONS[role]}."
-            )
+            raise ValueError(f"inputs= is given for {name!r}, which {REASONS[role]}.")
         if given is not None and target in given:
             raise ValueError(f"inputs= lists {name!r} among its own inputs. Take it out.")
     coded = [i for i, column in enumerate(schema.columns) if column.coding is not None]
@@ -197,6 +208,8 @@ def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
     inputs = []
     for target in coded:
         given = request.inputs_of(target)
-        allowed = (set(coded) - {weights} if given is None else given) - {target}
+        # Whether a wage is applicable is read off the job, so it cannot tell a missing job.
+        echoes = {i for i in coded if target in dict(request.rules[i].conditions)}
+        allowed = (set(coded) - {weights} if given is None else given) - {target} - echoes
         inputs.append(tuple(j for j, i in enumerate(coded) if i in allowed))
     return Plan(tuple(j for j, i in enumerate(coded) if i in targets), tuple(inputs))

@@ -26,6 +26,14 @@ def open_frame(table: Any) -> Source | None:
     return None
 
 
+def renamed(table: Any, names: Sequence[str]) -> Any:
+    """A data frame with other column names; anything else as it is."""
+    frame = nw.from_native(table, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        return table
+    return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()
+
+
 def _read(native: Any) -> Cells:
     series = nw.from_native(native, series_only=True)
     present = ~np.asarray(series.is_null().to_numpy(), bool)
@@ -96,7 +104,7 @@ class _Pandas:
         if isinstance(dtype, pd.CategoricalDtype):
             categories = fill.categories(dtype.categories)
             if len(categories) > len(dtype.categories):
-                array = array.set_categories(categories)
+                array = array.set_categories(categories).copy()
         elif isinstance(dtype, pd.DatetimeTZDtype):
             values = pd.DatetimeIndex(values, tz="UTC").tz_convert(dtype.tz)
         array[fill.rows] = values

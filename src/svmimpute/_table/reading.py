@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .cells import Cells, Mask
+from .coding import Coding
 from .controls import Rule
 from .sources import Source
 
@@ -25,6 +26,10 @@ class Reading:
     @property
     def holes(self) -> Mask:
         return self.stored.empty & ~self.not_applicable
+
+    def cells_for(self, coding: Coding) -> Cells:
+        """The cells as a fitted coding reads them: as labels, or as quantities if they can be."""
+        return self.stored if coding.levels else self.typed.typed()
 
 
 class Reader:

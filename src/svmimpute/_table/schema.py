@@ -3,45 +3,19 @@
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from .._coded import CodedTable
-from . import objects
-from .cells import LABELLED, Cells, Fill, Mask
+from .cells import Cells, Fill, Mask
 from .coding import Coding, Floats
-from .controls import Rule
-from .reading import Reader, Reading, check_finite, holding
+from .column import REASONS, Column, flag_name
+from .fills import constant_fill, fills_from
+from .reading import Reader, check_finite
 from .sources import Source, open_table
 
-Role = Literal["filled", "input", "unused", "weights", "empty", "identifier", "unsupported"]
-
-REASONS = {
-    "input": "used as an input, and left out of columns=",
-    "unused": "left out of columns= and inputs=",
-    "weights": "holds the row weights",
-    "empty": "has no observed value",
-    "identifier": "looks like an identifier or free text, as most of its values occur once "
-    "(categorical= overrules this)",
-    "unsupported": "holds lists, records or other values that are neither quantities nor labels",
-}
 _UNFILLABLE = ("empty", "identifier", "unsupported")
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    """One column of the caller's table."""
-
-    name: Hashable
-    role: Role
-    rule: Rule
-    holes: int
-    wanted: bool
-    """Whether the user wants its holes filled."""
-    coding: Coding | None = None
-    """None unless it is filled or used as an input."""
-    flagged: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +50,7 @@ class Schema:
         coded = TableBuilder(reader.source.n_rows, len(self.codings))
         for i, coding in self._coded:
             reading = reader.read(i)
-            cells = _cells_for(coding, reading)
+            cells = reading.cells_for(coding)
             if not (coding.accepts(cells) or cells.empty.all()):
                 raise ValueError(
                     f"Column {coding.name!r} was of the kind '{coding.kind}' in fitting, and is "
@@ -89,28 +63,20 @@ class Schema:
     def restore(self, table: Any, values: Floats) -> Any:
         """A copy of `table` whose holes take their guesses from the coded `values`."""
         reader = self._reader(open_table(table))
-        fills = self._fills(reader, values)
-        flags = {
-            self._flag_name(i): _marked(fills.get(i), reader.source.n_rows)
-            for i, column in enumerate(self.columns)
-            if column.flagged and column.role == "filled"
-        }
-        return _rebuild(reader, list(range(len(reader.source.names))), fills, flags)
+        fills = fills_from(self.columns, reader, values)
+        flagged = [i for i, c in enumerate(self.columns) if c.flagged and c.role == "filled"]
+        return self._rebuild(reader, list(range(len(reader.source.names))), fills, flagged)
 
     def restore_features(self, table: Any, values: Floats, keep_empty: bool) -> Any:
         """As `restore`, but always with the columns that `feature_names` lists, in that order."""
         reader = self._reader(open_table(table))
-        fills = self._fills(reader, values)
+        fills = fills_from(self.columns, reader, values)
         for i, column in enumerate(self.columns):
             if column.role == "empty" and column.wanted:
-                fills[i] = _constant(reader.read(i))
-        flags = {
-            self._flag_name(i): _marked(fills.get(i), reader.source.n_rows)
-            for i, column in enumerate(self.columns)
-            if column.flagged
-        }
+                fills[i] = constant_fill(reader.read(i))
         keep = [reader.positions[i] for i in self._kept(keep_empty)]
-        return _rebuild(reader, keep, fills, flags)
+        flagged = [i for i, column in enumerate(self.columns) if column.flagged]
+        return self._rebuild(reader, keep, fills, flagged)
 
     def feature_names(self, names: list[str], keep_empty: bool) -> list[str]:
         """The columns of `restore_features`, given a name for each fitted column."""
@@ -151,9 +117,6 @@ class Schema:
         dropped = [c.role == "empty" and c.wanted and not keep_empty for c in self.columns]
         return [i for i, drop in enumerate(dropped) if not drop]
 
-    def _flag_name(self, i: int) -> str:
-        return flag_name(self.columns[i].name)
-
     def _reader(self, source: Source) -> Reader:
         rules = [column.rule for column in self.columns]
         if not (self.named and source.named):
@@ -175,24 +138,16 @@ class Schema:
             )
         return Reader(source, [index[column.name] for column in self.columns], rules)
 
-    def _fills(self, reader: Reader, values: Floats) -> dict[int, Fill]:
-        fills = {}
-        for j, (i, coding) in enumerate(self._coded):
-            if self.columns[i].role == "filled":
-                reading = reader.read(i)
-                rows = np.flatnonzero(reading.holes)
-                rows = rows[~np.isnan(values[rows, j])]
-                if len(rows):
-                    fills[i] = _decode(coding, self.columns[i].rule, reading, rows, values[rows, j])
-        # A filled answer rules out a later question just as an observed one does.
-        for i in list(fills):
-            for other, codes in self.columns[i].rule.conditions:
-                if other in fills:
-                    answers, fill = fills[other], fills[i]
-                    ruled_out = answers.rows[holding(Cells.of_array(answers.values), codes)]
-                    stay = ~np.isin(fill.rows, ruled_out)
-                    fills[i] = replace(fill, rows=fill.rows[stay], values=fill.values[stay])
-        return fills
+    def _rebuild(
+        self, reader: Reader, keep: list[int], fills: dict[int, Fill], flagged: list[int]
+    ) -> Any:
+        flags = {}
+        for i in flagged:
+            marks = flags[flag_name(self.columns[i].name)] = np.zeros(reader.source.n_rows, bool)
+            if i in fills:
+                marks[fills[i].rows] = True
+        placed = {reader.positions[i]: fill for i, fill in fills.items() if len(fill.rows)}
+        return reader.source.rebuild(keep, {j: placed[j] for j in keep if j in placed}, flags)
 
 
 class TableBuilder:
@@ -218,69 +173,3 @@ class TableBuilder:
         return CodedTable(
             values, tuple(self._n_levels), weights, mask if self._not_applicable else None
         )
-
-
-def flag_name(name: Hashable) -> str:
-    """The name of the column that marks another's fills, as scikit-learn has it."""
-    return f"missingindicator_{'_'.join(map(str, name)) if isinstance(name, tuple) else name}"
-
-
-def _cells_for(coding: Coding, reading: Reading) -> Cells:
-    return reading.stored if coding.levels else reading.typed.typed()
-
-
-def _decode(coding: Coding, rule: Rule, reading: Reading, rows: np.ndarray, coded: Floats) -> Fill:
-    stored, cells = reading.stored, _cells_for(coding, reading)
-    if not coding.accepts(cells):  # the column has no observed value, or `encode` had refused it
-        values = coding.decode(coded, None)
-        if reading.blank or stored.kind not in LABELLED:
-            return Fill(rows, values, fresh=True)
-        return Fill(rows, values.astype(object))
-    values = coding.decode(coded, cells)
-    if not coding.levels:
-        _step_off_codes(values, coded, coding, cells, (*rule.missing, *rule.not_applicable))
-        if stored.kind in LABELLED:
-            values = objects.like(values, stored.distinct()[0])
-    return Fill(rows, values, order=coding.levels)
-
-
-def _step_off_codes(
-    values: np.ndarray, coded: Floats, coding: Coding, cells: Cells, codes: tuple[Any, ...]
-) -> None:
-    """Move fills that were rounded onto a code, and so would read as holes, to a near value."""
-    if cells.kind != "integer" or not codes:
-        return
-    side = np.where(coded >= np.rint(coded), 1.0, -1.0)
-    for distance in range(1, len(codes) + 1):
-        for direction in (side, -side):
-            on_code = Cells.of_array(values).holding(codes)
-            values[on_code] = coding.decode((coded + distance * direction)[on_code], cells)
-
-
-def _constant(reading: Reading) -> Fill:
-    """Zero, or the text "missing_value", for a column that had nothing to learn from."""
-    rows, cells = np.flatnonzero(reading.holes), reading.typed
-    textual = cells.kind in LABELLED and any(isinstance(label, str) for label in cells.labels)
-    if textual or cells.kind == "category":
-        return Fill(rows, np.full(len(rows), "missing_value", object))
-    if cells.kind in (*LABELLED, "other"):
-        return Fill(rows, np.zeros(len(rows)), fresh=reading.blank)
-    zeros = np.zeros(len(rows), cells.values.dtype)
-    if reading.stored.kind in LABELLED:
-        return Fill(rows, objects.like(zeros, reading.stored.distinct()[0]))
-    return Fill(rows, zeros)
-
-
-def _marked(fill: Fill | None, n_rows: int) -> Mask:
-    marks = np.zeros(n_rows, bool)
-    if fill is not None:
-        marks[fill.rows] = True
-    return marks
-
-
-def _rebuild(
-    reader: Reader, keep: list[int], fills: dict[int, Fill], flags: dict[str, Mask]
-) -> Any:
-    by_position = {reader.positions[i]: fill for i, fill in fills.items() if len(fill.rows)}
-    kept = {position: by_position[position] for position in keep if position in by_position}
-    return reader.source.rebuild(keep, kept, flags)

@@ -1,0 +1,42 @@
+"""What is settled about one column of the caller's table."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal
+
+from .coding import Coding
+from .controls import Rule
+
+Role = Literal["filled", "input", "unused", "weights", "empty", "identifier", "unsupported"]
+
+# Why a column of each role is not filled; each completes "The column ...".
+REASONS = {
+    "input": "is only an input, as columns= leaves it out",
+    "unused": "is left out of columns= and inputs=",
+    "weights": "holds the row weights",
+    "empty": "has no observed value",
+    "identifier": "looks like an identifier or free text, as most of its values occur once "
+    "(categorical= overrules this)",
+    "unsupported": "holds lists, records or other values that are neither quantities nor labels",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: Hashable
+    role: Role
+    rule: Rule
+    holes: int
+    wanted: bool
+    """Whether the user wants its holes filled."""
+    coding: Coding | None = None
+    """None unless it is filled or used as an input."""
+    flagged: bool = False
+    stand_in: float = math.nan
+    """If some of its values make other columns not applicable: the commonest that does not."""
+
+
+def flag_name(name: Hashable) -> str:
+    """The name of the column that marks another's fills, as scikit-learn has it."""
+    return f"missingindicator_{'_'.join(map(str, name)) if isinstance(name, tuple) else name}"

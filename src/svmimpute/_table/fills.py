@@ -1,0 +1,92 @@
+"""Turn coded guesses into values that a table's columns can take."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from . import objects
+from .cells import LABELLED, Cells, Fill, Mask
+from .coding import Coding, Floats
+from .column import Column
+from .controls import Rule
+from .reading import Reader, Reading, holding
+
+
+def fills_from(columns: Sequence[Column], reader: Reader, values: Floats) -> dict[int, Fill]:
+    """For each column that is to be filled and has holes, its fills from the coded `values`."""
+    conditions = [
+        (i, gate, codes) for i, c in enumerate(columns) for gate, codes in c.rule.conditions
+    ]
+    coded = [(i, c, c.coding) for i, c in enumerate(columns) if c.coding is not None]
+    fills = {}
+    for j, (i, column, coding) in enumerate(coded):
+        if column.role != "filled":
+            continue
+        reading = reader.read(i)
+        rows = np.flatnonzero(reading.holes)
+        rows = rows[~np.isnan(values[rows, j])]
+        if not len(rows):
+            continue
+        guesses = values[rows, j]
+        fills[i] = _decode(coding, column.rule, reading, rows, guesses)
+        # Someone who gave a wage is not to be filled in as having no job.
+        for dependent, gate, codes in conditions:
+            if gate == i and not np.isnan(column.stand_in):
+                answered = ~reader.read(dependent).stored.empty[rows]
+                guesses[answered & _holding(fills[i], codes)] = column.stand_in
+                fills[i] = _decode(coding, column.rule, reading, rows, guesses)
+    # Nor is someone filled in as having no job to be given a wage.
+    for dependent, gate, codes in conditions:
+        if dependent in fills and gate in fills:
+            fill = fills[dependent]
+            stay = ~np.isin(fill.rows, fills[gate].rows[_holding(fills[gate], codes)])
+            fills[dependent] = replace(fill, rows=fill.rows[stay], values=fill.values[stay])
+    return fills
+
+
+def constant_fill(reading: Reading) -> Fill:
+    """Zero, or the text "missing_value", for a column that had nothing to learn from."""
+    rows, cells = np.flatnonzero(reading.holes), reading.typed
+    has_text = not cells.labels or any(isinstance(label, str) for label in cells.labels)
+    if cells.kind == "category" or (cells.kind == "text" and has_text):
+        return Fill(rows, np.full(len(rows), "missing_value", object))
+    if cells.kind in ("text", "other"):
+        return Fill(rows, np.zeros(len(rows)), fresh=reading.blank)
+    zeros = np.zeros(len(rows), cells.values.dtype)
+    if reading.stored.kind in LABELLED:
+        return Fill(rows, objects.like(zeros, reading.stored.distinct()[0]))
+    return Fill(rows, zeros)
+
+
+def _holding(fill: Fill, codes: Sequence[Any]) -> Mask:
+    return holding(Cells.of_array(fill.values), codes)
+
+
+def _decode(coding: Coding, rule: Rule, reading: Reading, rows: np.ndarray, coded: Floats) -> Fill:
+    stored, cells = reading.stored, reading.cells_for(coding)
+    if not coding.accepts(cells):  # then it has no observed value, or coding it would have failed
+        values = coding.decode(coded, None)
+        if reading.blank or stored.kind not in LABELLED:
+            return Fill(rows, values, fresh=True)
+        return Fill(rows, values.astype(object))
+    values = coding.decode(coded, cells)
+    if not coding.levels:
+        _step_off_codes(values, coded, coding, cells, (*rule.missing, *rule.not_applicable))
+        if stored.kind in LABELLED:
+            values = objects.like(values, stored.distinct()[0])
+    return Fill(rows, values, order=coding.levels)
+
+
+def _step_off_codes(
+    values: np.ndarray, coded: Floats, coding: Coding, cells: Cells, codes: tuple[Any, ...]
+) -> None:
+    """Move fills that were rounded onto a code, and so would read as holes, to a near value."""
+    if cells.kind != "integer":
+        return
+    side = np.where(coded >= np.rint(coded), 1.0, -1.0)
+    for distance in range(1, len(codes) + 1):
+        for direction in (side, -side):
+            on_code = Cells.of_array(values).holding(codes)
+            values[on_code] = coding.decode((coded + distance * direction)[on_code], cells)

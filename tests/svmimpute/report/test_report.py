@@ -1,0 +1,195 @@
+import sys
+from html.parser import HTMLParser
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+
+import svmimpute
+from svmimpute._report import Chains, describe
+from svmimpute._table import Controls, encode
+
+matplotlib.use("agg")
+
+TAG, FORMULA, LEVEL = "<b>x</b>", r"$\y$ & $", '"><script>alert(1)</script>'
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, 240)
+    columns = {
+        TAG: x,
+        FORMULA: x**2,
+        "side": np.where(x > 0, LEVEL, "$left$"),
+        "noise": rng.normal(size=240),
+        "grade": rng.integers(1, 4, 240),
+        "id": [f"id{i}" for i in range(240)],
+    }
+    table = pd.DataFrame(columns)
+    table.loc[:23, FORMULA] = np.nan
+    table.loc[12:59, "side"] = None
+    table.loc[200:, "noise"] = np.nan
+    return table
+
+
+@pytest.fixture(scope="module")
+def fitted(table):
+    return svmimpute.SVMImputer(n_jobs=1).fit(table)
+
+
+@pytest.fixture(scope="module")
+def of_draws(table):
+    return svmimpute.draw(table, m=3, n_jobs=1).report
+
+
+def report_on(column, fills, chains=None):
+    table = pd.DataFrame({"c": column.reindex(range(len(column) + np.shape(fills)[-1]))})
+    schema, coded, _ = encode(table, Controls())
+    return describe(schema, coded, {0: np.asarray(fills, float)}, chains=chains)
+
+
+def test_each_column_has_its_holes_strategy_and_errors(fitted, table):
+    report = fitted.report_
+    assert {name: column.holes for name, column in report.items()} == dict(table.isna().sum())
+    curve = report[FORMULA]
+    assert curve.strategy in curve.errors and len(curve.errors) + len(curve.dropped) > 2
+    assert curve.baseline_error == pytest.approx(table[FORMULA].std(), rel=0.3)
+    assert curve.error < 0.3 * curve.baseline_error
+    assert [name for name, column in report.items() if column.no_better] == ["noise"]
+
+
+@pytest.mark.parametrize("form", ["__str__", "_repr_html_", "to_html"])
+def test_every_form_says_what_was_done_and_where_to_take_care(fitted, form):
+    text = getattr(fitted.report_, form)()
+    text = " ".join((text if form == "__str__" else Page(text).text).split())
+    assert "240 rows and 6 columns. Filled 112 holes in 3 columns." in text
+    assert "no better" in text and "held out" in text
+    assert "name them in categorical=: grade." in text
+    assert "id: looks like an identifier" in text
+
+
+def test_the_page_is_self_contained_and_users_text_stays_text(fitted, of_draws, tmp_path):
+    for report in (fitted.report_, of_draws):
+        html = report.to_html(tmp_path / "report.html")
+        assert (tmp_path / "report.html").read_text("utf-8") == html
+        page = Page(html)
+        assert "svg" in page.tags and not page.tags & {"b", "script", "link", "img"}
+        assert all(value.startswith("#") for key, value in page.attributes if key == "href")
+        assert FORMULA in page.text and LEVEL in page.text and "url(" not in html
+
+
+@pytest.mark.parametrize("name", [TAG, LEVEL, "a\nb\x1b[2J"])
+def test_a_name_is_text_wherever_it_appears(name):
+    table = pd.DataFrame({name: [1.0, 1, 2, 2, 1, 2, 1, 2, None, None], f"{name}2": None})
+    with pytest.warns(UserWarning, match="no observed value"):
+        report = svmimpute.SVMImputer().fit(table).report_
+    assert "\x1b" not in str(report)
+    for html in (report.to_html(), report._repr_html_()):
+        assert not Page(html).tags & {"b", "script"}
+
+
+def test_the_pattern_shows_where_and_how_holes_combine(fitted):
+    pattern = fitted.report_.pattern
+    assert pattern.names == (FORMULA, "side", "noise")
+    np.testing.assert_array_equal(pattern.shares[0], np.arange(120) < 12)
+    assert dict(pattern.combinations) == {
+        (): 140,
+        ("noise",): 40,
+        ("side",): 36,
+        (FORMULA,): 12,
+        (FORMULA, "side"): 12,
+    }
+
+
+def test_bins_match_a_histogram_and_a_wild_value_does_not_stretch_them():
+    observed = np.append(np.random.default_rng(0).uniform(0, 10, 999), 1e12)
+    shares = report_on(pd.Series(observed), [2.2, 2.3, 7.7])["c"].distribution
+    assert (shares.labels[0], shares.labels[-1]) == ("0.0", "≥ 10.0")
+    edges = np.linspace(0, 10, 21)
+    np.testing.assert_allclose(shares.observed, np.histogram(observed.clip(0, 10), edges)[0] / 1000)
+    np.testing.assert_allclose(shares.filled, np.histogram([2.2, 2.3, 7.7], edges)[0] / 3)
+
+
+def test_rare_levels_are_shown_together():
+    column = pd.Series([f"v{i:02}" for i in range(30) for _ in range(2 + 10 * (i == 7))])
+    shares = report_on(column, [7, 29])["c"].distribution
+    assert shares.labels[:2] == ("v07", "v29") and shares.labels[-1] == "(22 others)"
+    assert shares.observed[[0, -1]] == pytest.approx([12 / 70, 44 / 70])
+
+
+@pytest.mark.parametrize(
+    ("column", "first_label"),
+    [
+        (pd.Series([0.0, 0.0]), "0"),
+        (pd.Series([-1.7e308, 1.7e308]), "-1.7e+308"),
+        (pd.Series([1e-300, 3e-300]), "1e-300"),
+        (pd.Series([2**62, 2**62 + 9], dtype="Int64"), f"{2**62:,}"),
+        (pd.Series(pd.to_datetime(["2020-01-01", "2020-01-09"])), "2020-01-01"),
+        (pd.Series(pd.to_timedelta(["-90s", "-80s"])), "-0:01:30"),
+    ],
+)
+def test_any_range_can_be_drawn(column, first_label):
+    _, coded, _ = encode(column.to_frame(), Controls())
+    report = report_on(column, coded.values[:1, 0])
+    shares = report["c"].distribution
+    assert shares.labels[0] == first_label
+    assert shares.observed.sum() == shares.filled.sum() == 1
+    assert "nan" not in report.to_html()
+
+
+def test_chains_that_disagree_are_pointed_out():
+    apart = Chains(np.array([[0.0, 0.1], [5.0, 5.1]]), np.full((2, 2), np.nan), r_hat=9.0)
+    report = report_on(pd.Series([0.5, 5.5]), [[0.5], [5.5]], {0: apart})
+    assert "Made 2 draws" in str(report) and "Chains disagree" in str(report)
+    assert report.to_html().count('class="chain ') == 2
+
+
+def test_plots_show_the_reports_figures_and_keep_dollar_signs(fitted, of_draws):
+    report = fitted.report_
+    figures = [report.plot_holes(), report.plot_errors(), report.plot_distributions()]
+    figures.append(of_draws.plot_traces([FORMULA]))
+    for figure in figures:
+        figure.canvas.draw()  # raises on text read as a formula
+    holes, errors, distributions, traces = (figure.axes for figure in figures)
+    assert holes[0].images[0].get_array().shape == (3, 120)
+    assert errors[0].patches[0].get_width() == pytest.approx(report[FORMULA].relative_error)
+    assert len(distributions) == 3
+    assert distributions[1].get_yticklabels()[1].get_text() == r"\$left\$"
+    np.testing.assert_array_equal(traces[0].lines[2].get_ydata(), of_draws[FORMULA].chains.mean[2])
+
+
+def test_a_plot_of_nothing_is_refused(fitted):
+    with pytest.raises(ValueError, match="only draws have"):
+        fitted.report_.plot_traces()
+    with pytest.raises(ValueError, match="'nope', which is not a column"):
+        fitted.report_.plot_errors(["nope"])
+
+
+def test_only_the_plots_need_matplotlib(fitted, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "<svg" in fitted.report_.to_html()
+    with pytest.raises(ImportError, match="need matplotlib"):
+        fitted.report_.plot_holes()

@@ -1,0 +1,74 @@
+"""Checks of arguments, made once at the edge."""
+
+import numbers
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+PointArray: TypeAlias = Any
+"""One point a row: a C-contiguous float64 array, or a float64 `scipy.sparse.csr_array`."""
+
+
+def is_sparse(X: object) -> bool:
+    # Asking SciPy would import it, which takes longer than most solves.
+    return hasattr(X, "tocsr")
+
+
+def as_points(X: Any, name: str = "X") -> PointArray:
+    """Finite points in the layout that the kernels read. `X` is copied only if it must be."""
+    if np.iscomplexobj(X):
+        raise ValueError(f"{name} holds complex numbers; kernels take real ones.")
+    if is_sparse(X):
+        from scipy.sparse import csr_array
+
+        X = csr_array(X, dtype=np.float64)
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+    else:
+        X = np.require(X, np.float64, ["C", "A", "E"])
+    if X.ndim != 2 or X.shape[1] == 0:
+        raise ValueError(
+            f"{name} must have one row a point and at least one column; its shape is {X.shape}."
+        )
+    require_finite(X.data if is_sparse(X) else X, name)
+    return X
+
+
+def require_finite(values: Floats, name: str) -> None:
+    # The two extremes show any NaN or infinity, and need no array as large as the input.
+    if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
+        raise ValueError(f"{name} contains NaN or infinity. Remove or fill those values first.")
+
+
+def as_row_values(values: Any, n_rows: int, name: str) -> Floats:
+    """A private copy of one number for each row."""
+    array = np.array(values, dtype=np.float64, order="C")
+    if array.shape != (n_rows,):
+        raise ValueError(
+            f"{name} must hold one number for each of the {n_rows} rows; "
+            f"its shape is {array.shape}."
+        )
+    return array
+
+
+def require_number(
+    value: Any, name: str, *, above: float = -np.inf, at_least: float = -np.inf, whole: bool = False
+) -> None:
+    kind = numbers.Integral if whole else numbers.Real
+    if isinstance(value, kind) and above < float(value) < np.inf and float(value) >= at_least:
+        return
+    wanted = "a whole number" if whole else "a finite number"
+    if above > -np.inf:
+        wanted += f" above {above:g}"
+    if at_least > -np.inf:
+        wanted += f" of at least {at_least:g}"
+    raise ValueError(f"{name} must be {wanted}; got {value!r}.")
+
+
+def require_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")

@@ -1,0 +1,28 @@
+/* What a team of threads needs from the compiler and the system. */
+#include <stddef.h>
+
+#ifdef _WIN32
+#include <windows.h>
+static inline void yield_core(void) { SwitchToThread(); }
+#else
+#include <sched.h>
+static inline void yield_core(void) { sched_yield(); }
+#endif
+
+static inline void relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+static inline ptrdiff_t shared_read(ptrdiff_t *at) { return __atomic_load_n(at, __ATOMIC_SEQ_CST); }
+
+static inline ptrdiff_t shared_swap(ptrdiff_t *at, ptrdiff_t value) {
+    return __atomic_exchange_n(at, value, __ATOMIC_SEQ_CST);
+}
+
+static inline ptrdiff_t shared_add(ptrdiff_t *at, ptrdiff_t value) {
+    return __atomic_add_fetch(at, value, __ATOMIC_SEQ_CST);
+}

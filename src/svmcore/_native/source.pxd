@@ -1,0 +1,37 @@
+from svmcore._native.cache cimport RowCache
+from svmcore._native.memory cimport Arena
+from svmcore._native.team cimport Team
+from svmcore._native.tiles cimport Routines
+
+cdef struct Rows:
+    Py_ssize_t* index
+    Py_ssize_t count
+
+# The weighted sum of kernel rows: coef[i] times row index[i].
+cdef struct Terms:
+    Py_ssize_t* index
+    double* coef
+    Py_ssize_t count
+
+
+cdef class Source:
+    cdef Py_ssize_t n_rows
+    cdef const Routines* routines
+    cdef Team team
+    cdef RowCache cache
+    cdef Arena arena
+    cdef Rows active
+    cdef public bint can_shrink
+    cdef int block_batch
+    cdef char** slots
+    cdef Terms hits
+    cdef char** hit_rows
+    cdef double* sums
+
+    cdef int set_precision(self, const Routines* routines) except -1 nogil
+    cdef int activate(self, Rows active) except -1 nogil
+    cdef int sum_active(self, Terms terms) except -1 nogil
+    cdef int add_computed(self, Terms terms, Py_ssize_t n_stored) except -1 nogil
+    cdef int sum_afresh(self, Terms terms, Rows columns, const Routines* routines) except -1 nogil
+    cdef int open_block(self, Rows members) except -1 nogil
+    cdef int fill_block(self, const int* positions, int count, void** out) except -1 nogil

@@ -1,0 +1,161 @@
+"""The one dual problem behind classification and regression."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmcore._checks import Floats, Indices, as_row_values, require_finite, require_number
+from svmcore._matrix import KernelMatrix
+
+_ROUNDING_LEVEL = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimise ½ βᵀ(K + diag(ridge))β − yᵀβ + ε‖β‖₁ with Σβ = 0 and lower ≤ β ≤ upper.
+
+    Make one with `Problem.classification` or `Problem.regression`. Its solution gives the function
+    f(x) = Σᵢ βᵢ k(xᵢ, x) + b that minimises ½‖f‖² + Σᵢ Cᵢ·lossᵢ.
+
+    Examples
+    --------
+    >>> from svmcore import Kernel, KernelMatrix, Problem
+    >>> matrix = KernelMatrix([[0.0], [1.0], [2.0]], Kernel("rbf"))
+    >>> Problem.classification(matrix, [-1, 1, 1], C=2.0).upper
+    array([0., 2., 2.])
+    """
+
+    matrix: KernelMatrix
+    y: Floats
+    lower: Floats
+    upper: Floats
+    epsilon: float
+    ridge: Floats
+    C: Floats
+    is_classification: bool
+    squared: bool
+
+    @classmethod
+    def classification(
+        cls, matrix: KernelMatrix, y: Any, C: Any = 1.0, squared: bool = False
+    ) -> "Problem":
+        """Two classes, under the hinge loss or its square.
+
+        Parameters
+        ----------
+        matrix : KernelMatrix
+        y : array of −1 and +1
+        C : float, or one for each row
+            The price of the loss. Zero leaves a row out, and infinity is the hard margin.
+        squared : bool
+        """
+        y, C = as_row_values(y, matrix.n_rows, "y"), _as_prices(C, matrix.n_rows)
+        if not (np.abs(y) == 1).all():
+            raise ValueError("y must hold only -1 and +1. SVC takes other labels.")
+        bound, ridge = _bound_and_ridge(C, squared)
+        lower, upper = np.where(y < 0, -bound, 0.0), np.where(y > 0, bound, 0.0)
+        if not (lower.any() and upper.any()):
+            raise ValueError("The rows with C above zero are all of one class; two are needed.")
+        return cls(matrix, y, lower, upper, 0.0, ridge, C, True, squared)
+
+    @classmethod
+    def regression(
+        cls, matrix: KernelMatrix, y: Any, C: Any = 1.0, epsilon: float = 0.1, squared: bool = False
+    ) -> "Problem":
+        """Numbers, under the ε-insensitive loss or its square.
+
+        Parameters
+        ----------
+        matrix : KernelMatrix
+        y : array of floats
+        C : float, or one for each row
+            The price of the loss. Zero leaves a row out, and infinity allows no error beyond ε.
+        epsilon : float
+            Errors up to this size cost nothing.
+        squared : bool
+        """
+        y, C = as_row_values(y, matrix.n_rows, "y"), _as_prices(C, matrix.n_rows)
+        require_finite(y, "y")
+        require_number(epsilon, "epsilon", at_least=0)
+        bound, ridge = _bound_and_ridge(C, squared)
+        return cls(matrix, y, -bound, bound, float(epsilon), ridge, C, False, squared)
+
+    @property
+    def is_hard(self) -> bool:
+        """Whether some row allows no loss at all, so that there may be no solution."""
+        return bool(self.C.max() == np.inf)
+
+    def residual(self, coef: Floats) -> Floats:
+        """y − (K + diag(ridge)) coef, in float64."""
+        return self.y - self.matrix.dot(coef) - self.ridge * coef
+
+    def up_down(self, coef: Floats, residual: Floats) -> tuple[Floats, Floats]:
+        """For each row, the gain from raising its coefficient and the loss from lowering it.
+
+        They are −∞ and +∞ where a bound forbids the move.
+        """
+        up = down = residual
+        if self.epsilon:
+            below, above = residual - self.epsilon, residual + self.epsilon
+            up, down = np.where(coef >= 0, below, above), np.where(coef > 0, below, above)
+        return np.where(coef < self.upper, up, -np.inf), np.where(coef > self.lower, down, np.inf)
+
+    def kkt_gap(self, coef: Floats, residual: Floats) -> float:
+        """The largest up less the least down; zero exactly at the optimum."""
+        up, down = self.up_down(coef, residual)
+        return max(float(up.max() - down.min()), 0.0)
+
+    def subset(self, rows: Indices) -> "Problem":
+        """The same problem on some of its rows."""
+        return Problem(
+            self.matrix._subset(rows),
+            self.y[rows],
+            self.lower[rows],
+            self.upper[rows],
+            self.epsilon,
+            self.ridge[rows],
+            self.C[rows],
+            self.is_classification,
+            self.squared,
+        )
+
+    def check_feasible(self, coef: Floats, residual: Floats) -> None:
+        """Raise ValueError if `coef` shows that the hard margin cannot be met.
+
+        Any feasible β bounds the margin by √(βᵀKβ) / (yᵀβ − ε‖β‖₁). Here that has vanished: the
+        numerator is lost in rounding while the denominator is clearly positive.
+        """
+        if not self.is_hard or not np.isinf(self.C[coef != 0]).all() or not coef.any():
+            return
+        largest = np.abs(coef).max()
+        direction = coef / largest
+        gain = self.y @ direction - self.epsilon * np.abs(direction).sum()
+        curvature = direction @ (self.y - residual) / largest
+        size = np.abs(direction) @ np.sqrt(np.abs(self.matrix._diagonal))
+        spread = np.ptp(self.y) / 2 * np.abs(direction).sum()  # the most that the gain could be
+        if gain > 1e-6 * spread and curvature <= _ROUNDING_LEVEL * size**2:
+            if self.is_classification:
+                cause, remedy = "separate the classes", "a finite C"
+            else:
+                cause, remedy = "fit every target within epsilon", "a finite C or a wider epsilon"
+            raise ValueError(
+                f"The hard margin (C=inf) is infeasible: this kernel cannot {cause}. Use {remedy}."
+            )
+
+
+def _as_prices(C: Any, n_rows: int) -> Floats:
+    prices = np.full(n_rows, C, dtype=np.float64) if np.ndim(C) == 0 else C
+    prices = as_row_values(prices, n_rows, "C")
+    if not (prices.min() >= 0 and prices.max() > 0):
+        raise ValueError("C must be above zero for some row, and neither negative nor NaN for any.")
+    return prices
+
+
+def _bound_and_ridge(C: Floats, squared: bool) -> tuple[Floats, Floats]:
+    """Squaring the loss trades the bound C for 1/(2C) on K's diagonal."""
+    ridge = np.zeros(len(C))
+    if not squared:
+        return C, ridge
+    is_used = C > 1e-300
+    return np.where(is_used, np.inf, 0.0), np.divide(0.5, C, out=ridge, where=is_used)

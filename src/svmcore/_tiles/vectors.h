@@ -1,0 +1,127 @@
+/* The vector type, and the few operations on it that C has no operator for. */
+#include <math.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#if REAL_BYTES == 4
+typedef float real;
+typedef uint32_t word;
+#define BY_PRECISION(float32, float64) float32
+#else
+typedef double real;
+typedef uint64_t word;
+#define BY_PRECISION(float32, float64) float64
+#endif
+
+enum { LANES = VECTOR_BYTES / REAL_BYTES };
+typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef word bits __attribute__((vector_size(VECTOR_BYTES)));
+
+#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#define X86(name) BY_PRECISION(_mm512_##name##_ps, _mm512_##name##_pd)
+#elif VECTOR_BYTES == 32 && defined(__AVX2__)
+#define X86(name) BY_PRECISION(_mm256_##name##_ps, _mm256_##name##_pd)
+#elif VECTOR_BYTES == 16 && defined(__SSE2__)
+#define X86(name) BY_PRECISION(_mm_##name##_ps, _mm_##name##_pd)
+#elif VECTOR_BYTES == 16 && defined(__aarch64__)
+#define NEON(name) BY_PRECISION(v##name##q_f32, v##name##q_f64)
+#endif
+
+INLINE vec load(const real *from) {
+    vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+INLINE void store(real *to, vec v) { memcpy(to, &v, sizeof v); }
+INLINE vec splat(real x) { return x - (vec){0}; }
+
+/* `larger` and `smaller` give b where a is NaN. The build forbids the compiler to fuse a product
+ * with a sum, so that `multiply_add` alone decides how it rounds. */
+#if defined(X86)
+#include <immintrin.h>
+INLINE vec larger(vec a, vec b) { return X86(max)(a, b); }
+INLINE vec smaller(vec a, vec b) { return X86(min)(a, b); }
+INLINE vec exact_root(vec a) { return X86(sqrt)(a); }
+#elif defined(NEON)
+#include <arm_neon.h>
+INLINE vec larger(vec a, vec b) { return NEON(maxnm)(a, b); }
+INLINE vec smaller(vec a, vec b) { return NEON(minnm)(a, b); }
+INLINE vec exact_root(vec a) { return NEON(sqrt)(a); }
+#else
+INLINE vec blend(bits mask, vec a, vec b) { return (vec)((mask & (bits)a) | (~mask & (bits)b)); }
+INLINE vec larger(vec a, vec b) { return blend((bits)(a > b), a, b); }
+INLINE vec smaller(vec a, vec b) { return blend((bits)(a < b), a, b); }
+INLINE vec exact_root(vec a) {
+    for (int lane = 0; lane < LANES; lane++) a[lane] = (real)sqrt(a[lane]);
+    return a;
+}
+#endif
+
+INLINE vec multiply_add(vec a, vec b, vec c) {
+#if defined(X86) && VECTOR_BYTES > 16
+    return X86(fmadd)(a, b, c);
+#elif defined(NEON)
+    return NEON(fma)(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+/* AVX-512 takes roots and divides slowly, but has 14-bit estimates: one Newton step makes a
+ * float32 root, and a bare estimate is enough to rank candidates. */
+#if defined(X86) && VECTOR_BYTES == 64 && REAL_BYTES == 4
+INLINE vec root(vec a) {
+    vec estimate = _mm512_rsqrt14_ps(a + 1e-30f), guess = a * estimate;
+    return multiply_add(multiply_add(-guess, guess, a), estimate * 0.5f, guess);
+}
+#else
+INLINE vec root(vec a) { return exact_root(a); }
+#endif
+
+#if defined(X86) && VECTOR_BYTES == 64
+INLINE vec rough_quotient(vec a, vec b) { return a * X86(rcp14)(b); }
+INLINE real largest_lane(vec v) { return X86(reduce_max)(v); }
+#else
+INLINE vec rough_quotient(vec a, vec b) { return a / b; }
+INLINE real largest_lane(vec v) {
+    UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
+        vec swapped = v;
+        UNROLLED for (int lane = 0; lane < LANES; lane++) swapped[lane] = v[lane ^ half];
+        v = larger(v, swapped);
+    }
+    return v[0];
+}
+#endif
+
+/* Long dependent chains run on GROUP vectors in step, to keep the arithmetic units busy. */
+enum { GROUP = 4 };
+#define EACH(g) UNROLLED for (int g = 0; g < GROUP; g++)
+
+/* x = 2 ^ x. Results stop far below rounding level, yet high enough that products with them are
+ * never subnormal, which is slow. NaN, from an overflowed distance, counts as very far. */
+INLINE void raise_two(vec *x) {
+    /* 2 ^ f on [-1/2, 1/2], highest power first: minimax to 1e-7, and Taylor to 2e-16. */
+    static const real series[] = {
+#if REAL_BYTES == 4
+        1.326473333e-03f, 9.671512643e-03f, 5.550733724e-02f, 2.402224209e-01f, 6.931469776e-01f,
+#else
+        2.5678435993488196e-11, 4.44553827187081e-10,   7.054911620801121e-09,
+        1.0178086009239696e-07, 1.3215486790144305e-06, 1.5252733804059838e-05,
+        0.00015403530393381606, 0.0013333558146428441,  0.009618129107628477,
+        0.055504108664821576,   0.2402265069591007,     0.6931471805599453,
+#endif
+        1};
+    /* Adding this leaves the nearest whole number in the low bits. */
+    const real shifter = BY_PRECISION(0x1.8p23f, 0x1.8p52);
+    vec whole[GROUP], power[GROUP];
+    EACH(g) x[g] = larger(x[g], splat(BY_PRECISION(-60, -200)));
+    EACH(g) whole[g] = x[g] + shifter;
+    EACH(g) x[g] -= whole[g] - shifter;
+    EACH(g) power[g] = splat(series[0]);
+    UNROLLED for (size_t k = 1; k < sizeof series / sizeof *series; k++) {
+        EACH(g) power[g] = multiply_add(power[g], x[g], splat(series[k]));
+    }
+    EACH(g) x[g] = (vec)((bits)power[g] + ((bits)whole[g] << BY_PRECISION(23, 52)));
+}

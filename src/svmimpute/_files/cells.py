@@ -1,11 +1,10 @@
 """Many cells of a text at once, as offsets into its bytes."""
 
-import itertools
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Offsets = NDArray[np.int64]
@@ -15,7 +14,7 @@ WIDEST = 64
 
 _ZERO = ord("0")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
-_MASKS = np.frombuffer(b"".join((b"\xff" * n).ljust(8, b"\0") for n in range(9)), np.uint64)
+_MASKS = 255 * np.tri(WIDEST + 1, WIDEST, -1, np.uint8)
 
 
 class Text:
@@ -29,7 +28,9 @@ class Text:
         self.separator = separator
         self.quote = quote
         self.has_quotes = quote is not None and quote.encode() in content
-        self.blanks = b" \t".replace(separator.encode(), b"")
+        # Fixed-width exports pad with NUL.
+        self.blanks = b" \t\0".replace(separator.encode(), b"")
+        self._has_blanks = any(blank in content for blank in self.blanks)
         self._is_blank = np.isin(np.arange(256), list(self.blanks))
 
     def line_of(self, offset: int) -> int:
@@ -48,7 +49,8 @@ class Text:
         """Move each start over blanks, forwards or backwards, at most as far as its stop."""
         behind = 1 if step < 0 else 0
         moved = starts.copy()
-        moving = np.flatnonzero(self._is_blank[self.bytes[starts - behind]] & (starts != stops))
+        moving = np.flatnonzero((self.bytes.take(starts - behind) <= ord(" ")) & (starts != stops))
+        moving = moving[self._is_blank[self.bytes[starts[moving] - behind]]]
         for _ in range(WIDEST):
             if not len(moving):
                 break
@@ -62,6 +64,8 @@ class Text:
 
     def trimmed(self, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
         """The spans without the blanks at either end."""
+        if not self._has_blanks:
+            return starts, ends
         starts = self.past_blanks(starts, ends, 1)
         return starts, self.past_blanks(ends, starts, -1)
 
@@ -76,13 +80,17 @@ class Text:
             starts, ends = self.trimmed(starts + quoted, ends - quoted)
         return Cells(self, starts, ends, quoted)
 
+    def needs_quotes(self, content: str) -> bool:
+        """Whether `content` holds a sign that would cut a field short."""
+        return any(sign in content for sign in (self.separator, self.quote or "\n", "\n", "\r"))
+
     def field(self, content: str, quoted: bool = False) -> str:
         """The field that reads back as `content`."""
-        if self.quote is None:
+        if not (quoted or self.needs_quotes(content)):
             return content
-        if quoted or any(sign in content for sign in (self.separator, self.quote, "\n", "\r")):
-            return self.quote + content.replace(self.quote, self.quote * 2) + self.quote
-        return content
+        if self.quote is None:
+            raise ValueError(f"The fill {content!r} needs quotes, which --quote none rules out.")
+        return self.quote + content.replace(self.quote, self.quote * 2) + self.quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +106,8 @@ class Cells:
         return len(self.starts)
 
     def __getitem__(self, which: np.ndarray | slice) -> "Cells":
+        if isinstance(which, np.ndarray) and which.dtype == bool:
+            which = np.flatnonzero(which)  # several times faster than three masks
         return Cells(self.text, self.starts[which], self.ends[which], self.quoted[which])
 
     def strings(self) -> list[str]:
@@ -110,6 +120,14 @@ class Cells:
             else data[start:end].decode()
             for start, end, quoted in spans
         ]
+
+    def tally(self) -> Counter[str]:
+        """How often each string comes."""
+        codes, strings = self.distinct()
+        counts: Counter[str] = Counter()
+        for string, count in zip(strings, np.bincount(codes).tolist(), strict=True):
+            counts[string.strip()] += count
+        return counts
 
     def line(self, cell: int) -> int:
         """The line on which a cell starts."""
@@ -133,30 +151,48 @@ class Cells:
         """The first bytes of each cell, padded with zeros to whole 8-byte words."""
         lengths = self.ends - self.starts
         width = min(WIDEST, -(-int(lengths.max(initial=1)) // 8) * 8)
-        matrix = sliding_window_view(self.text.bytes, width)[self.starts]
-        for index, words in enumerate(matrix.view(np.uint64).T):
-            words &= _MASKS[np.clip(lengths - 8 * index, 0, 8)]
+        data = self.text.data
+        from_each_byte = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
+        matrix = from_each_byte[self.starts].view(np.uint8).reshape(-1, width)
+        matrix &= _MASKS[:, :width].take(lengths, axis=0, mode="clip")
         return matrix
 
     def _group(self, matrix: NDArray[np.uint8]) -> tuple[Offsets, Offsets]:
         """A code for each distinct row, and one row for each code. Long cells stand alone."""
-        words = matrix.view(np.uint64)
-        own_place = np.where(self.ends - self.starts > WIDEST, self.starts + 1, 0)
-        # A doubled quote is one sign in a quoted cell, and two in a bare one.
-        extra = (2 * own_place + self.quoted).astype(np.uint64)
-        for attempt in itertools.count():
-            hashes = np.zeros(len(words), np.uint64)
-            for word in (extra, *words.T):
-                hashes ^= word
-                hashes *= np.uint64(0x9E3779B97F4A7C15 + 2 * attempt)
-                hashes ^= hashes >> np.uint64(32)
-            distinct, codes = np.unique(hashes, return_inverse=True)
-            examples = np.empty(len(distinct), np.int64)
-            examples[codes] = np.arange(len(codes))
-            twins = examples[codes]
-            if np.array_equal(words.take(twins, axis=0), words) and (extra[twins] == extra).all():
-                break
-        return codes, examples
+        keys = [*matrix.view(np.uint64).T]
+        if self.quoted.any():
+            # A doubled quote is one sign in a quoted cell, and two in a bare one.
+            keys.append(self.quoted)
+        if matrix.shape[1] == WIDEST:
+            is_long = self.ends - self.starts > WIDEST
+            keys.append(np.where(is_long, self.starts + 1, 0).astype(np.uint64))
+        twins = _twins(keys)
+        examples = np.flatnonzero(twins == np.arange(len(twins)))
+        codes = np.empty(len(twins), np.int64)
+        codes[examples] = np.arange(len(examples))
+        return codes[twins], examples
+
+
+def _twins(keys: list[np.ndarray], attempt: int = 0) -> Offsets:
+    """For each row one row with the same keys, the same for all of them.
+
+    Rows are hashed into slots, and one row keeps each slot. Those that differ from it try again.
+    """
+    n_rows = len(keys[0])
+    hashes = np.zeros(n_rows, np.uint64)
+    for key in keys:
+        hashes ^= hashes >> np.uint64(32)
+        hashes ^= key
+        hashes *= np.uint64(pow(0x9E3779B97F4A7C15, attempt + 1, 2**64))
+    bits = n_rows.bit_length() + 1
+    slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
+    keepers = np.empty(2**bits, np.int64)
+    keepers[slots] = np.arange(n_rows)
+    twins = keepers[slots]
+    others = np.flatnonzero(np.logical_or.reduce([key[twins] != key for key in keys]))
+    if len(others):
+        twins[others] = others[_twins([key[others] for key in keys], attempt + 1)]
+    return twins
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,6 +125,8 @@ class _Scan:
         patterns = {re.sub("[1-9]", "0", plain_form(code)) for code in wanted}
         alike = np.array([pattern in patterns for pattern in self._plain_patterns])
         found = alike[self.shapes.codes]
+        if not (self.spelling.match_case or any("0" in pattern for pattern in patterns)):
+            return found
         places, texts = self.cells[found].distinct()
         hits = [plain_form(text, self.spelling.match_case) in wanted for text in texts]
         found[found] = np.array(hits, bool)[places]
@@ -184,6 +186,13 @@ class _Scan:
             orders = [self.hints.date_order]
         order = orders[0] if orders else "dmy"
         values = dates.values(order)
+        if self.spelling.date_order and np.isnan(values).all():
+            for other in dates.orders()[:1]:
+                if not np.isnan(dates.values(other))[self.observed].any():
+                    raise ValueError(
+                        f"{self._cell(dates.unordered()[0])}, which does not fit --date-order "
+                        f"{order}. All its dates fit {other}."
+                    )
         if not self._is_mostly(values, "dates" if dates.has_date else "times"):
             return None
         if len(orders) > 1:
@@ -251,10 +260,7 @@ class _Scan:
         return text if len(text) <= 60 else text[:57] + "..."
 
     def _column(self, values: Values, style: Any, date_order: str | None = None) -> Column:
-        places, texts = self.cells[self.holes].distinct()
-        markers: Counter[str] = Counter()
-        for text, count in zip(texts, np.bincount(places).tolist(), strict=True):
-            markers[text.strip()] += count
+        markers = self.cells[self.holes].tally()
         quoted = self.cells.quoted[self.observed] if self.observed.any() else self.cells.quoted
         is_quoted = bool(quoted.mean() > 0.9)
         return Column(

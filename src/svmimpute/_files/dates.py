@@ -166,7 +166,8 @@ class Dates:
             return f"{{p[{int(written.islower())}]}}"
         if name == "b":
             # May is its own short form, so the other months tell.
-            is_long = any(len(m.groupdict().get("b", "")) > 4 for m in self.matches.values())
+            names = {match.groupdict().get("b", "").lower() for match in self.matches.values()}
+            is_long = max(map(len, names - {"sept"}), default=0) > 3
             return f"{{b[{written.isupper() + 2 * written.islower()}]:.{9 if is_long else 3}}}"
         is_bare = any(
             end - start == 1

@@ -166,6 +166,8 @@ class DelimitedFile:
 
     def _fields(self, column: Column, values: Any) -> list[str]:
         texts = column.style.write(values)
+        if not (column.quoted or self._text.needs_quotes("".join(texts))):
+            return texts
         fields = {text: self._text.field(text, column.quoted) for text in set(texts)}
         return [fields[text] for text in texts]
 

@@ -44,15 +44,30 @@ class Grid:
         """The line on which a record starts."""
         return self.text.line_of(int(self.edges[self.first[record]]) + 1)
 
+    def lines(self) -> Offsets:
+        """The line on which each record starts."""
+        return np.searchsorted(self.text.line_starts, self.starts, side="right")
+
     def spans(self, column: int) -> tuple[Offsets, Offsets]:
         """One field of each record, with its blanks and quotes; empty, if the record ends first."""
+        if column < self.widths.min(initial=column + 1):
+            return self.edges[column:].take(self.first) + 1, self.edges[column + 1 :].take(
+                self.first
+            )
         ends = self.edges[self.first + np.minimum(column + 1, self.widths)]
         before = self.edges[self.first + np.minimum(column, self.widths)]
         return np.minimum(before + 1, ends), ends
 
     def column(self, column: int) -> Cells:
         """One cell of each record."""
-        return self.text.cells(*self.spans(column))
+        cells = self.text.cells(*self.spans(column))
+        if self.text.quote and self.text.has_quotes:
+            # A stray quote at the start of a cell takes in every line up to the next quote.
+            odd = cells[(self.text.bytes[cells.starts] == ord(self.text.quote)) & ~cells.quoted]
+            for cell, string in enumerate(odd.strings()):
+                if "\n" in string or "\r" in string:
+                    raise _open_quote(odd.line(cell))
+        return cells
 
     def record(self, record: int, most: int = limits.COLUMNS) -> list[str]:
         """The cells of one record."""
@@ -88,10 +103,7 @@ def split(text: Text, *, is_sample: bool = False) -> Grid:
     lengths = np.diff(record_edges) - 1
     if not is_sample:
         if record_edges[-1] != text.size:
-            raise ValueError(
-                f"Line {text.line_of(grid.edges[-1] + 1)} opens a quote that is never closed. "
-                "Mend the line, or add --quote none if quotes are ordinary text in this file."
-            )
+            raise _open_quote(text.line_of(grid.edges[-1] + 1))
         _check_widths(text, grid.widths, record_edges[1:])
         _check_lengths(grid, lengths)
     return grid[lengths > 0]
@@ -134,6 +146,13 @@ def _quoted_stretches(
     flips = np.cumsum(starts_field) + inside
     flips_when_last_off = np.maximum.accumulate(np.where(starts_field, 0, flips))
     return turns, np.concatenate([[inside], (flips - flips_when_last_off) % 2 == 1])
+
+
+def _open_quote(line: int) -> ValueError:
+    return ValueError(
+        f"Line {line} opens a quote that is not closed at the end of a cell. "
+        "Mend the line, or add --quote none if quotes are ordinary text in this file."
+    )
 
 
 def _check_widths(text: Text, widths: Offsets, ends: Offsets) -> None:

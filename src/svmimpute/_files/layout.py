@@ -7,17 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .._table.sources import check_unique
 from .cells import Text
 from .grid import Grid, split
+from .guessing import FIGURE, SEPARATOR_LINE, find_header, find_separator
 from .options import Dialect
 
-# Where two fit equally well the earlier wins: cells hold commas more often than tabs.
-_SEPARATORS = "\t;|,"
-_SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?[\r\n]', re.IGNORECASE)
-_SAMPLE = re.compile(rb"(?:[^\r\n]*[\r\n]*){0,200}")
-_SAMPLE_BYTES = 2**20
-_SAMPLE_RECORDS = 100
-_FIGURE = re.compile(r"[-+(€$£ ]*\d[-\d.,:/ ]*(?:[eE][-+]?\d+)?[%)€ ]*")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 _MOST_FOOTER_LINES = 50
 
@@ -37,7 +32,7 @@ class Layout:
 
 def find_table(content: bytes, dialect: Dialect) -> Layout:
     """Tell the header and the rows from titles, spacers and footers."""
-    separator = dialect.separator or _find_separator(content, dialect)
+    separator = dialect.separator or find_separator(content, dialect.quote)
     records = split(Text(content, separator, dialect.quote))
     records = records[~_is_skipped(records, dialect)]
     is_empty = records.is_blank_from(0)
@@ -62,48 +57,18 @@ def find_table(content: bytes, dialect: Dialect) -> Layout:
 
     places = [j for j, title in enumerate(titles) if title or _holds_anything(rows, j)]
     names = tuple(titles[j] or f"column {j + 1}" for j in places)
+    check_unique(names)
     if len(names) == 1 and dialect.separator is None:
         notes.append("The file has one column. If it should have more, name its --separator.")
     return Layout(header, rows, names, tuple(places), tuple(notes))
 
 
-def _find_separator(content: bytes, dialect: Dialect) -> str:
-    if declared := _SEPARATOR_LINE.match(content):
-        return declared[1].decode()
-    lines = _SAMPLE.match(content, 0, _SAMPLE_BYTES)
-    sample = lines[0] if lines else b""
-    fits = {
-        separator: _fit(split(Text(sample, separator, dialect.quote), is_sample=True))
-        for separator in _SEPARATORS
-        if separator.encode() in sample
-    }
-    best = max(fits, key=fits.__getitem__, default=",")
-    return best if fits.get(best) else ","
-
-
-def _fit(records: Grid) -> float:
-    """How many records have the usual width, less those whose cells hold other separators."""
-    widths = records.widths[records.widths > 1]
-    if not len(widths):
-        return 0.0
-    fit = 0.0
-    for record in np.flatnonzero(records.widths == Counter(widths.tolist()).most_common(1)[0][0]):
-        cells = records[record : record + 1]
-        texts = cells.record(0, most=30)
-        others = sum(
-            any(sign in text for sign in _SEPARATORS) and not _FIGURE.fullmatch(text)
-            for text in texts
-        )
-        fit += 1 - 0.9 * others / len(texts)
-    return fit
-
-
 def _is_skipped(records: Grid, dialect: Dialect) -> NDArray[np.bool_]:
     skipped = np.zeros(len(records), bool)
-    if _SEPARATOR_LINE.match(records.text.data):
+    if SEPARATOR_LINE.match(records.text.data):
         skipped[0] = True
     if dialect.skip_lines:
-        lines = np.searchsorted(records.text.line_starts, records.starts, side="right")
+        lines = records.lines()
         for span in dialect.skip_lines:
             skipped |= (lines >= span.start) & (lines < span.stop)
     return skipped
@@ -111,59 +76,12 @@ def _is_skipped(records: Grid, dialect: Dialect) -> NDArray[np.bool_]:
 
 def _find_header(records: Grid, is_empty: NDArray[np.bool_], line: int | None) -> int:
     """The record that holds the column names, or -1."""
-    if line == 0:
-        return -1
-    if line is not None:
-        lines = np.searchsorted(records.text.line_starts, records.starts, side="right")
-        found = np.flatnonzero((lines == line) & ~is_empty)
-        if not len(found):
-            raise ValueError(f"--header-line is {line}, but that line holds no column names.")
-        return int(found[0])
-
-    sample = np.flatnonzero(~is_empty)[:_SAMPLE_RECORDS]
-    cells = [records.record(record, most=200) for record in sample]
-    filled = [{j for j, cell in enumerate(row) if cell} for row in cells]
-    # Titles come first and footers last, so the middle shows which columns are in use.
-    middle = filled[len(filled) // 2 : len(filled) - len(filled) // 8]
-    in_use = set().union(*middle)
-    usual = sorted(map(len, middle))[len(middle) // 2]
-    top = next(i for i, row in enumerate(filled) if 2 * len(row) > usual)
-    for i in range(top + 1, len(cells) - 1):
-        if _looks_like_data(cells[i], cells[i + 1 :]):
-            break
-        # Group names, or a title with a comma in it, leave columns unnamed that a later line names.
-        if len(filled[i] & in_use - {0}) > len(filled[top] & in_use - {0}):
-            top = i
-    if not _looks_like_data(cells[top], cells[top + 1 :], least_share=0.5):
-        return int(sample[top])
-    if _are_numbered_names(cells[top]):
-        return int(sample[top])
-    raise ValueError(
-        f"Line {records.line(sample[top])} looks like data, and no line above it names all its "
-        "columns. Give the line of the column names with --header-line, or --header-line 0 if "
-        "there is none; if the fields are cut wrongly, name the --separator."
-    )
-
-
-def _looks_like_data(row: list[str], later: list[list[str]], least_share: float = 0.0) -> bool:
-    """Whether more than a share of the cells are figures, or come again further down."""
-    others = [other for other in later if other != row]
-    signs = [
-        bool(_FIGURE.fullmatch(cell)) or any(other[j : j + 1] == [cell] for other in others)
-        for j, cell in enumerate(row)
-        if cell
-    ]
-    return sum(signs) > least_share * len(signs)
-
-
-def _are_numbered_names(row: list[str]) -> bool:
-    """Whether the figures run in order, as years, wavelengths and column numbers do."""
-    figures = [cell for cell in row if _FIGURE.fullmatch(cell)]
-    order = [(len(figure.split(".")[0]), figure) for figure in figures]
-    alike = len({re.sub(r"\d+", "0", figure) for figure in figures}) == 1
-    distinct = sorted(set(order))
-    in_order = order == distinct or (order == distinct[::-1] and len(order) > 2)
-    return len(figures) > 1 and alike and in_order and all(row[1:-1])
+    if line is None:
+        return find_header(records, is_empty)
+    found = np.flatnonzero((records.lines() == line) & ~is_empty)
+    if line and not len(found):
+        raise ValueError(f"--header-line is {line}, but that line holds no column names.")
+    return int(found[0]) if line else -1
 
 
 def _titles(header: Grid, rows: Grid) -> list[str]:
@@ -172,7 +90,7 @@ def _titles(header: Grid, rows: Grid) -> list[str]:
         return [""] * Counter(rows.widths.tolist()).most_common(1)[0][0]
     titles = header.record(0)
     while len(titles) > 1 and not titles[-1]:
-        if len(rows) and rows[:_SAMPLE_RECORDS].is_blank_from(len(titles) - 1).mean() < 0.5:
+        if len(rows) and rows[:100].is_blank_from(len(titles) - 1).mean() < 0.5:
             break
         titles.pop()
     return titles
@@ -225,9 +143,11 @@ def _without_footer(rows: Grid, width: int, dialect: Dialect, notes: list[str]) 
     while width > 1 and end > max(1, len(rows) - _MOST_FOOTER_LINES):
         end -= 1
         cells = [cell for cell in rows.record(end) if cell]
-        if len(cells) == 1 and not _FIGURE.fullmatch(cells[0]):
-            is_bare = rows.widths[end] == 1 and (is_footer[end + 1 :].all())
-            if is_bare or _follows_a_gap(rows, end):
+        is_short = rows.widths[end] < width and not (cells and _TOTAL.fullmatch(cells[0]))
+        if cells and (len(cells) == 1 or is_short) and not FIGURE.fullmatch(cells[0]):
+            # One bare word may be all that is left of a row, in a file that was cut short.
+            is_prose = rows.widths[end] == 1 and not cells[0].isalnum()
+            if (is_prose and is_footer[end + 1 :].all()) or _follows_a_gap(rows, end):
                 is_footer[end:] = True
             continue
         if cells and _TOTAL.fullmatch(cells[0]) and dialect.total_row == "skip":
@@ -257,9 +177,10 @@ def _without_ragged_rows(rows: Grid, width: int, dialect: Dialect, notes: list[s
             if too_long[row]
             else "add --ragged-rows pad if the last cells are holes"
         )
+        fields = "1 field" if rows.widths[row] == 1 else f"{rows.widths[row]} fields"
         raise ValueError(
-            f"Line {rows.line(row)} has {rows.widths[row]} fields where the table has {width}, "
-            f"split at {rows.text.separator!r}. Either {way_out}, or add --ragged-rows skip to "
-            "copy such lines as they are. If the table was misread, give --separator or --header-line."
+            f"Line {rows.line(row)} has {fields} where the table has {width}, split at "
+            f"{rows.text.separator!r}. Either {way_out}, or add --ragged-rows skip to copy such "
+            "lines as they are. If the table was misread, give --separator or --header-line."
         )
     return rows

@@ -45,20 +45,29 @@ class NumberStyle:
 
     def write(self, values: np.ndarray) -> list[str]:
         """The values as text."""
+        distinct, places = np.unique(np.asarray(values), return_inverse=True)
         signs = str.maketrans({".": self.mark, ",": self.group, "e": self.exponent or "e"})
-        texts = []
-        for value in values.tolist():
-            digits = self._digits(abs(value))
-            frame = self.negative if value < 0 and digits.strip("0.,") else self.positive
-            texts.append(frame.format(digits.translate(signs)))
-        return texts
+        sizes = "\n".join(map(self._digits, np.abs(distinct).tolist())).translate(signs)
+        texts = [
+            (self.negative if is_negative and size.strip("0.,") else self.positive).format(size)
+            for size, is_negative in zip(sizes.split("\n"), (distinct < 0).tolist(), strict=True)
+        ]
+        return np.array(texts, object)[places].tolist()
 
     def _digits(self, size: float) -> str:
         if self.exponent and (self.always_exponent or (size and not 1e-4 <= size < 1e16)):
-            return f"{size:.{min(self.decimals, 16)}e}"
-        rounded = round(size, self.decimals)
-        text = repr(rounded)
-        whole, _, part = (f"{rounded:.{self.decimals}f}" if "e" in text else text).partition(".")
+            text, power = f"{size:.{min(self.decimals, 16)}e}".split("e")
+            return f"{self._tidy(text)}e{power}"
+        if isinstance(size, int):
+            return self._tidy(str(size))
+        # Past 15 digits the fixed form ends in noise, which the shortest form leaves out.
+        text = repr(size)
+        if "e" in text or len(text) - text.index(".") - 1 > self.decimals:
+            text = f"{size:.{self.decimals}f}"
+        return self._tidy(text)
+
+    def _tidy(self, text: str) -> str:
+        whole, _, part = text.partition(".")
         whole = f"{int(whole):,}" if self.group else whole.zfill(self.width)
         part = part.rstrip("0").ljust(self.fewest_decimals, "0")
         return f"{whole}.{part}" if part else whole
@@ -116,13 +125,12 @@ class Numbers:
         """The patterns that are numbers in the column's commonest unit, or bare amounts."""
         forms = self._forms[mark]
         unit = self._commonest({shape: form.unit for shape, form in forms.items() if form.unit}, "")
-        # Among percentages a bare 0.5 could be a half, or half of one in a hundred.
-        return {
-            shape: form
-            for shape, form in forms.items()
-            if form.unit == unit
-            or (not form.unit and (unit not in "%‰" or not self.shapes.digits(shape).any()))
-        }
+        if unit not in ("%", "‰"):
+            return {shape: form for shape, form in forms.items() if form.unit in (unit, "")}
+        # Beside percentages a bare 0.5 could be a half, or half of one in a hundred.
+        zeros = {shape for shape in forms if not self.shapes.digits(shape).any()}
+        unit = self._commonest({shape: forms[shape].unit for shape in forms.keys() - zeros}, unit)
+        return {shape: form for shape, form in forms.items() if form.unit == unit or shape in zeros}
 
     def values(self, mark: str) -> NDArray[np.float64]:
         """Each cell's value, or NaN."""
@@ -157,7 +165,7 @@ class Numbers:
             mark=mark,
             group=commonest("group", lambda form: form.n_whole > 3, ""),
             # A few odd cells, such as 0.30000000000000004, do not set the style.
-            fewest_decimals=int(np.quantile(decimals, 0.02, method="higher")),
+            fewest_decimals=int(np.quantile(decimals, 0.02, method="lower")),
             decimals=max(int(np.quantile(some, 0.98, method="higher")), least_decimals),
             width=min(form.n_whole for form in forms.values()) if padded else 0,
             positive=positive,

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -26,7 +25,6 @@ _OTHER_FORMATS = {
     b"\x28\xb5\x2f\xfd": "packed with zstd",
 }
 _BLOCK = limits.MIB
-_BREAK = re.compile(rb"[\r\n]")
 
 # What spreadsheets save. Among all code pages, short Western text is often taken for Eastern.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -42,7 +40,8 @@ def read_bytes(path: str) -> bytes:
             data = _read_within_limits(file)
     if data.startswith(_GZIP_MARK):
         try:
-            data = _read_within_limits(gzip.GzipFile(fileobj=io.BytesIO(data)), packed=len(data))
+            packed = io.BytesIO(data)
+            data = _read_within_limits(gzip.GzipFile(fileobj=packed), packed)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(
                 f"The gzip file is cut short or damaged ({error}). Fetch it again."
@@ -53,7 +52,7 @@ def read_bytes(path: str) -> bytes:
     return data
 
 
-def _read_within_limits(stream: Any, packed: int | None = None) -> bytes:
+def _read_within_limits(stream: Any, packed: io.BytesIO | None = None) -> bytes:
     kept = io.BytesIO()
     open_line = 0
     is_text = None
@@ -61,16 +60,16 @@ def _read_within_limits(stream: Any, packed: int | None = None) -> bytes:
         if is_text is None:
             is_text = not block.startswith((PARQUET_MARK, _GZIP_MARK))
         kept.write(block)
-        first_break = _BREAK.search(block)
-        open_line += first_break.start() if first_break else len(block)
+        breaks = [place for place in (block.find(b"\n"), block.find(b"\r")) if place >= 0]
+        open_line += min(breaks, default=len(block))
         if is_text and open_line > limits.LINE_BYTES:
             raise ValueError(
                 f"A line is longer than the limit of {limits.size(limits.LINE_BYTES)}. "
                 "Check that the file is a table with one row a line."
             )
-        if first_break:
+        if breaks:
             open_line = len(block) - 1 - max(block.rfind(b"\n"), block.rfind(b"\r"))
-        _check_size(kept.tell(), packed)
+        _check_size(kept.tell(), packed.tell() if packed else None)
     return kept.getvalue()
 
 
@@ -114,9 +113,10 @@ def decode(raw: bytes, name: str | None) -> tuple[bytes, Encoding]:
     if name is None:
         from charset_normalizer import from_bytes
 
-        # Rows of figures and signs look like noise to it, so nothing is rejected for its looks.
+        # Rows of figures and signs look like noise beside prose, so the bytes are judged by
+        # whether they decode, and not by the look of samples.
         match = from_bytes(
-            raw, cp_isolation=_ENCODINGS, threshold=1e6, preemptive_behaviour=False
+            raw, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         ).best()
         if match is None:
             raise ValueError(

@@ -1,0 +1,153 @@
+"""Time and memory of reading a CSV file and writing it back filled, against pandas.
+
+python -m benchmarks.compare.files
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from svmimpute._files.delimited import Sheet
+from svmimpute._files.options import Dialect, Spelling
+from svmimpute._files.streams import read_bytes
+from svmimpute._table.plain import Labels, PlainTable
+
+from .tables import machine, markdown
+
+HOLES = 0.2
+# The options that pandas needs for each kind of file. svmimpute is told nothing.
+KINDS: dict[str, dict[str, Any]] = {
+    "measurements": {},
+    "17-digit floats": {},
+    "census": {},
+    "spreadsheet": {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y"},
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    read: float
+    write: float
+    megabytes: float
+
+    @property
+    def seconds(self) -> float:
+        return self.read + self.write
+
+
+def make_file(kind: str, n_rows: int, path: Path) -> None:
+    """Ten columns, with a fifth of the cells empty."""
+    rng = np.random.default_rng(0)
+
+    def labels(n_levels: int, stem: str) -> np.ndarray:
+        return rng.choice(np.array([f"{stem} {i}" for i in range(n_levels)], object), n_rows)
+
+    numbers = list(rng.normal(50, 20, (10, n_rows)))
+    whole = [pd.array(rng.integers(0, top, n_rows), "Int64") for top in (99, 10**6, 16, 5000)]
+    days = np.datetime64("2015-01-01") + rng.integers(0, 3650, n_rows)
+    columns = {
+        "measurements": [values.round(3) for values in numbers],
+        "17-digit floats": numbers,
+        "census": whole + [labels(n, "Category") for n in (2, 5, 8, 16, 40, 3000)],
+        "spreadsheet": [days, labels(n_rows, "Customer"), labels(30, "Köln; Süd"), *whole[:2]]
+        + [values.round(2) for values in numbers[:5]],
+    }[kind]
+    frame = pd.DataFrame(dict(zip("abcdefghij", columns, strict=True)))
+    holes = rng.random(frame.shape) < HOLES
+    holes[holes.all(axis=1)] = False
+    frame.mask(holes).to_csv(path, index=False, **KINDS[kind])
+
+
+def with_pandas(kind: str, path: Path) -> Cost:
+    options = KINDS[kind]
+    dates = ["a"] if "date_format" in options else None
+    return _measure(
+        lambda: pd.read_csv(path, parse_dates=dates, **options),
+        lambda frame: frame.ffill(),
+        lambda _, filled: filled.to_csv(path.with_suffix(".out"), index=False, **options),
+    )
+
+
+def with_svmimpute(kind: str, path: Path) -> Cost:
+    def write(file: Any, filled: PlainTable) -> None:
+        with open(path.with_suffix(".out"), "wb") as stream:
+            file.write(filled, stream)
+
+    return _measure(
+        lambda: Sheet.parse(read_bytes(str(path)), Dialect()).read(Spelling()), _fill_down, write
+    )
+
+
+def _fill_down(file: Any) -> PlainTable:
+    """What `ffill` does, so that both contenders write the same values."""
+    columns: list[Any] = []
+    for column in file.columns.values():
+        rows = np.maximum.accumulate(np.where(column.holes, 0, np.arange(len(column.holes))))
+        values = column.values
+        is_text = isinstance(values, Labels)
+        columns.append(Labels(values.codes[rows], values.levels) if is_text else values[rows])
+    return PlainTable(file.table.names, tuple(columns))
+
+
+def _measure(read: Callable[..., Any], fill: Callable[..., Any], write: Callable[..., Any]) -> Cost:
+    before, start = _peak_megabytes(), time.process_time()
+    table = read()
+    reading = time.process_time() - start
+    filled = fill(table)
+    start = time.process_time()
+    write(table, filled)
+    return Cost(reading, time.process_time() - start, _peak_megabytes() - before)
+
+
+def _peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    options = parser.parse_args()
+    against, growth = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for kind in options.kinds:
+            in_new_process(make_file, kind, options.rows // 10, path)
+            small = in_new_process(with_svmimpute, kind, path)
+            in_new_process(make_file, kind, options.rows, path)
+            ours, theirs = (
+                in_new_process(run, kind, path) for run in (with_svmimpute, with_pandas)
+            )
+            times = [(getattr(ours, s), getattr(theirs, s)) for s in ("read", "write", "seconds")]
+            against.append(
+                [kind, f"{path.stat().st_size / 2**20:.0f}"]
+                + [f"{a:.2f} / {b:.2f} = {a / b:.2f}×" for a, b in times]
+                + [f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}"]
+            )
+            ratios = ours.seconds / small.seconds, ours.megabytes / small.megabytes
+            growth.append([kind, *(f"{ratio:.1f}×" for ratio in ratios)])
+    print(f"{options.rows:,} rows; svmimpute / pandas {pd.__version__}. {machine()}\n")
+    print(markdown(["File", "MB", "Read, s", "Write, s", "Both, s", "Peak memory, MB"], against))
+    print(f"\nsvmimpute at {options.rows:,} rows against {options.rows // 10:,}:\n")
+    print(markdown(["File", "Time", "Memory"], growth))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Draws against R's mice: the coverage of pooled intervals, and the energy distance."""

@@ -1,0 +1,169 @@
+"""`evaluate`: choose the cells to hide, and have each method fill them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _fitting
+from .._coded import CodedTable, Plan
+from .._inputs.encoding import Floats
+from .._multiple.chains import SWEEPS, run_chains
+from .._progress import Progress, showing
+from .._settings import Settings
+from .._table import Controls, encode
+from .._tasks import count_workers
+from .evaluation import Evaluation
+from .rivals import by_name, fill_with
+from .scores import BASELINE, score_column
+
+GUESSES, DRAW = "svmimpute", "svmimpute draw"
+
+
+def evaluate(
+    table: Any,
+    *,
+    rivals: Any = None,
+    hide: float = 0.2,
+    repeats: int = 1,
+    draws: bool = True,
+    strategy: str = "auto",
+    effort: str = "balanced",
+    columns: Any = None,
+    inputs: Any = None,
+    categorical: Any = None,
+    missing_values: Any = None,
+    weights: Any = None,
+    bounds: Any = None,
+    not_applicable: Any = None,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+    progress: bool | None = None,
+) -> Evaluation:
+    """Hide some of a table's observed cells, fill them, and compare the fills with the truth.
+
+    Parameters
+    ----------
+    table : pandas or Polars DataFrame, Arrow Table, or 2-D array
+        With holes or without. It is not changed.
+    rivals : imputer, list of imputers, or dict of name to imputer, optional
+        scikit-learn imputers that fill the same cells. They get numbers in their own units and
+        categories one-hot. Scalers ahead of an imputer in a pipeline are undone afterwards.
+    hide : float, default=0.2
+        The share of each column's observed cells to hide, completely at random.
+    repeats : int, default=1
+        How many times to hide and fill. More give steadier figures on a small table.
+    draws : bool, default=True
+        Score one table from `draw` beside the best guesses of `impute`.
+    strategy, effort
+        As in `impute`.
+    columns, inputs, categorical, missing_values, weights, bounds, not_applicable
+        The survey controls, as in `impute`. Cells are hidden only in `columns`.
+    n_jobs, random_state, progress
+        As in `impute`. The same seed hides the same cells, whatever the methods.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> from sklearn.impute import KNNImputer
+    >>> x = np.random.default_rng(0).uniform(0, 6, 300)
+    >>> result = evaluate(np.column_stack([x, np.sin(x)]), columns=[1], rivals=KNNImputer())
+    >>> list(result.summary)
+    ['svmimpute', 'svmimpute draw', 'KNNImputer', 'mean/mode']
+    >>> result[1, "svmimpute"].relative_error < 0.1
+    True
+    """
+    controls = Controls.among({**locals(), "add_indicator": False})
+    settings = Settings(strategy=strategy, effort=effort, random_state=random_state)
+    if not (isinstance(hide, Real) and 0 < hide < 1):
+        raise ValueError(f"hide must be a share above 0 and below 1, such as 0.2; got {hide!r}.")
+    if not isinstance(repeats, Integral) or isinstance(repeats, bool) or repeats < 1:
+        raise ValueError(f"repeats must be a whole number, 1 or more; got {repeats!r}.")
+    rivals = by_name(rivals, taken=(GUESSES, DRAW, BASELINE))
+    count_workers(n_jobs)
+    schema, coded, plan = encode(table, controls)
+    row_weights = np.ones(len(coded.values)) if coded.weights is None else coded.weights
+    known = ~np.isnan(coded.values) & (row_weights > 0)[:, None]
+    plan = replace(plan, targets=tuple(j for j in schema.fillable if known[:, j].sum() > 1))
+    if not plan.targets:
+        raise ValueError("There is nothing to hide: no column to fill has two observed values.")
+
+    rows: dict[int, list[Any]] = defaultdict(list)
+    fills: dict[int, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
+    seconds: dict[str, float] = defaultdict(float)
+    with showing("Evaluating", progress) as steps:
+        for seed in np.random.SeedSequence(random_state).spawn(repeats):
+            hidden = _choose(known, plan.targets, hide, np.random.default_rng(seed))
+            holed = replace(coded, values=np.where(hidden, np.nan, coded.values))
+            methods: dict[str, Callable[[CodedTable], Floats]] = {
+                GUESSES: partial(_guesses, plan, settings, n_jobs, steps),
+                **({DRAW: partial(_one_draw, plan, seed, n_jobs, steps)} if draws else {}),
+                **{name: partial(fill_with, name, rival) for name, rival in rivals.items()},
+                BASELINE: _mean_or_mode,
+            }
+            for j in plan.targets:
+                rows[j].append(np.flatnonzero(hidden[:, j]))
+            for name, method in methods.items():
+                started = time.perf_counter()
+                values = method(holed)
+                seconds[name] += (time.perf_counter() - started) / repeats
+                for j in plan.targets:
+                    fills[j][name].append(schema.codings[j].snap(values[rows[j][-1], j]))
+
+    scores = []
+    for j in plan.targets:
+        at = np.concatenate(rows[j])
+        filled = {name: np.concatenate(parts) for name, parts in fills[j].items()}
+        scores += score_column(schema.codings[j], coded.values[at, j], filled, row_weights[at])
+    return Evaluation(tuple(scores), dict(seconds))
+
+
+def _choose(
+    known: NDArray[np.bool_], columns: tuple[int, ...], share: float, rng: np.random.Generator
+) -> NDArray[np.bool_]:
+    """That share of each column's known cells: at least one, and never all."""
+    hidden = np.zeros_like(known)
+    for j in columns:
+        rows = np.flatnonzero(known[:, j])
+        count = np.clip(round(share * len(rows)), 1, len(rows) - 1)
+        hidden[rng.choice(rows, count, replace=False), j] = True
+    return hidden
+
+
+def _guesses(
+    plan: Plan, settings: Settings, n_jobs: int | None, steps: Progress, table: CodedTable
+) -> Floats:
+    return _fitting.fit_and_fill(
+        table, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=False
+    )[1]
+
+
+def _one_draw(
+    plan: Plan, seed: np.random.SeedSequence, n_jobs: int | None, steps: Progress, table: CodedTable
+) -> Floats:
+    values, holes = table.values.copy(), table.holes
+    drawn = run_chains(table, plan, 1, SWEEPS, seed=seed, n_jobs=n_jobs, progress=steps)
+    for j, column in drawn.items():
+        values[holes[:, j], j] = column.values[0]
+    return values
+
+
+def _mean_or_mode(table: CodedTable) -> Floats:
+    values = table.values.copy()
+    for column, n_levels in zip(values.T, table.n_levels, strict=True):
+        empty = np.isnan(column)
+        weights = np.ones(len(column))[~empty] if table.weights is None else table.weights[~empty]
+        if n_levels:
+            column[empty] = np.bincount(column[~empty].astype(np.intp), weights).argmax()
+        elif weights.any():
+            column[empty] = column[~empty] @ (weights / weights.sum())
+    return values

@@ -1,0 +1,157 @@
+"""Chained equations: each chain draws the incomplete columns in turn, sweep after sweep."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _tasks
+from .._coded import CodedTable, Plan
+from .._inputs.encoding import Encoder, Floats, Indices
+from .._inputs.gaussian import Gaussian
+from .._progress import Progress
+from .curve import Curve
+from .knobs import K
+from .step import draw_values, fit_curve
+from .targets import Target, columns_in_play, make_target
+from .tuning import Recipe, tune
+
+SWEEPS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """One column's share of the chains."""
+
+    values: Floats
+    """Chains by holes: the last sweep's values."""
+    mean: Floats
+    spread: Floats
+    """Chains by sweeps, as `mean` is: the standard deviation of the values drawn."""
+    recipe: Recipe
+
+
+def run_chains(
+    table: CodedTable,
+    plan: Plan,
+    m: int,
+    sweeps: int,
+    *,
+    seed: np.random.SeedSequence,
+    n_jobs: int | None,
+    progress: Progress | None = None,
+) -> dict[int, Drawn]:
+    """Draw the holes of the plan's targets m times."""
+    if not plan.targets:
+        return {}
+    progress = progress or Progress()
+    pilot_seed, *chain_seeds = seed.spawn(m + 1)
+    with _tasks.one_blas_thread():
+        ground = _Ground.survey(table, plan)
+        pilot = ground.start(np.random.default_rng(pilot_seed))
+        if K.pilot:
+            rng = np.random.default_rng(pilot_seed)
+            for t in ground.targets:
+                v = draw_values(t, tune(t, pilot, rng, False), None, t.inputs(pilot), rng)
+                pilot[t.holes, ground.encoder.block(t.column)] = ground.encoder.codings[
+                    t.column
+                ].encode(v)
+    progress.add(m * sweeps * len(ground.targets))
+    recipes = _tasks.run(
+        partial(_tune, pilot),
+        zip(ground.targets, pilot_seed.spawn(len(ground.targets)), strict=True),
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+    del pilot
+    chain = partial(_run_chain, ground, recipes, sweeps, _Ticker(progress))
+    chains = _tasks.run(chain, chain_seeds, n_jobs=n_jobs, progress=progress)
+    drawn = {}
+    for i, (target, recipe) in enumerate(zip(ground.targets, recipes, strict=True)):
+        if target.column in plan.targets:
+            moments = np.array([moments[i] for _, moments in chains])
+            values = np.array([values[i] for values, _ in chains])
+            drawn[target.column] = Drawn(values, moments[..., 0], moments[..., 1], recipe)
+    return drawn
+
+
+@dataclass(frozen=True, eq=False)
+class _Ground:
+    """What every chain starts from, and none changes."""
+
+    encoder: Encoder
+    design: NDArray[np.float32]
+    """With NaN for holes."""
+    dims: Indices
+    """The design columns in play, which the Gaussian covers."""
+    gaussian: Gaussian
+    targets: tuple[Target, ...]
+    """Every incomplete column in play. One that is only an input is drawn too, and not kept."""
+
+    @classmethod
+    def survey(cls, table: CodedTable, plan: Plan) -> "_Ground":
+        encoder = Encoder.fit(table)
+        design = encoder.encode(table)
+        columns = columns_in_play(table, plan)
+        dims = encoder.dims(columns)
+        incomplete = table.holes.any(axis=0)
+        targets = tuple(
+            make_target(table, encoder, design, j, plan.inputs[j]) for j in columns if incomplete[j]
+        )
+        return cls(encoder, design, dims, Gaussian.fit(design[:, dims], table.weights), targets)
+
+    def start(self, rng: np.random.Generator) -> NDArray[np.float32]:
+        """A design whose holes take a random row's values, moved by the Gaussian to fit their own.
+
+        Conditional means would do no better than that for ever: two holes that determine each
+        other keep the values they start with, and so must start with the right spread.
+        """
+        design = self.design.copy()
+        cells, mean = design[:, self.dims], self.gaussian.means[0]
+        others = self.gaussian.fill(cells)[rng.integers(len(cells), size=len(cells))] - mean
+        others *= K.noise
+        design[:, self.dims] = self.gaussian.fill(cells - others) + others
+        return design
+
+
+@dataclass(frozen=True)
+class _Ticker:
+    """Counts a chain's steps while it runs in this process. Sent to another, it counts nothing."""
+
+    progress: Progress | None = None
+
+    def __call__(self) -> None:
+        _tasks.check_cancelled()
+        if self.progress is not None:
+            self.progress.step()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Ticker, ()
+
+
+def _tune(design: NDArray[np.float32], task: tuple[Target, np.random.SeedSequence]) -> Recipe:
+    return tune(task[0], design, np.random.default_rng(task[1]))
+
+
+def _run_chain(
+    ground: _Ground, recipes: list[Recipe], sweeps: int, tick: _Ticker, seed: np.random.SeedSequence
+) -> tuple[list[Floats], Floats]:
+    """Each target's last values, and their mean and spread after each sweep."""
+    rng = np.random.default_rng(seed)
+    design = ground.start(rng)
+    curves: list[Curve | None] = [None] * len(recipes)
+    values = [np.empty(0)] * len(recipes)
+    moments = np.empty((len(recipes), sweeps, 2))
+    for sweep in range(sweeps):
+        for i, (target, recipe) in enumerate(zip(ground.targets, recipes, strict=True)):
+            inputs = target.inputs(design)
+            if sweep in K.refit:
+                curves[i] = fit_curve(target, recipe, inputs, rng)
+            values[i] = draw_values(target, recipe, curves[i], inputs, rng)
+            block = ground.encoder.codings[target.column].encode(values[i])
+            design[target.holes, ground.encoder.block(target.column)] = np.nan_to_num(block)
+            unit = np.abs(values[i]).max() or 1.0  # so that squares stay within a float's range
+            moments[i, sweep] = unit * (values[i] / unit).mean(), unit * (values[i] / unit).std()
+            tick()
+    return values, moments

@@ -1,0 +1,174 @@
+"""`draw`, and the completed tables that it returns."""
+
+import copy
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+import numpy as np
+
+from .._coded import CodedTable
+from .._inputs.encoding import Floats
+from .._progress import showing
+from .._report import Chains, Report, describe
+from .._settings import Settings
+from .._table import Controls, Schema, encode
+from .._tasks import count_workers
+from .chains import SWEEPS, run_chains
+from .convergence import r_hat
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Table = TypeVar("Table")
+
+
+class Draws(Sequence[Table]):
+    """The m completed tables that `draw` made, to iterate over or index.
+
+    Only the drawn cells are held, beside one copy of the original. Each access builds a new
+    table, which is yours to change; ``list(draws)`` keeps them all.
+
+    Attributes
+    ----------
+    report : Report
+        What was drawn and what was skipped, as text or as a page.
+    traces : dict
+        For each drawn column: the `mean` and `spread` of its drawn values, as arrays of chains
+        by sweeps, and `r_hat`, which is near 1 when the chains agree.
+
+    Examples
+    --------
+    >>> table = np.random.default_rng(0).normal(size=(100, 2))
+    >>> table[:20, 1] = np.nan
+    >>> draws = draw(table, m=3)
+    >>> len(draws), draws[0].shape, draws.traces[1].mean.shape
+    (3, (100, 2), (3, 5))
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        schema: Schema,
+        coded: CodedTable,
+        fills: Mapping[int, Floats],
+        m: int,
+        report: Report,
+    ) -> None:
+        self._table = copy.deepcopy(table)  # the caller may go on to change theirs
+        self._schema = schema
+        self._coded = coded
+        self._fills = fills
+        self._m = m
+        self.report = report
+
+    @property
+    def traces(self) -> dict[Hashable, Chains]:
+        return {c.name: c.chains for c in self.report.columns if c.chains is not None}
+
+    def plot_convergence(self, columns: Sequence[Hashable] | None = None) -> "Figure":
+        """Plot each chain's mean and spread of the drawn values by sweep. Needs matplotlib."""
+        return self.report.plot_traces(columns)
+
+    def __len__(self) -> int:
+        return self._m
+
+    @overload
+    def __getitem__(self, index: int) -> Table: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Table]: ...
+    def __getitem__(self, index: int | slice) -> Table | list[Table]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(self._m)[index]]
+        if not isinstance(index, Integral):
+            raise TypeError(
+                f"Draws holds whole tables, by number, and has no item {index!r}. "
+                f"Take a table first, as in draws[0][{index!r}]."
+            )
+        if not -self._m <= index < self._m:
+            raise IndexError(f"There is no table {index}: they run from 0 to {self._m - 1}.")
+        values, holes = self._coded.values.copy(), self._coded.holes
+        for j, drawn in self._fills.items():
+            values[holes[:, j], j] = drawn[index]
+        return self._schema.restore(self._table, values)
+
+    def __iter__(self) -> Iterator[Table]:
+        return (self[i] for i in range(self._m))
+
+    def __repr__(self) -> str:
+        holes = sum(drawn.shape[1] for drawn in self._fills.values())
+        return f"<Draws: m={self._m}, rows={self.report.n_rows:,}, holes drawn={holes:,}>"
+
+
+def draw(
+    table: Table,
+    m: int = 5,
+    *,
+    max_iter: int = SWEEPS,
+    columns: Any = None,
+    inputs: Any = None,
+    categorical: Any = None,
+    missing_values: Any = None,
+    weights: Any = None,
+    bounds: Any = None,
+    not_applicable: Any = None,
+    add_indicator: bool = False,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+    progress: bool | None = None,
+) -> Draws[Table]:
+    """Complete a table m times with random draws, for multiple imputation.
+
+    Analyse each completed table as if it had no holes, and combine the analyses with `pool`.
+    Every drawn value is one that was observed in its column.
+
+    Parameters
+    ----------
+    table : pandas or Polars DataFrame, Arrow Table, or 2-D array
+        NaN, None, NA, NaT, nulls and masked cells are holes. It is not changed.
+    m : int, default=5
+        The number of completed tables. Each comes from a chain of its own.
+    max_iter : int, default=5
+        The sweeps over the columns that each chain makes.
+    columns, inputs, categorical, missing_values, weights, bounds, not_applicable, add_indicator
+        The survey controls, as in `impute`.
+    n_jobs : int, optional
+        Threads; all usable cores by default. It never changes the result.
+    random_state : int or None
+        The seed. None takes a fresh one. A larger m adds tables and keeps the first ones.
+    progress : bool, optional
+        Show a progress bar; by default only in a terminal or a notebook.
+
+    Returns
+    -------
+    Draws
+        A sequence of m tables, each of the same kind as `table`.
+
+    See Also
+    --------
+    impute : One best guess for each hole, for prediction.
+
+    Examples
+    --------
+    >>> from svmimpute import pool
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=400)
+    >>> y = x + rng.normal(size=400)
+    >>> y[(x > 0) & (rng.random(400) < 0.6)] = np.nan
+    >>> tables = list(draw(np.column_stack([x, y]), m=10))
+    >>> mean = pool([t[:, 1].mean() for t in tables], [t[:, 1].var() / 400 for t in tables])
+    >>> mean.ci_low < 0 < mean.ci_high
+    True
+    """
+    controls = Controls.among(locals())
+    if not isinstance(m, Integral) or isinstance(m, bool) or m < 1:
+        raise ValueError(f"m must be a whole number, 1 or more; got {m!r}.")
+    settings = Settings(max_iter=max_iter, random_state=random_state)
+    count_workers(n_jobs)
+    schema, coded, plan = encode(table, controls)
+    seed = np.random.SeedSequence(settings.random_state)
+    with showing("Drawing", progress) as steps:
+        drawn = run_chains(coded, plan, m, max_iter, seed=seed, n_jobs=n_jobs, progress=steps)
+    fills = {j: column.values for j, column in drawn.items()}
+    chains = {j: Chains(c.mean, c.spread, r_hat(c.mean)) for j, c in drawn.items()}
+    return Draws(table, schema, coded, fills, int(m), describe(schema, coded, fills, chains=chains))

@@ -1,0 +1,26 @@
+from types import SimpleNamespace
+
+K = SimpleNamespace(
+    k=5,
+    shape=0.6,
+    pw=1.0,
+    cpw=1.0,
+    tblend=1,
+    ard=0,
+    scale=0,
+    refit=(0, 2),
+    folds=4,
+    tilt=0,
+    power=0.35,
+    floor=0.02,
+    rounds=2,
+    tol=0.1,
+    eps=0.05,
+    pcs=4,
+    svr=1,
+    pilot=0,
+    noise=1,
+    trows=1200,
+    kap=0,
+    bw=1,
+)

@@ -1,0 +1,102 @@
+"""A column to be drawn: who gives values, who takes them, and what is known of both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._coded import CodedTable, Plan
+from .._inputs.encoding import Encoder, Floats, Indices, NumberCoding
+from .._inputs.screening import screen
+from .knobs import K
+
+_MOST_INPUTS = 120
+_DONORS_PER_INPUT = 4
+_SCREENING_ROWS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What stays the same about one incomplete column through every sweep of every chain."""
+
+    column: int
+    rows: Indices
+    """The donors, whose value is observed, and after them the rows with a hole."""
+    dims: Indices
+    """The design columns that are its inputs."""
+    values: Floats
+    """The donors' values."""
+    signals: Floats
+    """Those values as they are regressed: one column for a number, several for a category."""
+    weights: Floats
+    """The donors' weights, with mean 1."""
+    grid: Floats | None
+    """A number's distinct values, rising, beside their signals. None for a category."""
+
+    @property
+    def n_donors(self) -> int:
+        return len(self.values)
+
+    @property
+    def holes(self) -> Indices:
+        return self.rows[self.n_donors :]
+
+    def inputs(self, design: np.ndarray) -> Floats:
+        return design[self.rows][:, self.dims].astype(np.float64)
+
+
+def columns_in_play(table: CodedTable, plan: Plan) -> list[int]:
+    """The targets, their inputs, and the inputs of those inputs that have holes themselves."""
+    incomplete = table.holes.any(axis=0)
+    reached, pending = set(plan.targets), list(plan.targets)
+    while pending:
+        new = set(plan.inputs[pending.pop()]) - reached
+        reached |= new
+        pending += [column for column in new if incomplete[column]]
+    return sorted(reached)
+
+
+def make_target(
+    table: CodedTable, encoder: Encoder, design: np.ndarray, column: int, inputs: tuple[int, ...]
+) -> Target:
+    """Describe one column, given the design with NaN for its holes."""
+    values, coding = table.values[:, column], encoder.codings[column]
+    empty = np.isnan(values)
+    holes = empty if table.not_applicable is None else empty & ~table.not_applicable[:, column]
+    weights = np.ones(len(values)) if table.weights is None else table.weights
+    # A wild value is NaN in the design. It is never handed on, and nor is one without weight.
+    observed = ~empty & ~np.isnan(design[:, encoder.block(column).start])
+    donors = np.flatnonzero(observed & (weights > 0))
+    if not len(donors):
+        donors, weights = np.flatnonzero(~empty), np.ones(len(values))
+    seen = values[donors]
+    grid = None
+    if isinstance(coding, NumberCoding):
+        signals = coding.encode(seen) if K.tblend else coding.standardise(seen)[:, None]
+        distinct, first = np.unique(seen, return_index=True)
+        grid = np.array([distinct, signals[first, 0]])
+    else:
+        signals = np.nan_to_num(coding.encode(seen))
+    return Target(
+        column=column,
+        rows=np.concatenate([donors, np.flatnonzero(holes)]),
+        dims=_input_dims(encoder, design, inputs, donors, signals),
+        values=seen,
+        signals=signals,
+        weights=weights[donors] / weights[donors].mean(),
+        grid=grid,
+    )
+
+
+def _input_dims(
+    encoder: Encoder, design: np.ndarray, inputs: tuple[int, ...], donors: Indices, signals: Floats
+) -> Indices:
+    """All the inputs, or the most telling ones where the donors are too few for all."""
+    dims = encoder.dims(inputs)
+    room = min(_MOST_INPUTS, len(donors) // _DONORS_PER_INPUT)
+    if len(dims) <= room:
+        return dims
+    if not room:
+        return dims[:0]
+    thinned = slice(None, None, -(-len(donors) // _SCREENING_ROWS))
+    cells = design[donors[thinned]][:, dims].astype(np.float64)
+    return screen(cells, dims, signals[thinned], room)

@@ -1,0 +1,166 @@
+"""The active-set method: feasible Newton steps on the free rows, the others held at their bounds.
+
+A step ends at the minimum along its line, or where a row meets a bound and is held there. Once
+the free rows are optimal among themselves, the held row with the worst reduced gradient is
+released. The count of steps follows the count of support vectors and hardly depends on C.
+
+Steps run on a dense block of the free rows and some promising held ones (multiple pricing).
+Between blocks the residuals of all rows are computed afresh, so rounding does not build up.
+"""
+
+import numpy as np
+from scipy.linalg import blas
+
+from svmcore._checks import Floats, Indices
+from svmcore._problem import Problem
+from svmcore._solvers import newton
+from svmcore._solvers.contract import Limits, Outcome
+from svmcore._solvers.violators import with_worst_violators
+
+MIN_CANDIDATES = 200
+STEPS_PER_ROW = 4  # in one block
+MAX_STEPS_PER_ROW = 200  # in all; a convex problem takes about ten for each support vector
+PATIENCE = 5  # blocks in a row that improve neither the objective nor the gap
+
+
+@newton.one_blas_thread()
+def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
+    """Solve from the feasible `start`. An iteration is one step or one release of a row."""
+    coef, n_iter = start.copy(), 0
+    best_objective, best_gap, idle = np.inf, np.inf, 0
+    while True:
+        residual = problem.residual(coef)
+        gap = problem.kkt_gap(coef, residual)
+        if gap <= limits.tol:
+            return Outcome(coef, residual, n_iter)
+        problem.check_feasible(coef, residual)
+
+        objective = problem.epsilon * np.abs(coef).sum() - coef @ (problem.y + residual) / 2
+        improved = objective < best_objective - 1e-12 * abs(objective) or gap < best_gap / 2
+        best_objective, best_gap = min(best_objective, objective), min(best_gap, gap)
+        idle = 0 if improved else idle + 1
+        free = _is_free(problem, coef)
+        if reason := _reason_to_stop(limits, n_iter, idle, free):
+            return Outcome(coef, residual, n_iter, reason=reason)
+
+        count = max(MIN_CANDIDATES, np.count_nonzero(free) // 2)
+        rows = with_worst_violators(problem, coef, residual, free, count)
+        block = _Block(problem, rows, coef[rows], residual[rows])
+        steps = STEPS_PER_ROW * len(rows)
+        if limits.max_iter >= 0:
+            steps = min(steps, limits.max_iter - n_iter)
+        n_iter += block.optimise(max(limits.tol / 2, gap / 100), steps, limits)
+        coef[rows] = block.coef
+        if block.unbounded:
+            residual = problem.residual(coef)
+            problem.check_feasible(coef, residual)
+            return Outcome(coef, residual, n_iter, reason="the dual objective has no lower bound")
+
+
+def _reason_to_stop(limits: Limits, n_iter: int, idle: int, free: np.ndarray) -> str:
+    if 0 <= limits.max_iter <= n_iter:
+        return "it reached max_iter"
+    if idle >= PATIENCE:
+        return "rounding error stopped its progress"
+    if n_iter > MAX_STEPS_PER_ROW * len(free):
+        return f"it was still far from the optimum after {n_iter:,} steps"
+    if np.count_nonzero(free) > newton.MAX_ROWS:
+        return f"it holds at most {newton.MAX_ROWS:,} free rows (solver='smo' has no such limit)"
+    return ""
+
+
+def _is_free(problem: Problem, coef: Floats) -> np.ndarray:
+    inside = (problem.lower < coef) & (coef < problem.upper)
+    return inside & (coef != 0) if problem.epsilon else inside
+
+
+class _Block:
+    """The problem on some rows, with all others fixed.
+
+    Each free row moves within one segment of its box, on which ε|β| is linear.
+    """
+
+    def __init__(self, problem: Problem, rows: Indices, coef: Floats, residual: Floats) -> None:
+        self.problem = problem.subset(rows)
+        self.coef, self.residual = coef, residual
+        self.hessian = newton.hessian(problem, rows)
+        self.free = np.flatnonzero(_is_free(self.problem, coef))
+        self.side = np.sign(coef) * (problem.epsilon > 0)
+        self.model = newton.NewtonModel(
+            self.hessian[np.ix_(self.free, self.free)], newton.typical_curvature(self.hessian)
+        )
+        self.unbounded = False
+
+    def optimise(self, tol: float, max_steps: int, limits: Limits) -> int:
+        """Work until the block's own KKT gap is within `tol`, and return the count of steps."""
+        settled = False
+        for n_steps in range(max_steps):
+            limits.check_cancel()
+            if settled or len(self.free) < 2:
+                up, down = self.problem.up_down(self.coef, self.residual)
+                if up.max() - down.min() <= tol:
+                    return n_steps
+                self._release_worst(up, down)
+            settled = len(self.free) < 2 or self._step()
+            if self.unbounded or newton.diverged(self.problem, self.coef):
+                self.unbounded = True
+                return n_steps + 1
+        return max_steps
+
+    def _gradient(self) -> Floats:
+        """Downhill slopes of the free rows. At their optimum all are equal, to the intercept."""
+        return self.residual[self.free] - self.problem.epsilon * self.side[self.free]
+
+    def _release_worst(self, up: Floats, down: Floats) -> None:
+        gradient = self._gradient()
+        intercept = gradient.mean() if len(gradient) else down.min()
+        violation = np.maximum(up - intercept, intercept - down)
+        violation[self.free] = -np.inf
+        row = int(violation.argmax())
+        # While the free rows disagree by more than this row does, they need another step first.
+        if violation[row] <= np.abs(gradient - intercept).max(initial=0):
+            return
+        if self.problem.epsilon:
+            self.side[row] = np.sign(self.coef[row]) or (1 if up[row] > intercept else -1)
+        self.model.append(self.hessian[row, self.free], self.hessian[row, row])
+        self.free = np.append(self.free, row)
+
+    def _step(self) -> bool:
+        """Take one Newton step. True if it reached the minimum on its line, False if a bound."""
+        free, side, coef = self.free, self.side[self.free], self.coef[self.free]
+        gradient = self._gradient()
+        gradient -= gradient.mean()
+        direction = self.model.step(gradient)
+        direction -= direction.mean()
+        slope = gradient @ direction
+        if not slope > 0:
+            return True
+        spread = np.zeros(len(self.coef))
+        spread[free] = direction
+        change = blas.dsymv(1.0, self.hessian.T, spread)
+        curvature = direction @ change[free]
+        # Curvature within rounding of zero says nothing of its sign, or of how far to go.
+        rounding = newton.MIN_SHIFT * direction**2 @ np.abs(self.hessian.diagonal()[free])
+        if abs(curvature) < rounding:
+            curvature = rounding
+
+        lower = np.where(side > 0, 0, self.problem.lower[free])
+        upper = np.where(side < 0, 0, self.problem.upper[free])
+        bound = np.where(direction > 0, upper, lower)
+        room = np.full(len(free), np.inf)
+        np.divide(bound - coef, direction, out=room, where=direction != 0)
+        first = int(room.argmin())
+        length = min(slope / curvature if curvature > 0 else np.inf, room[first])
+        if np.isinf(length):
+            self.unbounded, length = True, 1.0
+
+        self.coef[free] = np.clip(coef + length * direction, lower, upper)
+        self.residual -= length * change
+        if length < room[first]:
+            return True
+        # Rows that meet their bounds together must land on them exactly, whatever the rounding.
+        arrived = room <= length * (1 + 1e-14)
+        self.coef[free[arrived]] = bound[arrived]
+        self.free = np.delete(free, first)
+        self.model.remove(first)
+        return False

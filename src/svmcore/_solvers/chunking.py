@@ -1,0 +1,49 @@
+"""Chunking: solve a subset, keep its support vectors, add the worst violators, and repeat.
+
+Rows outside the chunk stay at β = 0 and cost one pass of the kernel a round, so the method pays
+when most rows never become support vectors.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmcore._checks import Floats
+from svmcore._problem import Problem
+from svmcore._solution import CacheStats
+from svmcore._solvers import smo
+from svmcore._solvers.contract import Limits, Outcome
+from svmcore._solvers.violators import with_worst_violators
+
+# A round adds this many rows, or as many as it keeps, so that a large support takes few rounds.
+MIN_NEW_ROWS = 1000
+
+
+def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
+    """Solve from the feasible `start`. An iteration is one SMO step inside a chunk."""
+    coef, n_iter, reason = start.copy(), 0, ""
+    counts = np.zeros(3, dtype=np.int64)
+    while True:
+        limits.check_cancel()
+        residual = problem.residual(coef)
+        gap = problem.kkt_gap(coef, residual)
+        if gap <= limits.tol or reason:
+            return Outcome(coef, residual, n_iter, CacheStats(*counts.tolist()), reason)
+
+        support = coef != 0
+        rows = with_worst_violators(
+            problem, coef, residual, support, max(MIN_NEW_ROWS, np.count_nonzero(support))
+        )
+        # An early chunk is only a guess at the support, and is not worth solving exactly.
+        chunk_limits = replace(
+            limits,
+            tol=max(0.9 * limits.tol, 0.02 * gap),
+            max_iter=-1 if limits.max_iter < 0 else limits.max_iter - n_iter,
+        )
+        chunk = smo.run(problem.subset(rows), coef[rows], chunk_limits)
+        reason = chunk.reason
+        if not reason and np.array_equal(chunk.coef, coef[rows]):
+            reason = "rounding error stopped its progress"
+        coef[rows] = chunk.coef
+        n_iter += chunk.n_iter
+        counts += (chunk.cache.hits, chunk.cache.misses, chunk.cache.evictions)

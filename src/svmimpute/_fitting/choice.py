@@ -1,6 +1,7 @@
 """Choosing a column's strategy and tuning its model, on held-out rows."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from .._inputs.encoding import Floats, Indices
 from .._inputs.screening import screen
 from .._inputs.strategies import LEAST_ROWS, NothingToTrainOn, apply_strategy
-from .._models.effort import EFFORTS
 from .._models.estimators import Estimator
 from .._models.svm import TunedSVM, tune_svm
 from .._models.target import Target
@@ -24,6 +24,7 @@ _LEAST_HELD = 2
 _POOL_ROWS = 20_000
 """The most rows that the screening, the trend and the lookups see before the final fit."""
 _MOST_MACHINES = 64
+_TELLING_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,8 @@ class Study:
     choice: Choice
     columns: Indices | None = None
     learner: Learner | None = None
+    specialists: Mapping[int, Learner] = field(default_factory=dict)
+    """For some inputs, a learner that does without it, for the rows that lack it."""
 
 
 def study(job: Job, column: int) -> Study:
@@ -79,7 +82,8 @@ def study(job: Job, column: int) -> Study:
                 learner, Vote
             )
             choice = Choice(strategy, errors, errors[strategy], metric, dropped, note)
-            return Study(choice, trial.columns, learner)
+            specialists = trial.specialists(learner) if strategy == "conditional" else {}
+            return Study(choice, trial.columns, learner, specialists)
         note = "no model was clearly better on held-out cells"
         break
     return Study(Choice("baseline", errors, errors["baseline"], metric, dropped, note))
@@ -99,9 +103,8 @@ class _Trial:
 
     def __init__(self, job: Job, column: int, rows: Indices, target: Target) -> None:
         self._job, self._column = job, column
-        self._effort = EFFORTS[job.settings.effort]
         view, encoder = job.view, job.encoder
-        n_held = min(self._effort.held_rows, max(_LEAST_HELD, int(_HELD_SHARE * len(rows))))
+        n_held = min(job.effort.held_rows, max(_LEAST_HELD, int(_HELD_SHARE * len(rows))))
         pool = slice(n_held, n_held + _POOL_ROWS)
         self._rows, self._target = rows[pool], target[pool]
 
@@ -109,21 +112,23 @@ class _Trial:
         sample = view.design[rows[:3000]]
         related = is_related(sample[:, encoder.dims(columns)], sample[:, encoder.block(column)])
         self.judge = Judge.of(target[:n_held], target[n_held:], encoder.codings[column], related)
-        if len(columns) > self._effort.most_inputs:
+        if len(columns) > job.effort.most_inputs:
             columns = screen(
                 view.design[np.ix_(self._rows[:3000], encoder.dims(columns))],
                 np.repeat(columns, np.diff(encoder.edges)[columns]),
                 self._target[:3000].signals(most=8),
-                self._effort.most_inputs,
+                job.effort.most_inputs,
             )
         self.columns = columns
 
         to_fill = view.known[job.holes[:, column]]
         hidden = like_the_holes(view.known[rows[:n_held]], to_fill, job.rng(column, 1))
-        self._held = view.hiding(rows[:n_held], hidden, encoder)
+        self._held = view, rows[:n_held]
+        if hidden[:, columns].any():
+            self._held = view.hiding(rows[:n_held], hidden, encoder), np.arange(n_held)
         self._known = view.known[:, columns][rows]
         self._pool = pool
-        self.complete = bool(self._known.all() and self._held.known[:, columns].all())
+        self.complete = bool(self._known.all() and not hidden[:, columns].any())
         """Whether no input has a hole, which makes the strategies all the same."""
 
     def race(self) -> tuple[list[str], dict[str, float], dict[str, str]]:
@@ -144,26 +149,50 @@ class _Trial:
             ranking.sort(key=lambda name: name != "conditional")
         return ranking, {name: self.judge.claim(guesses[name]) for name in guesses}, dropped
 
-    def attempt(self, strategy: str, quick: bool = False) -> tuple[Learner, Floats]:
+    def specialists(self, learner: Learner) -> dict[int, Learner]:
+        """Learners for the rows that lack one of the inputs which matter most.
+
+        Such rows are a small part of the training rows, and other inputs matter for them. Without
+        that input every row is like them, and the metric is learnt for them.
+        """
+        job, found = self._job, {}
+        if not job.effort.specialists or not isinstance(learner, TunedSVM) or len(self.columns) < 2:
+            return {}
+        inputs, _ = apply_strategy(
+            "conditional", self.columns, self._known, job.encoder, job.background
+        )
+        doubts = inputs.read(*self._held).variances.mean(axis=0) * learner.metric.doubts
+        owners = np.repeat(self.columns, np.diff(job.encoder.edges)[self.columns])
+        by_column = np.bincount(owners, doubts)
+        for lacking in np.argsort(-by_column, kind="stable")[: job.effort.specialists].tolist():
+            if by_column[lacking] > _TELLING_SHARE * by_column.sum():
+                with suppress(NothingToTrainOn):
+                    found[lacking] = self.attempt("conditional", without=lacking)[0]
+        return found
+
+    def attempt(
+        self, strategy: str, quick: bool = False, without: int = -1
+    ) -> tuple[Learner, Floats]:
         """A learner under this strategy, and its guesses at the held-out rows."""
-        job, settings = self._job, self._job.settings
+        job, settings, kept = self._job, self._job.settings, self.columns != without
         inputs, shares = apply_strategy(
-            strategy, self.columns, self._known, job.encoder, job.background
+            strategy, self.columns[kept], self._known[:, kept], job.encoder, job.background
         )
         learner = self._other_learner()
         # A vote learns nothing of a level that its sample lacks, so it is raced on every row.
-        n_rows = self._effort.race_rows if quick and not isinstance(learner, Vote) else None
+        n_rows = job.effort.race_rows if quick and not isinstance(learner, Vote) else None
         shares = shares[self._pool][:n_rows]
         usable = np.flatnonzero(shares)
         if len(usable) < LEAST_ROWS:
             kind = "are complete" if strategy == "complete_rows" else "have any input"
             raise NothingToTrainOn(f"only {len(usable)} of {len(shares)} rows tried {kind}")
-        cases = inputs.read(job.view, self._rows[usable])
+        cases = inputs.read(job.view, self._rows[usable], job.n_jobs)
         target = self._target[usable].weighted(shares[usable])
-        held = inputs.read(self._held, np.arange(len(self._held.values)))
+        held = inputs.read(*self._held)
         groups = {} if quick else job.groups_among(inputs.columns)
         if learner is None:
-            return tune_svm(cases, target, held, self.judge.truth, groups, settings, quick)
+            truth = self.judge.truth
+            return tune_svm(cases, target, held, truth, groups, settings, job.effort, quick)
         return learner, learner.train(cases, target, groups, job.n_jobs).predict(held)
 
     def _other_learner(self) -> Vote | Estimator | None:

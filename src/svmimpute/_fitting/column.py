@@ -1,5 +1,6 @@
 """One column's model: trained on all its rows, then asked for guesses."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +10,19 @@ from .._inputs.strategies import Inputs, View, apply_strategy
 from .._models.estimators import EstimatorModel
 from .._models.svm import SVMModel
 from .._models.vote import VoteModel
-from .choice import Study
+from .choice import Learner, Study
 from .job import Job
 
-_CHUNK_ROWS = 100_000
+_CHUNK_ROWS = 250_000
+_GENERALIST_WEIGHT = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnModel:
     inputs: Inputs
     predictor: SVMModel | VoteModel | EstimatorModel
+    specialists: Mapping[int, "ColumnModel"]
+    """For some inputs, a model for the rows that lack it, the most telling input first."""
 
 
 def train(job: Job, column: int, study: Study) -> ColumnModel | None:
@@ -26,18 +30,26 @@ def train(job: Job, column: int, study: Study) -> ColumnModel | None:
     if study.learner is None or study.columns is None:
         return None
     rows, target = job.examples(column)
-    known = job.view.known[:, study.columns][rows]
-    inputs, shares = apply_strategy(
-        study.choice.strategy, study.columns, known, job.encoder, job.background
-    )
-    usable = np.flatnonzero(shares)
-    predictor = study.learner.train(
-        inputs.read(job.view, rows[usable], job.n_jobs),
-        target[usable].weighted(shares[usable]),
-        job.groups_among(inputs.columns),
-        job.n_jobs,
-    )
-    return ColumnModel(inputs, predictor)
+
+    def trained(learner: Learner, columns: Indices, specialists: dict) -> ColumnModel:
+        known = job.view.known[:, columns][rows]
+        inputs, shares = apply_strategy(
+            study.choice.strategy, columns, known, job.encoder, job.background
+        )
+        usable = np.flatnonzero(shares)
+        predictor = learner.train(
+            inputs.read(job.view, rows[usable], job.n_jobs),
+            target[usable].weighted(shares[usable]),
+            job.groups_among(inputs.columns),
+            job.n_jobs,
+        )
+        return ColumnModel(inputs, predictor, specialists)
+
+    specialists = {
+        lacking: trained(learner, study.columns[study.columns != lacking], {})
+        for lacking, learner in study.specialists.items()
+    }
+    return trained(study.learner, study.columns, specialists)
 
 
 def guess(
@@ -49,10 +61,26 @@ def guess(
 ) -> Floats:
     """The column's values at these rows. A row with none of the inputs takes the mean or mode."""
     guesses = np.full(len(rows), coding.typical)
-    if model is not None:
-        informed = np.flatnonzero(view.known[rows][:, model.inputs.columns].any(axis=1))
-        for start in range(0, len(informed), _CHUNK_ROWS):
-            part = informed[start : start + _CHUNK_ROWS]
-            found = model.predictor.predict(model.inputs.read(view, rows[part], n_jobs))
-            guesses[part] = coding.restore(found) if isinstance(coding, NumberCoding) else found
+    if model is None:
+        return guesses
+    informed = view.known[rows][:, model.inputs.columns].any(axis=1)
+    rows = rows[informed]
+    found, weights = _predict(model, view, rows, n_jobs), np.full(len(rows), _GENERALIST_WEIGHT)
+    for lacking, specialist in reversed(list(model.specialists.items())):
+        part = ~view.known[rows, lacking]
+        special = _predict(specialist, view, rows[part], n_jobs)
+        if isinstance(coding, NumberCoding):  # a running mean over the models that suit the row
+            weights[part] += 1
+            found[part] += (special - found[part]) / weights[part]
+        else:
+            found[part] = special
+    guesses[informed] = coding.restore(found) if isinstance(coding, NumberCoding) else found
     return guesses
+
+
+def _predict(model: ColumnModel, view: View, rows: Indices, n_jobs: int | None) -> Floats:
+    found = np.empty(len(rows))
+    for start in range(0, len(rows), _CHUNK_ROWS):
+        part = slice(start, start + _CHUNK_ROWS)
+        found[part] = model.predictor.predict(model.inputs.read(view, rows[part], n_jobs))
+    return found

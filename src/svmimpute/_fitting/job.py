@@ -11,7 +11,7 @@ from .._inputs.background import Background
 from .._inputs.encoding import Encoder, Floats, Indices, NumberCoding
 from .._inputs.lookups import Groups, find_groups
 from .._inputs.strategies import View
-from .._models.effort import EFFORTS
+from .._models.effort import EFFORTS, Effort
 from .._models.target import Target
 from .._settings import Settings
 
@@ -26,6 +26,7 @@ class Job:
     groups: Mapping[int, Groups]
     plan: Plan
     settings: Settings
+    effort: Effort
     seed: int
     n_jobs: int | None
 
@@ -39,14 +40,25 @@ class Job:
         encoder = Encoder.fit(table)
         view = View.of(table, encoder)
         conditional = settings.strategy in ("auto", "conditional") and bool(plan.targets)
-        components = EFFORTS[settings.effort].components if conditional else 1
+        effort = EFFORTS[settings.effort].for_rows(len(weights))
+        components = effort.components if conditional else 1
         background = Background.fit(encoder, view.design, weights, components)
         groups = find_groups(table.values, {j for t in plan.targets for j in plan.inputs[t]})
         seed = settings.random_state
         if seed is None:
             seed = int(np.random.default_rng().integers(2**32))
         return cls(
-            view, table.holes, weights, encoder, background, groups, plan, settings, seed, n_jobs
+            view,
+            table.holes,
+            weights,
+            encoder,
+            background,
+            groups,
+            plan,
+            settings,
+            effort,
+            seed,
+            n_jobs,
         )
 
     def rng(self, *purpose: int) -> np.random.Generator:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -145,6 +145,7 @@ def _fit(
 
 
 def _fit_column(job: Job, keep_model: bool, fill: bool, column: int) -> tuple:
+    job = replace(job, view=replace(job.view, memo={}))
     chosen = study(job, column)
     model = train(job, column, chosen)
     task = model, column

@@ -11,8 +11,8 @@ from .gaussian import Gaussian
 _NARROW_BLOCK = 4
 _MIXTURE_WIDTH = 32
 _ROWS_A_COMPONENT_AND_DIM = 8
-_TRIAL_ROWS = 1000
-_CLEAR_GAIN = 0.95
+_TRIAL_ROWS = 5000
+_CLEAR_GAIN = 0.985
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +52,10 @@ class Background:
         narrow = design[:, mixed]
         narrow[rows] = trial[:, mixed]
         mixture = Gaussian.fit(narrow, weights, int(components))
-        single_error = np.nansum((single.fill(trial) - truth) ** 2)
-        mixture_error = np.nansum((mixture.fill(trial[:, mixed]) - truth[:, mixed]) ** 2)
+        single_error, mixture_error = (
+            np.sqrt(np.nansum((filled - truth[:, mixed]) ** 2, axis=0)).sum()
+            for filled in (single.fill(trial)[:, mixed], mixture.fill(trial[:, mixed]))
+        )
         return cls(single, mixture, mixed) if mixture_error < _CLEAR_GAIN * single_error else plain
 
     def marginal(self, dims: Indices) -> "Background":

@@ -14,6 +14,8 @@ from .encoding import Floats, Indices
 from .strategies import Cases
 
 _LEAST_GROUPS = 13
+_MANY_GROUPS = 128
+_CURVE_STEPS = 24
 _FOLDS = 10
 _LEAST_Z = 4.0
 _MOST_LOOKUPS = 12
@@ -62,9 +64,11 @@ def choose_lookups(
     for column, group in groups.items():
         folds = _Folds(group, rows, weights)
         for signal, residual in enumerate(residuals.T):
+            if len(group.keys) > _MANY_GROUPS:
+                residual = folds.without_curve(residual)
             feature = folds.means(residual)[1]
             size = np.sqrt((feature @ feature) * (residual @ residual))
-            if feature @ residual > _LEAST_Z * size / np.sqrt(len(rows)):
+            if size and feature @ residual > _LEAST_Z * size / np.sqrt(len(rows)):
                 merits[column, signal] = feature @ residual / size
     return sorted(merits, key=merits.__getitem__, reverse=True)[:_MOST_LOOKUPS]
 
@@ -90,6 +94,14 @@ class _Folds:
         """Sum over (count + 1) for each group, and for each row without its own fold."""
         whole, others = self._sums(self._weights * residual)
         return whole / self._counts[0], others / self._counts[1]
+
+    def without_curve(self, residual: Floats) -> Floats:
+        """Take out what neighbouring values share; the kernel follows that with less noise."""
+        steps = self._ids * _CURVE_STEPS // (self._n_groups - 1)
+        means = np.bincount(steps, self._weights * residual) / (
+            np.bincount(steps, self._weights) + 1
+        )
+        return residual - means[steps]
 
     def _sums(self, terms: Floats) -> tuple[Floats, Floats]:
         whole = np.bincount(self._ids, terms, self._n_groups)

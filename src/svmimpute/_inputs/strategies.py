@@ -26,6 +26,9 @@ class View:
     design: NDArray[np.float32]
     known: NDArray[np.bool_]
     """Rows by columns: whether the design has a value for the cell."""
+    memo: dict[bytes, NDArray[np.float32]] | None = None
+    """If present, conditional inputs are worked out for all rows at once, and the last are kept.
+    One column's race, tuning, training and filling all read the same ones."""
 
     @classmethod
     def of(cls, table: CodedTable, encoder: Encoder) -> "View":
@@ -53,7 +56,7 @@ class Cases:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, part: slice | Indices) -> "Cases":
+    def __getitem__(self, part: slice) -> "Cases":
         return Cases(self.inputs[part], self.variances[part], self.table, self.rows[part])
 
 
@@ -67,13 +70,23 @@ class Inputs:
     """A model of these dims alone, so that the target never enters; or the means and modes."""
 
     def read(self, view: View, rows: Indices, n_jobs: int | None = 1) -> Cases:
+        if view.memo is None or not isinstance(self.stand_in, Background):
+            inputs, variances = self._work_out(view, rows, n_jobs)
+        else:
+            key = self.dims.tobytes()
+            if key not in view.memo:
+                view.memo.clear()
+                view.memo[key] = self._work_out(view, np.arange(len(view.design)), n_jobs)
+            inputs, variances = view.memo[key].take(rows, axis=1)
+        return Cases(inputs, variances, view.values, rows)
+
+    def _work_out(self, view: View, rows: Indices, n_jobs: int | None) -> NDArray[np.float32]:
         step = max(1, _CHUNK_CELLS // view.design.shape[1])
         chunks = (
             view.design.take(rows[start : start + step], axis=0).take(self.dims, axis=1)
             for start in range(0, len(rows), step)
         )
-        inputs, variances = np.concatenate(run(self._stand_in, chunks, n_jobs=n_jobs), axis=1)
-        return Cases(inputs, variances, view.values, rows)
+        return np.concatenate(run(self._stand_in, chunks, n_jobs=n_jobs), axis=1)
 
     def _stand_in(self, cells: NDArray[np.float32]) -> NDArray[np.float32]:
         if isinstance(self.stand_in, Background):

@@ -1,6 +1,10 @@
 """How much work each level of `effort` spends, and on what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+_GROWTH_ROWS = 8000
+_MOST_GROWTH = 3.0
+_MOST_COMPONENTS = 32
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,23 @@ class Effort:
     """The solver's tolerance, in standard deviations of what the linear trend leaves."""
     epsilon: float
     """Half the width of the tube, in the same units."""
+    specialists: int
+    """The most extra models for a column, each for the rows that lack one telling input."""
+
+    def for_rows(self, n_rows: int) -> "Effort":
+        """A longer table can afford more of what is done once, whatever its length."""
+        growth = min(max(n_rows / _GROWTH_ROWS, 1.0), _MOST_GROWTH)
+        return replace(
+            self,
+            components=min(int(self.components * growth), _MOST_COMPONENTS),
+            held_rows=int(self.held_rows * growth),
+            tuning_rows=min(int(self.tuning_rows * growth), self.cell_rows),
+            metric_rounds=self.metric_rounds + (growth >= 2),
+        )
 
 
 EFFORTS = {
-    "fast": Effort(1, 24, 400, 150, 500, 1, 3, 1000, 0.3, 0.15),
-    "balanced": Effort(12, 40, 600, 300, 800, 1, 6, 3000, 0.15, 0.08),
-    "thorough": Effort(32, 64, 1000, 1000, 2500, 2, 12, 5000, 0.05, 0.03),
+    "fast": Effort(1, 24, 400, 150, 500, 1, 3, 1000, 0.3, 0.15, 0),
+    "balanced": Effort(12, 40, 600, 300, 800, 1, 6, 3000, 0.15, 0.08, 0),
+    "thorough": Effort(32, 64, 1000, 1000, 2500, 2, 12, 5000, 0.05, 0.03, 3),
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from svmcore import DecisionFunction, Kernel, KernelMatrix, Problem, solve
+from svmcore import DecisionFunction, Kernel, KernelMatrix, Problem, Solution, solve
 
 from .._inputs.encoding import Floats, Indices
 from .._tasks import cancel_flag, check_cancelled
@@ -48,35 +48,52 @@ class Machines:
 
 
 class Trainer:
-    """Fits on fixed points. Classes and values of C share kernel rows, and each fit starts warm."""
+    """Fits on fixed points. Classes and values of C share kernel rows, and each fit starts warm.
 
-    def __init__(self, points: Points, target: Target) -> None:
-        self._points, self._target = points, target
-        self._matrix: tuple[Kernel, KernelMatrix] | None = None
-        self.coef: dict[int, Floats] = {}
-        """The last solution for each signal."""
+    Any `held` points join the kernel matrix with a C of zero, so each fit scores them as it goes.
+    """
 
-    def fit(self, recipe: Recipe, most: int | None = None) -> Machines:
+    def __init__(self, points: Points, target: Target, held: Points | None = None) -> None:
+        self._points = points if held is None else np.concatenate([points, held])
+        self._target = target
+        self._matrix: KernelMatrix | None = None
+        self._starts: dict[int, Floats] = {}
+
+    def machines(self, recipe: Recipe, most: int | None = None) -> Machines:
         """One machine for each signal, or for the `most` commonest classes."""
-        if self._matrix is None or self._matrix[0] != recipe.kernel:
-            self._matrix = recipe.kernel, KernelMatrix(self._points, recipe.kernel, _CACHE_MB)
-        matrix, C = self._matrix[1], recipe.C * self._target.weights
-        signals = self._target.signals(most)
-        is_class = self._target.classes is not None
-        solved = np.flatnonzero((signals != signals[0]).any(axis=0))
-        intercepts = np.where(is_class & (signals[0] < 0), ABSENT, signals[0])
-        coef = np.zeros((len(signals), len(solved)), dtype=np.float32)
-        for place, k in enumerate(solved):
-            check_cancelled()
-            problem = (
-                Problem.classification(matrix, signals[:, k], C, squared=True)
-                if is_class
-                else Problem.regression(matrix, signals[:, k], C, recipe.epsilon, squared=True)
-            )
-            solution = solve(
-                problem, tol=recipe.tol, start=self.coef.get(k), n_jobs=1, cancel=cancel_flag()
-            )
-            coef[:, place] = self.coef[k] = solution.coef
-            intercepts[k] = solution.intercept
-        support = coef.any(axis=1)
+        intercepts, solutions = self._solve(recipe, most)
+        coef = np.zeros((len(self._points), len(solutions)), dtype=np.float32)
+        for place, (k, solution) in enumerate(solutions.items()):
+            coef[:, place], intercepts[k] = solution.coef, solution.intercept
+        support, solved = coef.any(axis=1), np.array(list(solutions), dtype=np.intp)
         return Machines(recipe.kernel, self._points[support], coef[support], solved, intercepts)
+
+    def held_scores(self, recipe: Recipe, most: int | None = None) -> Floats:
+        """What those machines say of the held points."""
+        constants, solutions = self._solve(recipe, most)
+        n_rows = len(self._target.values)
+        scores = np.tile(constants, (len(self._points) - n_rows, 1))
+        for k, solution in solutions.items():
+            scores[:, k] = solution.fitted[n_rows:]
+        return scores
+
+    def _solve(self, recipe: Recipe, most: int | None) -> tuple[Floats, dict[int, Solution]]:
+        """The score of each signal if it is constant, and a solution for each that is not."""
+        if self._matrix is None or self._matrix.kernel != recipe.kernel:
+            self._matrix = KernelMatrix(self._points, recipe.kernel, _CACHE_MB)
+        signals, is_class = self._target.signals(most), self._target.classes is not None
+        y, C = np.ones(len(self._points)), np.zeros(len(self._points))
+        C[: len(signals)] = recipe.C * self._target.weights
+        solutions = {}
+        for k in np.flatnonzero((signals != signals[0]).any(axis=0)).tolist():
+            y[: len(signals)] = signals[:, k]
+            problem = (
+                Problem.classification(self._matrix, y, C, squared=True)
+                if is_class
+                else Problem.regression(self._matrix, y, C, recipe.epsilon, squared=True)
+            )
+            solutions[k] = solve(
+                problem, tol=recipe.tol, start=self._starts.get(k), n_jobs=1, cancel=cancel_flag()
+            )
+            self._starts[k] = solutions[k].coef
+        return np.where(is_class & (signals[0] < 0), ABSENT, signals[0]), solutions

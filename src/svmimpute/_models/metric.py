@@ -9,6 +9,8 @@ from .._inputs.encoding import Floats
 
 _PROBES = 200
 _CHUNK_ROWS = 30_000
+_SURE_AXES = 16
+_DROPPED_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +24,14 @@ class Metric:
 
     @classmethod
     def scaled(cls, features: NDArray[np.floating], transform: Floats, n_inputs: int) -> "Metric":
-        """Scale a transform so that these features have a total variance of 1."""
+        """Give these features a total variance of 1, and drop the axes that hold next to none."""
         centre = features.mean(axis=0, dtype=np.float64)
-        total = np.sum(((features - centre) @ transform) ** 2) / len(features)
-        if total > 1e-12:
-            transform = transform / np.sqrt(total)
+        moved = (features - centre) @ transform
+        variances, axes = np.linalg.eigh(moved.T @ moved / len(features))
+        if variances.sum() > 1e-12:
+            kept = np.cumsum(variances) > _DROPPED_SHARE * variances.sum()
+            kept[-_SURE_AXES:] = True
+            transform = transform @ axes[:, kept] / np.sqrt(variances.sum())
         return cls(centre, transform, (transform[:n_inputs] ** 2).sum(axis=1))
 
     def place(
@@ -41,7 +46,9 @@ class Metric:
         return points
 
 
-def gradient_products(points: NDArray[np.floating], coef: Floats, gamma: float) -> Floats:
+def gradient_products(
+    points: NDArray[np.floating], coef: NDArray[np.floating], gamma: float
+) -> Floats:
     """The mean outer product of ∇f, for f = Σ coefᵢ·exp(−γ‖x − pointᵢ‖), at the first points.
 
     `coef` has one column for each function; their products are summed.

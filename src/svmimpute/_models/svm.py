@@ -14,7 +14,7 @@ from .._inputs.strategies import Cases
 from .._settings import Settings
 from .._tasks import run
 from .cells import Cells, split
-from .effort import EFFORTS
+from .effort import Effort
 from .machines import Machines, Points, Recipe, Trainer
 from .metric import Metric, gradient_products, stretch
 from .search import search
@@ -78,13 +78,13 @@ def tune_svm(
     truth: Target,
     groups: Mapping[int, Groups],
     settings: Settings,
+    effort: Effort,
     quick: bool = False,
 ) -> tuple[TunedSVM, Floats]:
     """Learn the metric, C and γ, and guess the held-out rows. `quick` keeps the starting values.
 
     All of `cases` inform the trend and the lookups; the machines see the first of them only.
     """
-    effort = EFFORTS[settings.effort]
     trend, features, lookups = fit_trend(cases, target, groups, None, _GUIDING_CLASSES)
     part = slice(effort.tuning_rows)
     cases, features = cases[part], features[part]
@@ -104,11 +104,11 @@ def tune_svm(
     noise = np.zeros(cases.inputs.shape[1])
     if target.classes is None and not quick:
         noise = _noise_growth(target, cases.variances, np.diag(products)[: len(noise)])
-    trainer = Trainer(points, _discount(target, cases, noise))
+    trainer = Trainer(points, _discount(target, cases, noise), held_points)
     scores: dict[Recipe, Floats] = {}
 
     def loss(recipe: Recipe) -> float:
-        scores[recipe] = trainer.fit(recipe, _GUIDING_CLASSES).scores(held_points)
+        scores[recipe] = trainer.held_scores(recipe, _GUIDING_CLASSES)
         return float(rest.weights @ rest.losses(scores[recipe]))
 
     recipe = replace(recipe, kernel=_first_kernel(settings), C=settings.C or recipe.C)
@@ -116,7 +116,7 @@ def tune_svm(
     if not quick:
         recipe = search(loss, recipe, settings.C is None, free_gamma, effort.search_fits)
     if quick or (target.classes is not None and len(target.classes) > _GUIDING_CLASSES):
-        scores[recipe] = trainer.fit(recipe).scores(held_points)
+        scores[recipe] = trainer.held_scores(recipe)
     guesses = decide(scores[recipe], target.classes) + (truth.values - rest.values)
     return TunedSVM(lookups, metric, noise, recipe, effort.cell_rows), guesses
 
@@ -136,13 +136,12 @@ def _learn_metric(
     if target.classes is None:
         target = replace(target, values=target.values + trend.linear(features)[:, 0])
     for _ in range(rounds):
-        points = metric.place(features, variances)
-        trainer = Trainer(points, target)
-        trainer.fit(recipe, _GUIDING_CLASSES)
-        if not trainer.coef:
+        fitted = Trainer(metric.place(features, variances), target).machines(
+            recipe, _GUIDING_CLASSES
+        )
+        if not len(fitted.vectors):
             break
-        coef = np.column_stack(list(trainer.coef.values()))
-        in_metric = gradient_products(points, coef, recipe.kernel.gamma)[:-1, :-1]
+        in_metric = gradient_products(fitted.vectors, fitted.coef, recipe.kernel.gamma)[:-1, :-1]
         products = metric.transform @ in_metric @ metric.transform.T
         metric = Metric.scaled(features, stretch(products, _POWER), variances.shape[1])
     return metric, products
@@ -170,4 +169,4 @@ def _detrend(target: Target, trend: Trend, features: Points) -> Target:
 
 
 def _fit_cell(recipe: Recipe, cell: tuple[Points, Target]) -> Machines:
-    return Trainer(*cell).fit(recipe)
+    return Trainer(*cell).machines(recipe)

@@ -1,7 +1,7 @@
 """Fill one table: code it, fit its columns' models, write the guesses back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from ._table import Controls, Schema, encode
 from ._tasks import count_workers
 
 Table = TypeVar("Table")
+Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 def impute(
@@ -38,7 +39,7 @@ def impute(
     not_applicable: Any = None,
     add_indicator: bool = False,
     n_jobs: int | None = None,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     progress: bool | None = None,
 ) -> Table:
     """Return a copy of a table with a best guess in each hole.
@@ -76,8 +77,8 @@ def impute(
         Append a column ``missingindicator_<name>`` that marks each filled column's fills.
     n_jobs : int, optional
         Threads; all usable cores by default. It never changes the result.
-    random_state : int or None
-        The seed. None takes a fresh one.
+    random_state : int, NumPy generator or None
+        The seed, or where to draw it from. None takes a fresh one.
     progress : bool, optional
         Show a progress bar; by default only in a terminal or a notebook.
 
@@ -108,7 +109,10 @@ def impute(
 
 def settings_among(arguments: dict[str, Any]) -> Settings:
     """The model settings among other keyword arguments."""
-    return Settings(**{name: arguments[name] for name in Settings.__dataclass_fields__})
+    given = {field.name: arguments[field.name] for field in fields(Settings)}
+    if isinstance(given["random_state"], np.random.RandomState | np.random.Generator):
+        given["random_state"] = int.from_bytes(given["random_state"].bytes(4))
+    return Settings(**given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,10 +125,11 @@ class Fitted:
     coded: CodedTable
     values: np.ndarray
 
-    def report(self) -> Report:
-        holes = self.coded.holes
+    def report(self, holes: np.ndarray | None = None) -> Report:
+        holes = self.coded.holes if holes is None else holes
         fills = {j: self.values[holes[:, j], j] for j in self.schema.fillable}
-        return describe(self.schema, self.coded, fills, self.model.choices if self.model else {})
+        choices = self.model.choices if self.model else {}
+        return describe(self.schema, self.coded, fills, choices, holes=holes)
 
 
 def fit(
@@ -174,7 +179,8 @@ def fill(
 ) -> tuple[Table, Report]:
     """The filled table and its report."""
     fitted = fit(table, controls, settings, n_jobs=n_jobs, progress=progress, keep_models=False)
-    return fitted.schema.restore(table, fitted.values), fitted.report()
+    report = fitted.report()  # first, so that its work space is free again for the copy
+    return fitted.schema.restore(table, fitted.values), report
 
 
 def fill_from(
@@ -186,7 +192,7 @@ def fill_from(
     progress: bool | None,
 ) -> tuple[Table, Report]:
     """New rows, filled by fitted models with every column left in its place, and their report."""
-    schema = schema.recounted(table)
+    schema, holes = schema.recounted(table)
     schema.warn_of_unfilled()
     fitted = apply(schema, model, table, n_jobs=n_jobs, progress=progress)
-    return schema.restore(table, fitted.values), fitted.report()
+    return schema.restore(table, fitted.values), fitted.report(holes)

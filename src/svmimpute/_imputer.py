@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -75,7 +76,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         add_indicator: bool = False,
         keep_empty_features: bool = False,
         n_jobs: int | None = None,
-        random_state: int | None = 0,
+        random_state: _impute.Seed = 0,
         progress: bool | None = None,
     ) -> None:
         self.strategy = strategy
@@ -163,6 +164,8 @@ class SVMImputer(TransformerMixin, BaseEstimator):
                     f"An imputer with your own {name}= cannot be saved, since the file holds no "
                     "code. Store it with pickle or joblib.dump instead."
                 )
+        if not isinstance(self.random_state, Integral):
+            parameters["random_state"] = None  # a generator's state has moved on since fitting
         saved = _saved.Saved(parameters, self.schema_, self.model_, self.report_, self.reading_)
         _saved.write(path, saved)
 

@@ -115,7 +115,8 @@ def _flatten(value: Any, arrays: dict[int, tuple[str, np.ndarray]]) -> Any:
     if is_dataclass(value) and type(value) in _TYPES.values():
         parts = {f.name: _flatten(getattr(value, f.name), arrays) for f in fields(value) if f.init}
         return {"type": type(value).__name__, "fields": parts}
-    value = objects.to_scalar(value)
+    if isinstance(value, np.generic):
+        value = objects.to_scalar(value)
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(value)}
     if isinstance(value, bool | int | float | str | None):
@@ -133,7 +134,7 @@ def _flatten(value: Any, arrays: dict[int, tuple[str, np.ndarray]]) -> Any:
             f"A {type(value).__name__} cannot be saved, since the file holds no code. "
             "Store the imputer with pickle or joblib.dump instead."
         )
-    return str(value)  # a label such as an interval, which is then matched by its text
+    return str(value)  # a date or an interval, say, which is then matched by its text
 
 
 def _build(node: Any, archive: zipfile.ZipFile, arrays: dict[str, np.ndarray]) -> Any:

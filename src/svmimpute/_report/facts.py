@@ -17,17 +17,9 @@ class Distribution:
     observed: np.ndarray
     filled: np.ndarray
     labels: tuple[str, ...]
-    """One for each level, or one for each edge of the bins."""
-
-    @property
-    def binned(self) -> bool:
-        return len(self.labels) > len(self.observed)
-
-    @property
-    def ticks(self) -> tuple[int, ...]:
-        """The edges that get a label on an axis."""
-        n_bins, wide = len(self.observed), max(map(len, self.labels)) > 12
-        return (0, n_bins) if wide or n_bins < 4 else (0, n_bins // 2, n_bins)
+    """One for each level, or for each of the `ticks`."""
+    ticks: tuple[float, ...] = ()
+    """For bins, the labels' places on an axis where bin k runs from k to k + 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +29,11 @@ class Chains:
     mean: np.ndarray
     spread: np.ndarray
     r_hat: float
+
+    @property
+    def disagree(self) -> bool:
+        """Whether R-hat is higher than chance makes it: over 1.5 for 5 sweeps, 1.2 for 20."""
+        return self.r_hat > 1.1 + 2 / self.mean.shape[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +55,7 @@ class ColumnReport:
     kind: str
     holes: int
     not_applicable: int = 0
+    unseen: int = 0
     skipped: str = ""
     strategy: str = ""
     metric: str = ""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from . import svg, wording
 from .facts import ColumnReport
-from .wording import Table, count, number, percent, show
+from .wording import Remark, Table, count, number, percent, show
 
 if TYPE_CHECKING:
     from .report import Report
@@ -27,8 +27,7 @@ def fragment(report: "Report") -> str:
     parts = [
         _paragraph(wording.headline(report)),
         _table(wording.overview(report)),
-        _items(wording.cautions(report)),
-        _items([f"Skipped {line}" for line in wording.skipped(report)]),
+        _remarks([*wording.cautions(report), *wording.skipped(report)]),
         _paragraph(wording.CAVEAT) * wording.validated(report),
     ]
     return f"<div>{''.join(parts)}</div>"
@@ -37,17 +36,27 @@ def fragment(report: "Report") -> str:
 def whole(report: "Report") -> str:
     overview = wording.overview(report)
     style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
-    caveat = _paragraph(wording.CAVEAT, "aside") * wording.validated(report)
+    key = f"A bar is the error, and its whole track the mean's or mode's. {wording.CAVEAT}"
+    sections = {
+        "Take care": _remarks(wording.cautions(report)),
+        "Skipped": _remarks(wording.skipped(report)),
+        "Columns": _paragraph(key, "aside") * wording.validated(report)
+        + _table(overview, linked=True),
+        "Holes": _pattern(report),
+        "Distributions": _cards(overview.columns, report.n_draws),
+    }
+    anchors = {title: title.lower().replace(" ", "-") for title in sections if sections[title]}
+    links = "".join(f'<a href="#{anchor}">{title}</a>' for title, anchor in anchors.items())
     parts = [
         f"{_HEAD}<style>\n{style}</style>\n<h1>Imputation report</h1>",
         _paragraph(wording.headline(report), "lead"),
-        _section("Take care", _items(wording.cautions(report)), "care"),
-        _section("Skipped", _items(wording.skipped(report))),
-        _section("Columns", caveat + _table(overview, linked=True)),
-        _section("Where the holes are", _pattern(report)),
-        _section("Observed and filled values", _cards(overview.columns, report.n_draws)),
+        f"<nav>{links}</nav>",
+        *(
+            f'<section id="{anchor}"><h2>{title}</h2>{sections[title]}</section>'
+            for title, anchor in anchors.items()
+        ),
     ]
-    return "\n".join(part for part in parts if part) + "\n</html>\n"
+    return "\n".join(parts) + "\n</html>\n"
 
 
 def _table(table: Table, linked: bool = False) -> str:
@@ -77,9 +86,8 @@ def _table(table: Table, linked: bool = False) -> str:
 def _error_bar(column: ColumnReport) -> str:
     if math.isnan(column.relative_error):
         return ""
-    tip = f"The bar is the error; the full track is the {column.baseline}'s"
     width = min(column.relative_error, 1)
-    return f'<span class="track" title="{tip}"><span style="width:{width:.0%}"></span></span>'
+    return f'<span class="track"><span style="width:{width:.0%}"></span></span>'
 
 
 def _pattern(report: "Report") -> str:
@@ -112,7 +120,8 @@ def _cards(columns: list[ColumnReport], n_draws: int) -> str:
     if not columns:
         return ""
     advice = (
-        "Draws should spread about as widely as the observed values, and chains should mingle."
+        "Each line is a chain, and they should mingle; for levels and dates they follow number "
+        "codes. Draws should spread about as widely as the observed values."
         if n_draws
         else "Best guesses spread less than observed values."
     )
@@ -129,7 +138,7 @@ def _card(k: int, column: ColumnReport) -> str:
     if column.chains is None:
         facts.append(wording.strategy(column))
     else:
-        facts.append(f"R-hat {number(column.chains.r_hat)}")
+        facts.append(f"R-hat {wording.r_hat(column.chains)}")
     parts = [f"<h3>{escape(show(column.name))}</h3>", _paragraph(" · ".join(facts), "aside")]
     if column.no_better:
         parts.append(_paragraph(f"No better than the {column.baseline}.", "verdict"))
@@ -157,8 +166,12 @@ def _tried(column: ColumnReport) -> str:
     return f"<details><summary>{title}</summary>{_items(lines)}{note}</details>"
 
 
-def _section(title: str, body: str, style: str = "") -> str:
-    return f'<section class="{style}"><h2>{title}</h2>{body}</section>' if body else ""
+def _remarks(remarks: list[Remark]) -> str:
+    items = "".join(
+        f"<li><strong>{escape(remark.text)}:</strong> {escape(remark.names)}</li>"
+        for remark in remarks
+    )
+    return f'<ul class="remarks">{items}</ul>' if remarks else ""
 
 
 def _paragraph(text: str, style: str = "") -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .facts import ColumnReport, Distribution, Pattern
-from .wording import number, shorten, show, verdict
+from .wording import r_hat, shorten, show, verdict
 
 _OBSERVED, _FILLED, _ERROR, _WEAK = "#8da2b8", "#d9661f", "#40556b", "#dba100"
 
@@ -34,7 +34,8 @@ def errors(columns: list[ColumnReport]) -> Any:
     ratios = [column.relative_error for column in columns]
     colours = [_WEAK if column.no_better else _ERROR for column in columns]
     bars = axes.barh(range(len(columns)), ratios, color=colours)
-    axes.bar_label(bars, [verdict(column) for column in columns], padding=3, fontsize="small")
+    paper = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    axes.bar_label(bars, list(map(verdict, columns)), padding=3, fontsize="small", bbox=paper)
     axes.axvline(1, color="0.5", linewidth=1, zorder=0)
     axes.set_yticks(range(len(columns)), [_label(column.name) for column in columns])
     axes.set(xlim=(0, max(1, *ratios) * 1.2), ylim=(len(columns) - 0.5, -0.5))
@@ -62,7 +63,7 @@ def traces(columns: list[ColumnReport]) -> Any:
     for (name, chains), row in zip(
         shown, figure.subplots(len(shown), 2, squeeze=False), strict=True
     ):
-        titles = (f"mean (R-hat {number(chains.r_hat)})", "standard deviation")
+        titles = (f"mean (R-hat {r_hat(chains)})", "standard deviation")
         for axes, values, title in zip(row, (chains.mean, chains.spread), titles, strict=True):
             axes.plot(np.arange(1, values.shape[1] + 1), values.T, marker=".")
             axes.set_title(f"{_label(name)}: {title}", fontsize="medium")
@@ -73,11 +74,11 @@ def traces(columns: list[ColumnReport]) -> Any:
 
 def _draw_shares(axes: Any, shares: Distribution) -> None:
     places = np.arange(len(shares.observed))
-    draw = axes.bar if shares.binned else axes.barh
+    draw = axes.bar if shares.ticks else axes.barh
     draw(places + 0.28, 100 * shares.observed, 0.44, color=_OBSERVED, label="observed")
     draw(places + 0.72, 100 * shares.filled, 0.44, color=_FILLED, label="filled")
-    if shares.binned:
-        axes.set_xticks(shares.ticks, [shares.labels[edge] for edge in shares.ticks])
+    if shares.ticks:
+        axes.set_xticks(shares.ticks, shares.labels)
         axes.set_ylabel("% of cells")
     else:
         axes.set_yticks(places + 0.5, [_label(label, 20) for label in shares.labels])

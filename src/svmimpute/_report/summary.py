@@ -14,6 +14,7 @@ from .._table.column import REASONS
 from .facts import Chains, ColumnReport, Distribution, Pattern
 from .report import Report
 
+_AXIS_LETTERS = 44
 _BANDS = 120
 _BINS = 24
 _COMBINATIONS = 6
@@ -27,13 +28,16 @@ def describe(
     fills: Mapping[int, np.ndarray],
     choices: Mapping[int, Any] | None = None,
     chains: Mapping[int, Chains] | None = None,
+    holes: np.ndarray | None = None,
 ) -> Report:
     """The report on one fill, or on several draws.
 
     `fills` has, for each coded column, the values put in its holes: one row of them for each
     draw. `choices` has how each column's model was chosen, and `chains` the draws' traces.
+    `holes` is for new rows, where `coded` also lacks the cells that hold an unseen level.
     """
-    holes, place = coded.holes, {name: j for j, name in enumerate(schema.names)}
+    unknown, place = coded.holes, {name: j for j, name in enumerate(schema.names)}
+    holes = unknown if holes is None else holes
     columns = []
     for column in schema.columns:
         skipped = "" if column.role == "filled" else REASONS[column.role]
@@ -41,8 +45,19 @@ def describe(
             columns.append(ColumnReport(column.name, "", column.holes, skipped=skipped))
             continue
         j = place[column.name]
-        report = _describe_column(column.coding, coded.values[:, j], holes[:, j], fills.get(j))
-        report = replace(report, skipped=skipped, chains=(chains or {}).get(j))
+        report = _describe_column(
+            column.coding, coded.values[:, j].copy(), column.holes, fills.get(j)
+        )
+        unseen = int(unknown[:, j].sum()) - column.holes
+        report = replace(
+            report,
+            not_applicable=0
+            if coded.not_applicable is None
+            else int(coded.not_applicable[:, j].sum()),
+            unseen=unseen,
+            skipped=skipped,
+            chains=(chains or {}).get(j),
+        )
         if choices and j in choices:
             report = _with_choice(report, choices[j], column.coding.unit)
         elif report.holes and not skipped:
@@ -53,19 +68,20 @@ def describe(
 
 
 def _describe_column(
-    coding: Coding, values: np.ndarray, holes: np.ndarray, fills: np.ndarray | None
+    coding: Coding, values: np.ndarray, n_holes: int, fills: np.ndarray | None
 ) -> ColumnReport:
-    observed, n_holes = values[~np.isnan(values)], int(holes.sum())
+    observed = values[~np.isnan(values)]
     distribution = None
     if fills is not None and fills.size:
         shares = _level_shares if coding.levels else _bin_shares
         distribution = shares(coding, observed, coding.snap(fills.ravel()))
+    # An input with two values serves equally well as a quantity and as a category.
+    least = 2 if n_holes else 3
     return ColumnReport(
         coding.name,
         "category" if coding.levels else coding.kind,
         n_holes,
-        not_applicable=len(values) - len(observed) - n_holes,
-        looks_like_codes=not (coding.levels or coding.unit) and _few_whole_numbers(observed),
+        looks_like_codes=not (coding.levels or coding.unit) and _few_whole_numbers(observed, least),
         distribution=distribution,
     )
 
@@ -82,10 +98,10 @@ def _with_choice(report: ColumnReport, choice: Any, unit: str) -> ColumnReport:
     )
 
 
-def _few_whole_numbers(observed: np.ndarray) -> bool:
+def _few_whole_numbers(observed: np.ndarray, least: int) -> bool:
     if len(np.unique(observed[:1000])) > _FEW_VALUES or (observed != np.rint(observed)).any():
         return False
-    return 2 <= len(np.unique(observed)) <= min(_FEW_VALUES, len(observed) // 4)
+    return least <= len(np.unique(observed)) <= min(_FEW_VALUES, len(observed) // 4)
 
 
 def _level_shares(coding: Coding, observed: np.ndarray, filled: np.ndarray) -> Distribution:
@@ -103,24 +119,39 @@ def _level_shares(coding: Coding, observed: np.ndarray, filled: np.ndarray) -> D
 def _bin_shares(coding: Coding, observed: np.ndarray, filled: np.ndarray) -> Distribution:
     """Bins of a round width over all but the farthest values, which join the end bins."""
     parts = [part for part in (observed, filled) if len(part)]
-    low = min(float(np.quantile(part, 0.005, method="higher")) for part in parts)
-    high = max(float(np.quantile(part, 0.995, method="lower")) for part in parts)
-    low, high = min(low, high), max(low, high)
+    ends = [end for part in parts for end in _main_range(part)]
+    low, high = min(ends), max(ends)
     width = _round_up(high / _BINS - low / _BINS or abs(high) / _BINS or 1.0)
-    if coding.kind != "number" or (observed == np.rint(observed)).all():
-        width = max(width, 1.0)
-    first, last = math.floor(low / width), math.floor(high / width)
-    start, n_bins = first * width, last - first + 1
+    whole = coding.kind != "number" or bool((observed == np.rint(observed)).all())
+    # Whole numbers that have a bin each lie at its middle, not at its edge.
+    shift, width = (0.5, 1.0) if whole and width <= 1 else (0.0, width)
+    first = math.floor(low / width + shift)
+    n_bins = math.floor(high / width + shift) - first + 1
 
     def shares(values: np.ndarray) -> np.ndarray:
-        bins = np.floor(np.clip(values, low, high) / width) - first
+        bins = np.floor(np.clip(values, low, high) / width + shift) - first
         return _shares(np.clip(bins, 0, n_bins - 1), n_bins)
 
-    edges = [start + width * edge for edge in range(n_bins + 1)]
-    labels = [_show(coding, edge, width) for edge in edges]
-    labels[0] = "≤ " * any(part.min() < edges[0] for part in parts) + labels[0]
-    labels[-1] = "≥ " * any(part.max() > edges[-1] for part in parts) + labels[-1]
-    return Distribution(shares(observed), shares(filled), tuple(labels))
+    last = n_bins - 1 if shift else n_bins
+    labels = [_show(coding, (first + k) * width, width) for k in range(last + 1)]
+    if any(part.min() < (first - shift) * width for part in parts):
+        labels[0] = f"≤ {labels[0]}"
+    if any(part.max() > (first + last + shift) * width for part in parts):
+        labels[-1] = f"≥ {labels[-1]}"
+    longest = max(map(len, labels))
+    shown = list(range(last + 1))
+    if (longest + 2) * len(labels) > _AXIS_LETTERS:
+        shown = [0, last // 2, last] if longest <= 12 else [0, last]
+    ticks = tuple(k + shift for k in shown)
+    return Distribution(shares(observed), shares(filled), tuple(labels[k] for k in shown), ticks)
+
+
+def _main_range(values: np.ndarray) -> tuple[float, float]:
+    """The middle 99%, or as little as the middle 90% where a long tail would squash the rest."""
+    shares = [0.005, 0.05, 0.25, 0.75, 0.95, 0.995]
+    lowest, low, q1, q3, high, highest = np.quantile(values, shares, method="nearest").tolist()
+    reach = 4 * (q3 - q1) or math.inf
+    return max(lowest, min(low, q1 - reach)), min(highest, max(high, q3 + reach))
 
 
 def _round_up(width: float) -> float:

@@ -5,14 +5,14 @@ from html import escape
 import numpy as np
 
 from .facts import Chains, Distribution
-from .wording import number, percent, shorten, show
+from .wording import number, shorten, show
 
 _WIDTH = 320
 
 
 def distribution(shares: Distribution) -> str:
     """Observed beside filled values."""
-    return _histogram(shares) if shares.binned else _level_bars(shares)
+    return _histogram(shares) if shares.ticks else _level_bars(shares)
 
 
 def strip(shares: np.ndarray) -> str:
@@ -39,7 +39,7 @@ def _histogram(shares: Distribution) -> str:
     floor, n_bins = 112, len(shares.observed)
     tallest, width = max(shares.observed.max(), shares.filled.max()), _WIDTH / max(n_bins, 4)
     left = (_WIDTH - width * n_bins) / 2
-    parts = [f'<path class="grid" d="M0 14H{_WIDTH}"/>', _text(0, 10, percent(tallest))]
+    parts = [f'<path class="grid" d="M0 14H{_WIDTH}"/>', _text(0, 10, f"{tallest:.0%} of cells")]
     for offset, name, heights in (
         (0.06, "observed", shares.observed),
         (0.5, "filled", shares.filled),
@@ -51,11 +51,11 @@ def _histogram(shares: Distribution) -> str:
         )
         parts.append(f'<path class="{name}" d="{bars}"/>')
     parts.append(f'<path class="axis" d="M0 {floor}H{_WIDTH}"/>')
-    for edge in shares.ticks:
-        x = left + edge * width
+    for tick, label in zip(shares.ticks, shares.labels, strict=True):
+        x = left + tick * width
         anchor = "start" if x < 1 else "end" if x > _WIDTH - 1 else "middle"
         parts.append(f'<path class="axis" d="M{x:.1f} {floor}v4"/>')
-        parts.append(_text(x, floor + 16, shares.labels[edge], anchor))
+        parts.append(_text(x, floor + 16, label, anchor))
     return _chart(floor + 20, "Observed beside filled values", "".join(parts))
 
 
@@ -63,18 +63,18 @@ def _level_bars(shares: Distribution) -> str:
     left, longest = 128, max(shares.observed.max(), shares.filled.max())
     parts = []
     for k, label in enumerate(shares.labels):
-        top = 22 * k + 2
-        parts.append(_text(left - 6, top + 13, shorten(show(label), 19), "end", title=label))
+        top = 25 * k + 2
+        parts.append(_text(left - 6, top + 14, shorten(show(label), 19), "end", title=label))
         for y, name, share in (
             (top, "observed", shares.observed[k]),
-            (top + 9, "filled", shares.filled[k]),
+            (top + 10, "filled", shares.filled[k]),
         ):
             length = (_WIDTH - left - 32) * share / longest
-            parts.append(f'<path class="{name}" d="M{left} {y}h{length:.1f}v8H{left}z"/>')
+            parts.append(f'<path class="{name}" d="M{left} {y}h{length:.1f}v9H{left}z"/>')
             parts.append(
-                f'<text class="small" x="{left + length + 3:.1f}" y="{y + 7.5}">{share:.0%}</text>'
+                f'<text class="small" x="{left + length + 3:.1f}" y="{y + 8}">{share:.0%}</text>'
             )
-    return _chart(22 * len(shares.labels) + 2, "Observed beside filled levels", "".join(parts))
+    return _chart(25 * len(shares.labels) + 2, "Observed beside filled levels", "".join(parts))
 
 
 def _lines(values: np.ndarray, title: str, left: int) -> str:

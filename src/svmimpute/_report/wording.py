@@ -3,11 +3,11 @@
 import math
 import textwrap
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .facts import ColumnReport
+from .facts import Chains, ColumnReport
 
 if TYPE_CHECKING:
     from .report import Report
@@ -16,8 +16,7 @@ CAVEAT = (
     "Errors are measured on observed cells that were held out. "
     "The holes may differ from those cells, so read the errors as estimates."
 )
-_UNSETTLED = 1.2
-_NAMES_LISTED = 20
+_NAMES_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,14 @@ class Table:
     columns: list[ColumnReport]
     words: tuple[int, ...]
     """The places of the cells that hold words, which align left."""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that is true of each of some columns."""
+
+    text: str
+    names: str
 
 
 def headline(report: "Report") -> str:
@@ -55,14 +62,14 @@ def overview(report: "Report") -> Table:
     header = ("column", "kind", "holes", "share")
     rows: list[tuple[str, ...]]
     if report.n_draws:
-        ends = [number(c.chains.r_hat if c.chains else math.nan) for c in columns]
+        ends = [r_hat(c.chains) for c in columns]
         rows = [(*start, end) for start, end in zip(starts, ends, strict=True)]
         return Table((*header, "R-hat"), rows, columns, (0, 1))
     rows = [
         (*start, strategy(c), c.metric, number(c.error), number(c.baseline_error), verdict(c))
         for start, c in zip(starts, columns, strict=True)
     ]
-    more = ("strategy", "measure", "error", "mean/mode", "against it")
+    more = ("strategy", "measure", "error", "mean/mode", "comparison")
     return Table((*header, *more), rows, columns, (0, 1, 4, 5, 8))
 
 
@@ -78,30 +85,31 @@ def candidates(report: "Report") -> Table:
     return Table(("column", *names, "mean/mode"), rows, columns, (0,))
 
 
-def cautions(report: "Report") -> list[str]:
-    """What a reader should know before trusting the fills."""
-    groups: dict[str, list[Hashable]] = defaultdict(list)
+def cautions(report: "Report") -> list[Remark]:
+    """What a reader should know before trusting the fills, the gravest first."""
+    groups: dict[tuple[int, str], list[str]] = defaultdict(list)
     for column in report.columns:
-        if column.strategy == "baseline":
-            reason = (
-                f", as {column.note[0].lower()}{column.note[1:].rstrip('.')}" if column.note else ""
-            )
-            groups[f"Filled with the {column.baseline}{reason}"].append(column.name)
-        elif column.no_better:
-            groups[f"No better than the {column.baseline} in validation"].append(column.name)
-        elif column.strategy == "linear":
-            advice = "no model was fitted (name them in columns= when fitting)"
-            groups[f"Filled from linear relations only, as {advice}"].append(column.name)
-        if column.chains is not None and column.chains.r_hat > _UNSETTLED:
-            advice = "look at their traces, and raise max_iter= if they drift"
-            groups[f"Chains disagree (R-hat over {_UNSETTLED}); {advice}"].append(column.name)
-        if column.looks_like_codes:
-            advice = "if they are category codes, name them in categorical="
-            groups[f"Few whole numbers, treated as quantities; {advice}"].append(column.name)
-    return [f"{start}: {listing(names)}." for start, names in groups.items()]
+        for caution in _cautions_on(column):
+            groups[caution].append(shorten(show(column.name), 32))
+    return [Remark(text, listing(names)) for (_, text), names in sorted(groups.items())]
 
 
-def skipped(report: "Report") -> list[str]:
+def _cautions_on(column: ColumnReport) -> Iterator[tuple[int, str]]:
+    if column.strategy == "baseline":
+        yield 0, f"Filled with the {column.baseline}" + f", as {column.note}" * bool(column.note)
+    elif column.no_better:
+        yield 1, f"No better than the {column.baseline} in validation"
+    elif column.strategy == "linear":
+        yield 2, "Filled from linear relations only (naming it in columns= fits a model)"
+    if column.unseen:
+        yield 2, "Holds levels not seen in fitting, which were kept and taken as unknown"
+    if column.chains is not None and column.chains.disagree:
+        yield 3, "Chains disagree (raise max_iter= if their traces drift)"
+    if column.looks_like_codes:
+        yield 4, "Few whole numbers, taken as quantities (use categorical= if they are codes)"
+
+
+def skipped(report: "Report") -> list[Remark]:
     """The columns that were not filled, by reason."""
     groups: dict[str, list[str]] = defaultdict(list)
     for column in report.columns:
@@ -110,11 +118,8 @@ def skipped(report: "Report") -> list[str]:
             groups[column.skipped].append(show(column.name) + holes)
         if column.not_applicable:
             cells = count(column.not_applicable, "cell")
-            groups["is left as it is where not applicable"].append(f"{show(column.name)} ({cells})")
-    return [
-        f"{listing(names, len(names))}: {'each ' * (len(names) > 1)}{reason}."
-        for reason, names in groups.items()
-    ]
+            groups["not applicable, so left alone"].append(f"{show(column.name)} ({cells})")
+    return [Remark(why[0].upper() + why[1:], ", ".join(names)) for why, names in groups.items()]
 
 
 def as_text(report: "Report") -> str:
@@ -123,9 +128,13 @@ def as_text(report: "Report") -> str:
         parts.append(_aligned(table))
     if (table := candidates(report)).rows:
         parts.append(f"Errors of the strategies tried:\n{_aligned(table)}")
-    for title, lines in (("Take care", cautions(report)), ("Skipped", skipped(report))):
-        if lines:
-            items = (textwrap.fill(f"- {line}", 100, subsequent_indent="  ") for line in lines)
+    for title, remarks in (("Take care", cautions(report)), ("Skipped", skipped(report))):
+        if remarks:
+            lines = (f"- {remark.text}: {remark.names}" for remark in remarks)
+            items = (
+                textwrap.fill(line, 100, subsequent_indent="  ", break_on_hyphens=False)
+                for line in lines
+            )
             parts.append("\n".join([f"{title}:", *items]))
     if validated(report):
         parts.append(textwrap.fill(CAVEAT, 100))
@@ -146,6 +155,10 @@ def verdict(column: ColumnReport) -> str:
     if math.isnan(column.relative_error):
         return "not validated" if math.isnan(column.error) else "no better"
     return f"{min(1 - column.relative_error, 0.99 if column.error else 1):.0%} lower"
+
+
+def r_hat(chains: Chains | None) -> str:
+    return "-" if chains is None or math.isnan(chains.r_hat) else f"{chains.r_hat:.2f}"
 
 
 def show(name: Hashable) -> str:

@@ -133,14 +133,14 @@ class Cells:
         if isinstance(value, bool) or not isinstance(value, Real | Decimal):
             return None
         if self.kind == "integer":
-            return value if isinstance(value, int) else float(value)
+            return value if isinstance(value, int) and -(2**63) <= value < 2**64 else float(value)
         with np.errstate(over="ignore"):
             return self.values.dtype.type(value)  # so that -99.9 finds itself in float32
 
     def _convert_time(self, value: Any) -> Any:
         if isinstance(value, str):
-            parser = dt.datetime if self.kind == "datetime" else dt.time
-            value = parser.fromisoformat(value)
+            parse = dt.datetime.fromisoformat if self.kind == "datetime" else objects.parse_duration
+            value = parse(value)
         value = objects.to_scalar(value)
         wanted = np.datetime64 if self.kind == "datetime" else np.timedelta64
         return value if isinstance(value, wanted) else None

@@ -136,17 +136,19 @@ def _coding(i: int, request: Request, reading: Reading) -> Coding:
     if coding.levels:
         raise ValueError(f"bounds= names {name!r}, which is a category and has no range.")
     low, high = (_bound(name, cells, end) for end in request.bounds[i])
-    if low is not None and high is not None and low > high:
+    coding, (low_given, high_given) = coding.bounded(low, high), request.bounds[i]
+    if coding.low > coding.high:
         raise ValueError(
-            f"bounds= for {name!r} has its low end, {low}, above its high end, {high}."
+            f"bounds= for {name!r} has its low end, {low_given}, above its high end, {high_given}."
         )
-    for end, beyond in ((low, np.less), (high, np.greater)):
-        if end is not None and (outside := beyond(cells.values, end) & ~cells.empty).any():
+    coded = coding.encode(cells)
+    for end, outside in ((low_given, coded < coding.low), (high_given, coded > coding.high)):
+        if outside.any():
             raise ValueError(
                 f"Column {name!r} holds {cells.values[outside][0]} in {first_row(outside)}, beyond "
                 f"{end} in bounds=. Widen the bounds, or give the value in missing_values=."
             )
-    return coding.bounded(low, high)
+    return coding
 
 
 def _bound(name: Hashable, cells: Cells, end: Any) -> Any:

@@ -75,20 +75,17 @@ class _Pandas:
         self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
     ) -> Any:
         pd, frame = self._pd, self._frame
-        arrays = [
-            self._write(frame.iloc[:, j], fills[j]) if j in fills else frame.iloc[:, j].copy()
-            for j in keep
-        ]
-        parts = [part.set_axis(pd.RangeIndex(self.n_rows)) for part in arrays]
-        filled = pd.DataFrame(dict(enumerate([*parts, *flags.values()])), copy=False)
-        names = frame.columns if list(keep) == list(range(frame.shape[1])) else frame.columns[keep]
+        whole = list(keep) == list(range(frame.shape[1]))
+        filled = (frame if whole else frame.iloc[:, keep]).copy()
+        for place, position in enumerate(keep):
+            if position in fills:
+                column = self._write(frame.iloc[:, position], fills[position])
+                filled.isetitem(place, column.set_axis(frame.index))
         if flags:
-            padding = ("",) * (names.nlevels - 1)
-            added = pd.Index([(name, *padding) if padding else name for name in flags])
-            names = names.append(added).set_names(names.names)
-        filled = filled.reindex(pd.RangeIndex(self.n_rows)) if filled.shape[1] == 0 else filled
-        filled.index, filled.columns = frame.index, names
-        filled.attrs = dict(frame.attrs)
+            padding = ("",) * (frame.columns.nlevels - 1)
+            marks = {(name, *padding) if padding else name: flags[name] for name in flags}
+            filled = pd.concat([filled, pd.DataFrame(marks, index=frame.index)], axis=1)
+            filled.columns.names, filled.attrs = frame.columns.names, frame.attrs
         return filled
 
     def _write(self, column: Any, fill: Fill) -> Any:

@@ -1,6 +1,7 @@
 """Python objects as NumPy values and back: decimals, dates, zones, times of day."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from numbers import Integral, Real
@@ -10,6 +11,7 @@ import numpy as np
 
 _SOME_DAY = dt.date(2000, 1, 1)
 _MIDNIGHT = dt.datetime.combine(_SOME_DAY, dt.time())
+_DURATION = re.compile(r"(?:(-?\d+) days?,? \+?)?(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 _EXACT = Context(prec=400)
 
 
@@ -38,6 +40,15 @@ def to_scalar(item: Any) -> Any:
     if isinstance(item, np.generic) and item.dtype.kind not in "Mm":
         return item.item()
     return item
+
+
+def parse_duration(text: str) -> dt.timedelta:
+    """Read "8:30", or a duration as Python and pandas print it, such as "2 days, 8:30:00"."""
+    parts = _DURATION.fullmatch(text)
+    if parts is None:
+        raise ValueError(f"{text!r} is not a duration")
+    days, hours, minutes, seconds = (float(part or 0) for part in parts.groups())
+    return dt.timedelta(days, seconds, minutes=minutes, hours=hours)
 
 
 def to_array(items: Sequence[Any]) -> np.ndarray | None:

@@ -1,5 +1,7 @@
 """What was learnt about a table's columns: enough to code new rows and to write fills back."""
 
+import inspect
+import traceback
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -94,14 +96,16 @@ class Schema:
                 "Drop them, or fit again with them."
             )
 
-    def recounted(self, table: Any) -> "Schema":
-        """The same schema, with the holes of `table` counted in the columns that are not coded."""
+    def recounted(self, table: Any) -> tuple["Schema", Mask]:
+        """The schema with the hole counts of new rows, and the coded columns' holes.
+
+        Those leave out the cells with an unseen level, which the models take for holes.
+        """
         reader = self._reader(open_table(table))
-        columns = (
-            column if column.coding else replace(column, holes=int(reader.read(i).holes.sum()))
-            for i, column in enumerate(self.columns)
-        )
-        return replace(self, columns=tuple(columns))
+        holes = np.column_stack([reader.read(i).holes for i in range(len(self.columns))])
+        counts = holes.sum(axis=0).tolist()
+        columns = (replace(c, holes=n) for c, n in zip(self.columns, counts, strict=True))
+        return replace(self, columns=tuple(columns)), holes[:, [i for i, _ in self._coded]]
 
     def warn_of_unfilled(self) -> None:
         """Name the columns whose holes should be filled and cannot be."""
@@ -111,7 +115,8 @@ class Schema:
             if column.role in _UNFILLABLE and column.wanted and column.holes
         ]
         if lines:
-            warnings.warn(f"Cannot fill every column: {'; '.join(lines)}.", stacklevel=2)
+            message = f"Cannot fill every column: {'; '.join(lines)}."
+            warnings.warn(message, stacklevel=_depth_of_the_callers_code())
 
     def _kept(self, keep_empty: bool) -> list[int]:
         dropped = [c.role == "empty" and c.wanted and not keep_empty for c in self.columns]
@@ -173,3 +178,13 @@ class TableBuilder:
         return CodedTable(
             values, tuple(self._n_levels), weights, mask if self._not_applicable else None
         )
+
+
+def _depth_of_the_callers_code() -> int:
+    """The stack level at which a warning shows the user's own line."""
+    modules = (
+        frame.f_globals.get("__name__", "")
+        for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    ours = ("svmimpute", "sklearn")
+    return next((k for k, name in enumerate(modules) if name.partition(".")[0] not in ours), 1)

@@ -59,7 +59,7 @@ def _as_array(table: Any) -> np.ndarray:
         array = np.array(table, object)
         if array.ndim == 2 and all(isinstance(cell, int | float) for cell in array.flat):
             array = np.array(table)
-    elif hasattr(table, "__array__"):
+    elif hasattr(table, "__array__") and not hasattr(table, "columns"):
         array = table if np.ma.isMaskedArray(table) else np.asarray(table)
     else:
         raise TypeError(

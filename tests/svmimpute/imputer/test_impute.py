@@ -133,8 +133,9 @@ def test_thousands_of_levels_do_not_cost_rows_times_levels(fill):
 @pytest.mark.parametrize("nothing", [np.nan, None, pd.NaT])
 def test_a_column_with_no_value_is_named_and_kept(fill, table, nothing):
     table.insert(0, "blank", nothing)
-    with pytest.warns(UserWarning, match="'blank' .* no observed value"):
+    with pytest.warns(UserWarning, match="'blank' .* no observed value") as caught:
         filled = fill(table, bounds={"y": (table["y"].min(), None)})
+    assert [warning.filename for warning in caught] == [__file__]
     expected = fill(table.drop(columns="blank"), bounds={"y": (table["y"].min(), None)})
     assert_frame_equal(filled.drop(columns="blank"), expected, check_exact=True)
     assert_series_equal(filled["blank"], table["blank"])

@@ -90,6 +90,14 @@ def test_fitting_then_filling_is_fit_transform_is_impute(fill, imputer, table):
     assert_frame_equal(imputer().fit(table).transform(table), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
+def test_the_seed_can_come_from_a_generator(imputer, table, generator):
+    first, again, other = (
+        imputer(random_state=generator(seed)).fit_transform(table) for seed in (1, 1, 2)
+    )
+    assert first.equals(again) and not first.equals(other)
+
+
 def test_sample_weight_is_the_weights_control(fill, imputer, table):
     weights = np.arange(1.0, 201)
     filled = imputer().fit_transform(table, sample_weight=weights)

@@ -60,6 +60,7 @@ def test_a_model_saved_by_each_version_gives_the_fills_it_gave(version):
         {"kernel": "rbf", "C": 3.0, "columns": ["x", "y"], "inputs": {"y": ("x",), None: {"y"}}},
         {"missing_values": [pd.NA, -99], "weights": "w", "add_indicator": True},
         {"bounds": {"day": (dt.date(2019, 1, 1), None), "y": (-np.inf, np.float32(99))}},
+        {"bounds": {"wait": (dt.timedelta(-1, 5), pd.Timedelta(days=9, seconds=1.5))}},
         {"not_applicable": {"y": {"n": range(1)}}, "categorical": pd.Index(["n"])},
     ],
     ids=str,
@@ -69,6 +70,12 @@ def test_a_loaded_imputer_is_the_one_that_was_saved(imputer, table, tmp_path, op
         w=np.arange(1, 201),
         n=np.arange(200) % 8,
         day=pd.date_range("2020-01-01", periods=200, tz="Asia/Tokyo").where(table.index % 9 > 0),
+        wait=pd.to_timedelta(table.index, unit="h"),
+        shift=pd.Categorical(
+            pd.to_datetime(np.sign(table["x"]).to_numpy(), unit="D", utc=True).where(
+                table.index % 6 > 0
+            )
+        ),
         band=pd.cut(table["x"], 3).where(table.index % 7 > 0),
     )
     fitted, path = imputer(**options).fit(table[:120]), tmp_path / "model"

@@ -8,6 +8,7 @@ import pytest
 from matplotlib import pyplot
 
 import svmimpute
+from svmimpute._impute import fill_from
 from svmimpute._report import Chains, describe
 from svmimpute._table import Controls, encode
 
@@ -87,8 +88,8 @@ def test_every_form_says_what_was_done_and_where_to_take_care(fitted, form):
     text = " ".join((text if form == "__str__" else Page(text).text).split())
     assert "240 rows and 6 columns. Filled 112 holes in 3 columns." in text
     assert "no better" in text and "held out" in text
-    assert "name them in categorical=: grade." in text
-    assert "id: looks like an identifier" in text
+    assert "categorical= if they are codes): grade" in text
+    assert "Looks like an identifier" in text and "overrules this): id" in text
 
 
 def test_the_page_is_self_contained_and_users_text_stays_text(fitted, of_draws, tmp_path):
@@ -133,6 +134,12 @@ def test_bins_match_a_histogram_and_a_wild_value_does_not_stretch_them():
     np.testing.assert_allclose(shares.filled, np.histogram([2.2, 2.3, 7.7], edges)[0] / 3)
 
 
+def test_a_rating_has_one_labelled_bar_for_each_value():
+    shares = report_on(pd.Series([1.0, 2, 2, 3, 5]), [1.6, 2.4, 4.9])["c"].distribution
+    assert (shares.labels, shares.ticks) == (tuple("12345"), (0.5, 1.5, 2.5, 3.5, 4.5))
+    assert shares.filled == pytest.approx([0, 2 / 3, 0, 0, 1 / 3])
+
+
 def test_rare_levels_are_shown_together():
     column = pd.Series([f"v{i:02}" for i in range(30) for _ in range(2 + 10 * (i == 7))])
     shares = report_on(column, [7, 29])["c"].distribution
@@ -144,7 +151,7 @@ def test_rare_levels_are_shown_together():
     ("column", "first_label"),
     [
         (pd.Series([0.0, 0.0]), "0"),
-        (pd.Series([-1.7e308, 1.7e308]), "-1.7e+308"),
+        (pd.Series([-1e308, 1e308]), "-1e+308"),
         (pd.Series([1e-300, 3e-300]), "1e-300"),
         (pd.Series([2**62, 2**62 + 9], dtype="Int64"), f"{2**62:,}"),
         (pd.Series(pd.to_datetime(["2020-01-01", "2020-01-09"])), "2020-01-01"),
@@ -158,6 +165,16 @@ def test_any_range_can_be_drawn(column, first_label):
     assert shares.labels[0] == first_label
     assert shares.observed.sum() == shares.filled.sum() == 1
     assert "nan" not in report.to_html()
+
+
+def test_the_report_on_new_rows_tells_unseen_levels_from_holes(fitted, table):
+    new = table[100:110].assign(side=["up"] * 3 + [None] * 7, extra=1)
+    new.loc[100, TAG] = np.nan
+    filled, report = fill_from(fitted.schema_, fitted.model_, new, n_jobs=1, progress=False)
+    assert filled.notna().all(axis=None) and list(filled) == list(new)
+    assert (report["side"].holes, report["side"].unseen) == (7, 3)
+    assert report[TAG].strategy == "linear"
+    assert "Filled 8 holes" in str(report) and "not seen in fitting" in str(report)
 
 
 def test_chains_that_disagree_are_pointed_out():

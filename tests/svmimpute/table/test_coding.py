@@ -1,3 +1,5 @@
+import datetime as dt
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,6 +45,35 @@ def test_only_integer_types_are_rounded():
 def test_a_guess_stays_within_its_type():
     assert restore_guesses([1, 250], "UInt8", [-3.0, 300.0, 1e30]) == [0, 255, 255]
     assert restore_guesses([1.0], "float32", [1e300]) == [np.finfo("f4").max]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "observed", "bounds", "ends"),
+    [
+        ("float64", [1, 2], (0, 2.5), [0, 2.5]),
+        ("float32", [0.1, 0.7], (0.1, "0.7"), [np.float32(0.1), np.float32(0.7)]),
+        ("Int64", [1, 2], (0.5, 2.5), [1, 2]),
+        ("Int64", [2**62 + 1], ("4611686018427387903", 2**62 + 3), [2**62 - 1, 2**62 + 3]),
+        ("Int8", [1, 2], (None, 10**30), [-128, 127]),
+        (
+            "M8[ns]",
+            ["2020-02-02"],
+            ("2020-01-01 12:00", dt.date(2021, 1, 1)),
+            ["2020-01-02", "2021"],
+        ),
+        ("m8[s]", ["1h", "61min"], ("0:30", "1 day, 0:00:00"), ["30min", "24h"]),
+    ],
+)
+def test_a_guess_beyond_a_bound_moves_to_the_last_value_within_it(dtype, observed, bounds, ends):
+    filled = restore_guesses(observed, dtype, [-1e6, 1e6], bounds={"c": bounds})
+    assert filled == [pd.Series([end], dtype=dtype)[0] for end in ends]
+
+
+def test_dates_that_a_type_cannot_hold_can_be_codes_and_bounds():
+    controls = {"missing_values": "9999-12-31", "bounds": {"c": ("1000-01-01", "9999-12-31")}}
+    assert restore_guesses(["2020-02-02"], "M8[ns]", [1], **controls) == [
+        pd.Timestamp("2020-02-03")
+    ]
 
 
 def test_a_guess_is_never_rounded_onto_a_code():

@@ -177,6 +177,17 @@ def test_flags_follow_columns_of_several_levels(copy_first):
     assert filled["missingindicator_a_x"].tolist() == [False, True]
 
 
+@pytest.mark.parametrize("add_indicator", [False, True])
+def test_a_subclass_and_its_attributes_are_kept(copy_first, add_indicator):
+    class Survey(pd.DataFrame):
+        _constructor = property(lambda self: Survey)
+
+    table = Survey({"a": [1.0, np.nan]}, index=[0, 0])
+    table.attrs["wave"] = 3
+    filled = copy_first(table, add_indicator=add_indicator)
+    assert type(filled) is Survey and filled.attrs == {"wave": 3}
+
+
 def test_the_result_shares_no_memory_with_a_pandas_table(copy_first):
     table = pd.DataFrame({"a": [1.0, np.nan], "b": [1.0, 2.0]})
     filled = copy_first(table)

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -96,6 +97,7 @@ print({"pandas", "polars", "pyarrow", "narwhals", "sklearn", "matplotlib"} & set
         (np.ones((2, 2), complex), ValueError, "Complex"),
         (sparse.eye(3).tocsr(), TypeError, "toarray"),
         (pl.LazyFrame({"a": [1]}), TypeError, "collect"),
+        (pa.record_batch({"a": [1]}), TypeError, "not RecordBatch"),
         ("survey.csv", TypeError, "Read a file"),
         ({"a": [1.0, None]}, TypeError, "not dict"),
     ],

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from .arguments import UsageError, build_parser, with_flags
+from .arguments import UsageError, parse, with_flags
 
 BAD_DATA = 1
 BAD_USAGE = 2
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _stopping_cleanly(), warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_: _tell("warning", str(message))
-            arguments = build_parser().parse_args(argv)
+            arguments = parse(sys.argv[1:] if argv is None else argv)
             # Imported late, so that help and mistyped flags do not wait for NumPy.
             from .commands import run
 

@@ -3,6 +3,7 @@
 import argparse
 import codecs
 import re
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn
 
@@ -21,7 +22,8 @@ CONTROLS = [
 SETTINGS = ["strategy", "effort", "kernel", "C", "gamma", "epsilon", "max_iter", "random_state"]
 RIVALS = ("knn", "iterative")
 
-_KEYWORD = re.compile(rf"(?<![-\w'])({'|'.join([*CONTROLS, *SETTINGS, 'n_jobs', 'hide'])})=")
+_KEYWORDS = "|".join([*CONTROLS, *SETTINGS, "n_jobs", "hide", "repeats", "rivals"])
+_KEYWORD = re.compile(rf"(?<![^\s(])({_KEYWORDS})=(?![^\s),.;:<])")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 _EXAMPLES = {
@@ -72,8 +74,17 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """The parser of the four commands."""
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """The arguments. A code such as `-98,-99` or `--` is a flag's value, and no flag itself."""
+    words: list[str] = []
+    for word in argv:
+        if words[-1:] in (["--missing"], ["--missing-values"]) and re.match(r"-+(?![-a-z])", word):
+            word = f"{words.pop()}={word},"
+        words.append(word)
+    return _build_parser().parse_args(words)
+
+
+def _build_parser() -> argparse.ArgumentParser:
     shared: dict[str, Any] = {
         "formatter_class": partial(argparse.RawDescriptionHelpFormatter, max_help_position=32),
         "allow_abbrev": False,

@@ -16,7 +16,7 @@ from .._files import parquet
 from .._files.streams import STANDARD_STREAM, open_output
 from .._progress import showing
 from .._settings import Settings
-from .arguments import CONTROLS, SETTINGS, UsageError, flag
+from .arguments import CONTROLS, SETTINGS, UsageError, flag, with_flags
 from .inputs import ParquetInput, TextInput, open_input
 
 Input = TextInput | ParquetInput
@@ -103,7 +103,7 @@ def _evaluate(arguments: Namespace) -> None:
             source.table, rivals=rivals or None, **keywords, **_running(arguments)
         )
     if arguments.output is None:
-        text = f"{evaluation}\n".encode(sys.stdout.encoding, "backslashreplace")
+        text = with_flags(f"{evaluation}\n").encode(sys.stdout.encoding, "backslashreplace")
     else:
         table = io.StringIO()
         names = [field.name for field in fields(evaluation.scores[0])]
@@ -115,10 +115,11 @@ def _evaluate(arguments: Namespace) -> None:
 
 
 def _rival(name: str) -> Any:
-    from sklearn import impute
+    from sklearn import impute, pipeline, preprocessing
     from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 
-    return impute.KNNImputer() if name == "knn" else impute.IterativeImputer(random_state=0)
+    imputer = impute.KNNImputer() if name == "knn" else impute.IterativeImputer(random_state=0)
+    return pipeline.make_pipeline(preprocessing.StandardScaler(), imputer)
 
 
 def _given(arguments: Namespace, *keywords: str) -> dict[str, Any]:
@@ -132,7 +133,7 @@ def _running(arguments: Namespace) -> dict[str, Any]:
 
 def _say(arguments: Namespace, text: str) -> None:
     if not arguments.quiet:
-        print(text, file=sys.stderr)
+        print(with_flags(text), file=sys.stderr)
 
 
 @contextmanager
@@ -161,7 +162,7 @@ def _finish(
     with showing("Writing", _running(arguments)["progress"]), ExitStack() as stack:
         if arguments.report:
             page = open_output(arguments.report, stack)
-            page.write(report.to_html().encode())
+            page.write(with_flags(report.to_html()).encode())
             page.flush()
         if write:
             write(open_output(arguments.output, stack))

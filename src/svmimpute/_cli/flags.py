@@ -89,7 +89,8 @@ def find_name(text: str, names: Sequence[str]) -> str | None:
 
 def split_codes(text: str) -> list[str]:
     """Codes with commas between them. A code's own comma has a space after it, or a backslash."""
-    return [code.replace("\\,", ",").strip() for code in re.split(r"(?<!\\),(?! )", text)]
+    codes = (code.replace("\\,", ",").strip() for code in re.split(r"(?<!\\),(?! )", text))
+    return [code for code in codes if code]
 
 
 def _ends(text: str) -> tuple[str | None, str | None]:

@@ -152,7 +152,7 @@ class ParquetInput:
 
 
 def _missing(arguments: Namespace) -> Iterable[str]:
-    return (code for text in arguments.missing or () for code in split_codes(text) if code)
+    return (code for text in arguments.missing or () for code in split_codes(text))
 
 
 def _as_fitted(names: Sequence[str], schema: Schema | None) -> list[str]:

@@ -44,22 +44,18 @@ class Sheet:
     def read(self, spelling: Spelling, names: Sequence[str] | None = None) -> "DelimitedFile":
         """Type the columns, under other `names` if given."""
         names = tuple(names or self.layout.names)
-        return DelimitedFile(self, names, read_columns(self.layout, names, spelling), spelling)
+        return DelimitedFile(self, names, read_columns(self.layout, names, spelling))
 
 
 class DelimitedFile:
     """A table, with the text that it was read from."""
 
-    def __init__(
-        self, sheet: Sheet, names: tuple[str, ...], columns: list[Column], spelling: Spelling
-    ) -> None:
+    def __init__(self, sheet: Sheet, names: tuple[str, ...], columns: list[Column]) -> None:
         self.table = PlainTable(names, tuple(column.values for column in columns))
         self.columns = dict(zip(names, columns, strict=True))
         self._columns = columns
         self._layout, self._encoding = sheet.layout, sheet.encoding
         self._text = sheet.layout.rows.text
-        # R takes an empty text cell for a level, so holes are spelt out unless NA is a value.
-        self._hole_for_r = "NA" if "NA" in map(str.upper, spelling.missing) else ""
 
     def describe(self) -> list[str]:
         """What was read, and each choice that the user may want to overrule."""
@@ -104,6 +100,11 @@ class DelimitedFile:
 
     def _long_text(self, tables: Iterable[PlainTable]) -> Iterator[bytes]:
         separator, newline = self._text.separator, self._newline()
+        # R takes an empty text cell for a level, so holes are spelt out unless NA is a value.
+        holes = [
+            "" if isinstance(values, Labels) and "NA" in values.levels else "NA"
+            for values in self.table.columns
+        ]
         for number, filled in enumerate(tables):
             if number == 0:
                 titles = dict(zip(self._layout.places, self._layout.names, strict=True))
@@ -116,7 +117,7 @@ class DelimitedFile:
                 # Whatever lies between two rows gives way to the next one's labels.
                 labels = [f"{newline}{number}{separator}{row}{separator}" for row in ids]
                 edits = [_Edits(np.concatenate([starts[:1], ends[:-1]]), starts, labels)]
-                edits += self._edits(filled, part, rows, self._hole_for_r)
+                edits += self._edits(filled, part, rows, holes)
                 yield self._splice(int(starts[0]), int(ends[-1]), edits)
         yield newline.encode()
 
@@ -138,38 +139,41 @@ class DelimitedFile:
         return "".join(self._text.separator + self._text.field(name) for name in added)
 
     def _edits(
-        self, filled: PlainTable, part: slice, rows: Grid, hole: str | None = None
+        self, filled: PlainTable, part: slice, rows: Grid, holes: Sequence[str] = ()
     ) -> list[_Edits]:
-        """From left to right: the fills, `hole` for each hole that is left, and added columns."""
-        edits, separator = [], self._text.separator
-        shortest, previous = int(rows.widths.min()), 0
-        for place, column, values in zip(
-            self._layout.places, self._columns, filled.columns, strict=False
-        ):
-            if place >= shortest:
-                ends = rows[rows.widths <= place].spans(place)[1]
-                lacking = place + 1 - np.maximum(rows.widths[rows.widths <= place], previous + 1)
+        """From left to right: the fills, each column's marker for holes left, and added columns."""
+        edits, separator, previous = [], self._text.separator, 0
+        for j, (place, column) in enumerate(zip(self._layout.places, self._columns, strict=True)):
+            if len(short := rows[rows.widths <= place]):
+                ends = short.spans(place)[1]
+                lacking = place + 1 - np.maximum(short.widths, previous + 1)
                 edits.append(_Edits(ends, ends, [separator * n for n in lacking.tolist()]))
             previous = place
-            left = column.holes[part] & _is_empty(_take(values, part))
-            changed = np.flatnonzero(_differs(_take(column.values, part), _take(values, part)))
+            values = _take(filled.columns[j], part)
+            changed = np.flatnonzero(_differs(_take(column.values, part), values))
             if len(changed):
-                texts = self._fields(column, _take(values, part.start + changed))
-                edits.append(_Edits(*self._text.trimmed(*rows[changed].spans(place)), texts))
-            if hole is not None:
-                edits.append(_Edits(*rows[left].spans(place), [hole] * int(left.sum())))
+                edits.append(
+                    self._fills(column, _take(values, changed), *rows[changed].spans(place))
+                )
+            if holes:
+                left = rows[column.holes[part] & _is_empty(values)]
+                edits.append(_Edits(*left.spans(place), [holes[j]] * len(left)))
         ends = self._row_ends(rows)
         for flags in filled.columns[len(self._columns) :]:
             marks = [f"{separator}{int(flag)}" for flag in _take(flags, part).tolist()]
             edits.append(_Edits(ends, ends, marks))
         return edits
 
-    def _fields(self, column: Column, values: Any) -> list[str]:
+    def _fills(self, column: Column, values: Any, starts: Offsets, ends: Offsets) -> _Edits:
         texts = column.style.write(values)
+        inner = self._text.trimmed(starts, ends)
         if not (column.quoted or self._text.needs_quotes("".join(texts))):
-            return texts
+            return _Edits(*inner, texts)
         fields = {text: self._text.field(text, column.quoted) for text in set(texts)}
-        return [fields[text] for text in texts]
+        # Most programs see a quote only at the very start of a field, so no blank is kept before.
+        is_bare = np.array([fields[text] == text for text in texts])
+        starts, ends = np.where(is_bare, inner, (starts, ends))
+        return _Edits(starts, ends, [fields[text] for text in texts])
 
     def _splice(self, start: int, end: int, edits: list[_Edits]) -> bytes:
         data = self._text.data

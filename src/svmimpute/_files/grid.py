@@ -69,10 +69,14 @@ class Grid:
                     raise _open_quote(odd.line(cell))
         return cells
 
-    def record(self, record: int, most: int = limits.COLUMNS) -> list[str]:
-        """The cells of one record."""
+    def row(self, record: int, most: int = limits.COLUMNS) -> Cells:
+        """The cells of one record, or its first ones."""
         edges = self.edges[self.first[record] :][: min(self.widths[record], most) + 1]
-        return [cell.strip() for cell in self.text.cells(edges[:-1] + 1, edges[1:]).strings()]
+        return self.text.cells(edges[:-1] + 1, edges[1:])
+
+    def record(self, record: int, most: int = limits.COLUMNS) -> list[str]:
+        """The same as strings."""
+        return [cell.strip() for cell in self.row(record, most).strings()]
 
     def is_blank_from(self, column: int) -> NDArray[np.bool_]:
         """For each record, whether it holds nothing from this column on."""

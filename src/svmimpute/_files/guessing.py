@@ -12,7 +12,7 @@ from .grid import Grid, split
 # Where two fit equally well the earlier wins: cells hold commas more often than tabs.
 _SEPARATORS = "\t;|,"
 SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?[\r\n]', re.IGNORECASE)
-_OTHER_SEPARATOR = re.compile(r"[\t;|]|,(?! )")
+_OTHER_SEPARATOR = re.compile(r'[\t;|"]|,(?! )')
 _SAMPLE = re.compile(rb"(?:[^\r\n]*[\r\n]*){0,200}")
 _SAMPLE_BYTES = 2**20
 _SAMPLE_RECORDS = 100
@@ -36,18 +36,18 @@ def find_separator(content: bytes, quote: str | None) -> str:
 
 
 def _fit(records: Grid) -> float:
-    """How many records have the usual width, less those whose cells hold other separators."""
+    """How many records have the usual width, less those whose bare cells hold other separators."""
     widths = records.widths[records.widths > 1]
     if not len(widths):
         return 0.0
     fit = 0.0
     for record in np.flatnonzero(records.widths == Counter(widths.tolist()).most_common(1)[0][0]):
-        cells = records[record : record + 1]
-        texts = cells.record(0, most=30)
-        others = sum(
-            bool(_OTHER_SEPARATOR.search(text)) and not FIGURE.fullmatch(text) for text in texts
+        cells = records.row(record, most=30)
+        bare = cells[~cells.quoted].strings()
+        odd = sum(
+            bool(_OTHER_SEPARATOR.search(cell)) and not FIGURE.fullmatch(cell) for cell in bare
         )
-        fit += 1 - 0.9 * others / len(texts)
+        fit += 1 - 0.9 * odd / len(cells)
     return fit
 
 

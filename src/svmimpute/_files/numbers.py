@@ -42,6 +42,8 @@ class NumberStyle:
     exponent: str = ""
     """`e` or `E`, if the column uses exponents."""
     always_exponent: bool = False
+    finer: frozenset[float] = frozenset()
+    """The few observed sizes that have more decimals. A draw of one of them is not rounded."""
 
     def write(self, values: np.ndarray) -> list[str]:
         """The values as text."""
@@ -55,6 +57,8 @@ class NumberStyle:
         return np.array(texts, object)[places].tolist()
 
     def _digits(self, size: float) -> str:
+        if size in self.finer:
+            return self._tidy(np.format_float_positional(float(size)))
         if self.exponent and (self.always_exponent or (size and not 1e-4 <= size < 1e16)):
             text, power = f"{size:.{min(self.decimals, 16)}e}".split("e")
             return f"{self._tidy(text)}e{power}"
@@ -161,17 +165,24 @@ class Numbers:
             for shape, form in forms.items()
             if form.n_whole > 1 and (self.shapes.digits(shape)[:, 0] == 0).any()
         ]
+        # A few odd cells, such as 0.30000000000000004, do not set the style.
+        most = max(int(np.quantile(some, 0.98, method="higher")), least_decimals)
+        finer = (
+            _sizes(self.shapes.digits(shape), form).tolist()
+            for shape, form in forms.items()
+            if form.n_decimals > most
+        )
         return NumberStyle(
             mark=mark,
             group=commonest("group", lambda form: form.n_whole > 3, ""),
-            # A few odd cells, such as 0.30000000000000004, do not set the style.
             fewest_decimals=int(np.quantile(decimals, 0.02, method="lower")),
-            decimals=max(int(np.quantile(some, 0.98, method="higher")), least_decimals),
+            decimals=most,
             width=min(form.n_whole for form in forms.values()) if padded else 0,
             positive=positive,
             negative=negative or "-" + positive.replace("+", ""),
             exponent=commonest("exponent", lambda form: form.exponent, "")[:1],
             always_exponent=bool(commonest("exponent", bool, "")),
+            finer=frozenset().union(*finer),
         )
 
     def _commonest(self, parts: dict[int, Any], default: Any) -> Any:

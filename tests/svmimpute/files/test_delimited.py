@@ -71,18 +71,16 @@ def test_added_columns_follow_the_last_cell(read):
     assert stream.getvalue() == b'Title\na;b;"was;b";\n1;7;1;\n2;5;0;\n'
 
 
-@pytest.mark.parametrize(("missing", "hole"), [(("NA", "?"), "NA"), (("?",), "")])
-def test_the_long_file_is_a_bare_table_whose_holes_r_knows(read, missing, hole):
-    file = read(
-        "Title\r\n\r\na,b,\r\n007, ?,\r\n\r\n,x,\r\n,,\r\n012,x,\r\nSource: us\r\n", missing=missing
-    )
-    stream = io.BytesIO()
-    file.file.write_long([file.file.table, file.filled(a=9, b="x"), file.filled(a=8)], stream)
+@pytest.mark.parametrize(("level", "hole"), [("x", "NA"), ("NA", "")])
+def test_the_long_file_is_a_bare_table_whose_holes_r_knows(read, level, hole):
+    lines = ["Title", "", "a,b,", "007, ?,", "", f",{level},", ",,", "012,y,", "Source: us", ""]
+    file, stream = read("\r\n".join(lines), missing=("?",)), io.BytesIO()
+    file.file.write_long([file.file.table, file.filled(a=9, b="y"), file.filled(a=8)], stream)
     assert stream.getvalue().decode().split("\r\n") == [
         ".imp,.id,a,b",
-        *(f"0,1,007,{hole}", f"0,2,{hole},x", "0,3,012,x"),
-        *("1,1,007, x", "1,2,009,x", "1,3,012,x"),
-        *(f"2,1,007,{hole}", "2,2,008,x", "2,3,012,x"),
+        *(f"0,1,007,{hole}", f"0,2,NA,{level}", "0,3,012,y"),
+        *("1,1,007, y", f"1,2,009,{level}", "1,3,012,y"),
+        *(f"2,1,007,{hole}", f"2,2,008,{level}", "2,3,012,y"),
         "",
     ]
 

@@ -1,0 +1,78 @@
+import io
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def coded(save, people):
+    """The people as text and as Parquet, with -99 for a hole in pay."""
+    path = save([row | {"pay": row["pay"] or "-99"} for row in people])
+    frame = pd.read_csv(path)
+    frame.to_parquet(path.with_suffix(".parquet"))
+    return frame.mask(frame == -99)
+
+
+@pytest.mark.parametrize("source", ["csv", "parquet"])
+@pytest.mark.parametrize("target", ["csv", "parquet"])
+def test_the_long_file_has_the_original_and_then_the_draws(command, coded, source, target):
+    out = command(
+        f"draw in.{source} -m 2 --missing-values=-99 --add-indicator --format {target}"
+    ).out
+    long = getattr(pd, f"read_{target}")(io.BytesIO(out))
+    assert list(long.columns[:6]) == [".imp", ".id", *coded.columns]
+    assert list(long[".imp"]) == [0] * 60 + [1] * 60 + [2] * 60
+    assert list(long[".id"]) == [*range(1, 61)] * 3
+    names = ["age", "pay", "site"]
+    original, *draws = (part.reset_index()[names] for _, part in long.groupby(".imp"))
+    pd.testing.assert_frame_equal(original, coded[names])
+    for table in draws:
+        pd.testing.assert_frame_equal(table.mask(original.isna()), original)
+        assert table.pay.isin(coded.pay.dropna()).all()
+    assert not draws[0].equals(draws[1])
+    assert long["missingindicator_pay"].sum() == 18
+
+
+def test_a_drawn_number_is_written_with_all_its_digits(command):
+    cells = [f"{i / 7:.1f}" for i in range(98)] + ["20.12345", "", ""]
+    text = "x,y\n" + "".join(f"{min(i, 98)},{cell}\n" for i, cell in enumerate(cells))
+    rows = command("draw - -m 6", stdin=text.encode()).rows
+    assert {row["y"] for row in rows} <= {*cells, "NA"}
+
+
+def test_the_seed_settles_the_draws(command, coded):
+    first, again, other = (command(f"draw in.csv -m 1 --seed {seed}").out for seed in (1, 1, 2))
+    assert first == again
+    assert command("draw in.csv -m 1 --missing -99 --seed 1").out not in (first, other)
+
+
+@pytest.mark.parametrize("source", ["csv", "parquet"])
+def test_mice_reads_the_long_file(command, coded, source):
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    command(f"draw in.{source} -m 2 --missing -99 -o long.csv")
+    script = """if (!requireNamespace("mice", quietly = TRUE)) quit(status = 77)
+        draws <- mice::as.mids(read.csv("long.csv", stringsAsFactors = TRUE))
+        cat(draws$m, draws$nmis, sum(is.na(mice::complete(draws, 2))))"""
+    done = subprocess.run(["Rscript", "-e", script], capture_output=True, text=True)
+    if done.returncode == 77:
+        pytest.skip("mice is not installed")
+    assert done.stdout == "2 0 6 6 0 0", done.stderr
+
+
+def test_the_long_files_own_names_are_refused(command):
+    outcome = command("draw -", stdin=b".id,a\n1,2\n2,\n")
+    assert outcome.code == 1
+    assert ".id" in outcome.err
+
+
+def test_evaluate_prints_a_table_or_writes_its_scores(command, save, people):
+    save(people)
+    assert b"mean/mode" in command("evaluate in.csv --effort fast --columns pay").out
+    rows = command("evaluate in.csv --columns pay --hide 0.5 --rivals knn,iterative -o -").rows
+    scores = {row["method"]: float(row["relative_error"]) for row in rows}
+    assert scores.keys() >= {"svmimpute", "knn", "iterative"}
+    assert scores["svmimpute"] < 0.3 < scores["mean/mode"] == 1
+    assert all(20 <= int(row["n_hidden"]) <= 34 for row in rows)

@@ -1,0 +1,146 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from svmimpute._files import limits
+from svmimpute._files.delimited import DelimitedFile
+
+TABLE = b"age,pay\n1,2\n2,\n3,6\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """An input and an earlier output, which every failure must leave as they are."""
+    files = {"in.csv": TABLE, "out.csv": b"earlier"}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    yield tmp_path
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "cause"),
+    [
+        ("fill", 2, "required: IN"),
+        ("fill in.csv --efort fast", 2, "--efort"),
+        ("fill in.csv --strategy best", 2, "complete_rows"),
+        ("fill in.csv --C 0", 2, "--C must be"),
+        ("fill in.csv --gamma nan", 2, "--gamma must be"),
+        ("fill in.csv --jobs 0", 2, "--n-jobs"),
+        ("fill in.csv --encoding klingon", 2, "not a known text encoding"),
+        ("fill in.csv --separator ab", 2, "one ASCII sign"),
+        ("fill in.csv --skip-lines 5-2", 2, "list of lines"),
+        ("fill in.csv --columns pai", 2, "Did you mean 'pay'?"),
+        ("fill in.csv --bounds pay", 2, "--bounds needs a column"),
+        ("fill in.csv --bounds pay=5", 2, "LOW:HIGH"),
+        ("fill in.csv -o in.csv", 2, "would replace the input"),
+        ("fill in.csv -o new.csv --report ./in.csv", 2, "would replace the input"),
+        ("fill in.csv -o new --report new", 2, "would replace the output"),
+        ("fill in.csv -o out.xlsx", 2, "not a name for CSV"),
+        ("fill in.csv --report -", 2, "standard output"),
+        ("fill .", 2, "is a folder"),
+        ("fit in.csv", 2, "--output"),
+        ("draw in.csv -m 0", 2, "-m"),
+        ("evaluate in.csv --hide 20", 2, "between 0 and 1"),
+        ("fill - -o out.csv", 1, "is empty"),
+        ("fill in.csv -o out.csv --bounds pay=0:5", 1, "line 4, beyond 5 in --bounds."),
+        ("fill in.csv -o out.csv --weights pay", 1, "--weights has nan in line 3"),
+        ("fill nothing.csv -o out.csv", 3, "nothing.csv: No such file"),
+        ("fill in.csv --model nothing", 3, "nothing: No such file"),
+        ("fill in.csv -o nowhere/out.csv", 3, "nowhere/out.csv"),
+    ],
+)
+def test_a_failure_has_its_exit_code_and_names_its_cause(command, folder, line, code, cause):
+    outcome = command(line)
+    assert (outcome.code, outcome.out) == (code, b"")
+    assert outcome.err.splitlines()[-1].startswith("svmimpute: error: ")
+    assert cause in outcome.err
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_the_input_is_known_under_another_name(command, folder, link):
+    link("in.csv", "alias.csv")
+    assert command("fill in.csv -o alias.csv").code == 2
+    os.remove("alias.csv")
+
+
+@pytest.mark.parametrize(
+    ("failure", "code", "cause"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), 3, "No space left on device"),
+        (MemoryError(), 3, "Out of memory"),
+        (KeyboardInterrupt(), 130, "interrupted"),
+        (KeyError("x"), 4, "fault in svmimpute"),
+    ],
+)
+def test_a_failure_while_writing_leaves_nothing(command, folder, monkeypatch, failure, code, cause):
+    def write(self, filled, stream):
+        stream.write(b"age,pay\n")
+        raise failure
+
+    monkeypatch.setattr(DelimitedFile, "write", write)
+    outcome = command("fill in.csv -o out.csv --report page.html")
+    assert outcome.code == code
+    assert cause in outcome.err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_while_writing_leaves_nothing(command, folder, monkeypatch, name):
+    number = getattr(signal, name)
+    monkeypatch.setattr(DelimitedFile, "write", lambda *_: signal.raise_signal(number))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert command("fill in.csv -o out.csv").code == 128 + number
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def test_parquet_that_is_damaged_or_too_large_is_refused(command, monkeypatch):
+    pq.write_table(pa.table({"a": [1.0] * 100}), "in.parquet")
+    cut = command("fill -", stdin=Path("in.parquet").read_bytes()[:-20])
+    assert (cut.code, "cut short or damaged" in cut.err) == (1, True)
+    assert command("fill in.parquet --separator ;").code == 2
+    monkeypatch.setattr(limits, "PARQUET_CELLS", 99)
+    assert "limit of 99 cells" in command("fill in.parquet").err
+
+
+def python(script, *arguments, **options):
+    line = [sys.executable, "-c", f"import sys\nfrom svmimpute._cli import main\n{script}"]
+    return subprocess.run([*line, *arguments], stderr=subprocess.PIPE, **options)
+
+
+def test_help_has_examples_and_loads_nothing_heavy():
+    script = """
+for command in [], ["fill"], ["fit"], ["draw"], ["evaluate"]:
+    assert main([*command, "--help"]) == 0
+assert not {"numpy", "sklearn"} & set(sys.modules)"""
+    done = python(script, stdout=subprocess.PIPE)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count(b"examples:\n  svmimpute ") == 5
+
+
+def test_text_needs_no_optional_library_and_parquet_says_what_it_needs(folder):
+    script = """
+sys.modules.update(dict.fromkeys(["pandas", "polars", "pyarrow", "matplotlib", "sklearn"]))
+assert main(["fill", "in.csv", "--quiet"]) == 0
+assert main(["fill", "in.csv", "-o", "out.parquet"]) == 3"""
+    done = python(script, cwd=folder, stdout=subprocess.PIPE)
+    assert done.stderr.endswith(b"pip install pyarrow\n"), done.stderr
+    assert (done.returncode, done.stdout.count(b",\n"), done.stdout.count(b"\n")) == (0, 0, 4)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes that break")
+def test_a_reader_that_leaves_early_is_no_error_message(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = python("sys.exit(main())", "fill", "in.csv", "-q", cwd=folder, stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

@@ -26,22 +26,26 @@ PATIENCE = 5  # blocks in a row that improve neither the objective nor the gap
 @newton.one_blas_thread()
 def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     """Solve from the feasible `start`. An iteration is one step or one release of a row."""
-    coef, n_iter = start.copy(), 0
-    best_objective, best_gap, idle = np.inf, np.inf, 0
+    coef, n_iter, idle, unbounded = start, 0, 0, False
+    best_objective, best_gap, best = np.inf, np.inf, (start.copy(), problem.y)
     while True:
         residual = problem.residual(coef)
         gap = problem.kkt_gap(coef, residual)
         if gap <= limits.tol:
             return Outcome(coef, residual, n_iter)
         problem.check_feasible(coef, residual)
+        if 0 <= limits.max_iter <= n_iter:
+            return Outcome(coef, residual, n_iter, reason="it reached max_iter")
 
-        objective = problem.epsilon * np.abs(coef).sum() - coef @ (problem.y + residual) / 2
-        improved = objective < best_objective - 1e-12 * abs(objective) or gap < best_gap / 2
+        objective = newton.objective_at_most(problem, coef, residual)
+        improved = objective < best_objective - 1e-12 * abs(objective)
+        idle = 0 if improved or gap < best_gap / 2 else idle + 1
+        if (improved and not unbounded) or gap < best_gap:
+            best = coef.copy(), residual
         best_objective, best_gap = min(best_objective, objective), min(best_gap, gap)
-        idle = 0 if improved else idle + 1
         free = _is_free(problem, coef)
-        if reason := _reason_to_stop(limits, n_iter, idle, free):
-            return Outcome(coef, residual, n_iter, reason=reason)
+        if reason := _reason_to_stop(n_iter, idle, unbounded, free):
+            return Outcome(*best, n_iter, reason=reason)
 
         count = max(MIN_CANDIDATES, np.count_nonzero(free) // 2)
         rows = with_worst_violators(problem, coef, residual, free, count)
@@ -50,16 +54,12 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         if limits.max_iter >= 0:
             steps = min(steps, limits.max_iter - n_iter)
         n_iter += block.optimise(max(limits.tol / 2, gap / 100), steps, limits)
-        coef[rows] = block.coef
-        if block.unbounded:
-            residual = problem.residual(coef)
-            problem.check_feasible(coef, residual)
-            return Outcome(coef, residual, n_iter, reason="the dual objective has no lower bound")
+        coef[rows], unbounded = block.coef, block.unbounded
 
 
-def _reason_to_stop(limits: Limits, n_iter: int, idle: int, free: np.ndarray) -> str:
-    if 0 <= limits.max_iter <= n_iter:
-        return "it reached max_iter"
+def _reason_to_stop(n_iter: int, idle: int, unbounded: bool, free: np.ndarray) -> str:
+    if unbounded:
+        return "the kernel is not positive semi-definite, and the objective has no bound"
     if idle >= PATIENCE:
         return "rounding error stopped its progress"
     if n_iter > MAX_STEPS_PER_ROW * len(free):
@@ -139,10 +139,10 @@ class _Block:
         spread[free] = direction
         change = blas.dsymv(1.0, self.hessian.T, spread)
         curvature = direction @ change[free]
-        # Curvature within rounding of zero says nothing of its sign, or of how far to go.
+        # The model's own step of 1 is the most exact, unless the block proves much unlike it.
         rounding = newton.MIN_SHIFT * direction**2 @ np.abs(self.hessian.diagonal()[free])
-        if abs(curvature) < rounding:
-            curvature = rounding
+        if abs(curvature) < rounding or abs(curvature - slope) < slope / 2:
+            curvature = slope
 
         lower = np.where(side > 0, 0, self.problem.lower[free])
         upper = np.where(side < 0, 0, self.problem.upper[free])

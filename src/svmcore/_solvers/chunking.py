@@ -21,7 +21,7 @@ MIN_NEW_ROWS = 1000
 
 def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     """Solve from the feasible `start`. An iteration is one SMO step inside a chunk."""
-    coef, n_iter, reason = start.copy(), 0, ""
+    coef, n_iter, reason = start, 0, ""
     counts = np.zeros(3, dtype=np.int64)
     while True:
         limits.check_cancel()

@@ -38,7 +38,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
 
     part = problem.subset(rows)
     path = _CentralPath(part, newton.hessian(problem, rows))
-    best, best_objective, n_iter = start.copy(), path.objective(start[rows]), 0
+    best, best_objective, n_iter = start, newton.objective_at_most(problem, start, residual), 0
     while n_iter < MAX_STEPS and n_iter != limits.max_iter:
         limits.check_cancel()
         moved = path.advance()
@@ -49,8 +49,9 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         if coef is not None:
             residual = part.y - path.hessian @ coef
             solved = part.kkt_gap(coef, residual) <= limits.tol
-            if solved or path.objective(coef) < best_objective:
-                best[rows], best_objective = coef, path.objective(coef)
+            objective = newton.objective_at_most(part, coef, residual)
+            if solved or objective < best_objective:
+                best[rows], best_objective = coef, objective
             if solved:
                 break
             part.check_feasible(coef, residual)
@@ -74,20 +75,17 @@ class _CentralPath:
         tube = np.full(len(lower), problem.epsilon > 0)
         self.present = np.array([np.isfinite(lower), np.isfinite(upper), tube, tube])
 
-        reach = np.ptp(problem.y) / self.curvature
+        spread = np.ptp(problem.y) or 1.0
+        reach = spread / self.curvature
         low = np.where(self.present[0], lower, -reach)
         high = np.where(self.present[1], upper, reach)
         self.coef = (low + high) / 2
         t = np.abs(self.coef) + (high - low) / 4
         slack = [self.coef - lower, upper - self.coef, t - self.coef, t + self.coef]
         self.s = np.where(self.present, slack, 1.0)
-        force = np.ptp(problem.y) + np.ptp(hessian @ self.coef)
+        force = spread + np.ptp(hessian @ self.coef)
         self.z = self.present * (force * (high - low) / self.s)
         self.first_mu = self._mu(self.s, self.z)
-
-    def objective(self, coef: Floats) -> float:
-        linear = self.problem.y - self.hessian @ coef / 2
-        return float(self.problem.epsilon * np.abs(coef).sum() - coef @ linear)
 
     def _mu(self, s: Floats, z: Floats) -> float:
         return float((s * z).sum() / max(np.count_nonzero(self.present), 1))

@@ -31,6 +31,12 @@ def typical_curvature(hessian: Floats) -> float:
     return float(np.median(diagonal[diagonal > 0])) if diagonal.any() else 1.0
 
 
+def objective_at_most(problem: Problem, coef: Floats, residual: Floats) -> float:
+    """The objective plus its likely rounding error, so that a gain in it is a real one."""
+    value = problem.epsilon * np.abs(coef).sum() - coef @ (problem.y + residual) / 2
+    return float(value + 1e-15 * coef**2 @ np.abs(problem.matrix._diagonal))
+
+
 def diverged(problem: Problem, coef: Floats) -> bool:
     """Whether β is on its way to overflow, as under an indefinite kernel with no bounds."""
     return bool(np.abs(coef).max() > 1e50 * (1 + np.abs(problem.y).max()))

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import _impute, _saved
 from ._settings import Settings
 from ._table import Controls
-from ._table.controls import is_row_mask
+from ._table.controls import row_mask
 from ._table.frames import renamed
 
 
@@ -235,7 +235,7 @@ def load(path: str | os.PathLike[str]) -> SVMImputer:
 
 def _refuse_row_masks(not_applicable: Mapping[Any, Any]) -> None:
     for name, given in not_applicable.items():
-        if is_row_mask(given):
+        if row_mask(given) is not None:
             raise ValueError(
                 f"not_applicable= marks rows of {name!r}, which says nothing of new rows. "
                 f"Give SVMImputer codes, or a condition such as {{{name!r}: {{'employed': 'no'}}}}."

@@ -64,6 +64,7 @@ class ColumnReport:
     dropped: dict[str, str] = field(default_factory=dict)
     note: str = ""
     looks_like_codes: bool = False
+    looks_like_numbers: bool = False
     distribution: Distribution | None = None
     chains: Chains | None = None
 

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ _BINS = 24
 _COMBINATIONS = 6
 _LEVELS_SHOWN = 8
 _FEW_VALUES = 12
+_NUMERAL = re.compile(r" *-?(0|[1-9]\d*)(\.\d+)? *")
 
 
 def describe(
@@ -82,6 +84,7 @@ def _describe_column(
         "category" if coding.levels else coding.kind,
         n_holes,
         looks_like_codes=not (coding.levels or coding.unit) and _few_whole_numbers(observed, least),
+        looks_like_numbers=coding.kind == "text" and _many_numerals(coding.levels),
         distribution=distribution,
     )
 
@@ -102,6 +105,10 @@ def _few_whole_numbers(observed: np.ndarray, least: int) -> bool:
     if len(np.unique(observed[:1000])) > _FEW_VALUES or (observed != np.rint(observed)).any():
         return False
     return least <= len(np.unique(observed)) <= min(_FEW_VALUES, len(observed) // 4)
+
+
+def _many_numerals(levels: tuple[Any, ...]) -> bool:
+    return len(levels) > _FEW_VALUES and all(_NUMERAL.fullmatch(str(level)) for level in levels)
 
 
 def _level_shares(coding: Coding, observed: np.ndarray, filled: np.ndarray) -> Distribution:

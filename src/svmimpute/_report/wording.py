@@ -107,6 +107,8 @@ def _cautions_on(column: ColumnReport) -> Iterator[tuple[int, str]]:
         yield 3, "Chains disagree (raise max_iter= if their traces drift)"
     if column.looks_like_codes:
         yield 4, "Few whole numbers, taken as quantities (use categorical= if they are codes)"
+    if column.looks_like_numbers:
+        yield 4, "Numbers stored as text, taken as categories (convert them if they are quantities)"
 
 
 def skipped(report: "Report") -> list[Remark]:

@@ -46,7 +46,7 @@ class Cells:
     def of_array(cls, array: np.ndarray) -> "Cells":
         """Read a one-dimensional NumPy array, masked or not."""
         values, empty = np.asarray(array), np.ma.getmaskarray(array)
-        if values.dtype.kind in "OUS":
+        if values.dtype.kind in "OUST":
             return cls.of_objects(values.tolist()).without(empty)
         kind = _KINDS.get(values.dtype.kind, "other")
         if kind in TEMPORAL and np.datetime_data(values.dtype)[0] in ("Y", "M", "generic"):

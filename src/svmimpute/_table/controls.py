@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import objects
-from .cells import Mask
+from .cells import Cells, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ class Request:
     def _rule(self, position: int) -> Rule:
         name = self.names[position]
         missing = (*self.missing.get(None, ()), *self.missing.get(position, ()))
-        given: Any = self._not_applicable.get(position)
+        given = self._not_applicable.get(position)
         if isinstance(given, Mapping):
             conditions = tuple(
                 (self._find("not_applicable", other), _codes("not_applicable", values))
@@ -142,13 +142,13 @@ class Request:
                     f"To give its own codes, write {{{name!r}: [codes]}}."
                 )
             return Rule(missing, conditions=conditions)
-        if is_row_mask(given):
-            if len(given) != self._n_rows:
+        if (rows := row_mask(given)) is not None:
+            if len(rows) != self._n_rows:
                 raise ValueError(
-                    f"not_applicable= for {name!r} marks {len(given)} rows, "
+                    f"not_applicable= for {name!r} marks {len(rows)} rows, "
                     f"but the table has {self._n_rows}."
                 )
-            return Rule(missing, rows=np.array(given, bool))
+            return Rule(missing, rows=rows)
         codes = _codes("not_applicable", given)
         if position in self._not_applicable and not codes:
             raise ValueError(
@@ -168,12 +168,12 @@ class Request:
         return Rule(missing, codes)
 
 
-def is_row_mask(given: Any) -> bool:
-    """Whether a value of `not_applicable` marks rows, instead of giving codes or conditions."""
-    if _is_one(given) or isinstance(given, Mapping):
-        return False
-    marks = np.asarray(given)
-    return marks.dtype == bool and marks.ndim == 1
+def row_mask(given: Any) -> Mask | None:
+    """The rows that a value of `not_applicable` marks, or None if it gives codes or conditions."""
+    if _is_one(given) or isinstance(given, Mapping) or np.ndim(given) != 1:
+        return None
+    marks = Cells.of_array(np.asarray(given)).typed()
+    return marks.values & ~marks.empty if marks.kind == "boolean" else None
 
 
 def _is_one(given: Any) -> bool:
@@ -185,7 +185,7 @@ def _is_one(given: Any) -> bool:
 
 def _codes(control: str, given: Any) -> tuple[Any, ...]:
     codes = [given] if _is_one(given) and not isinstance(given, tuple) else list(given)
-    if not all(map(_is_one, codes)):
+    if not all(map(_is_one, codes)) or any(map(callable, codes)):
         raise ValueError(f"{control}= takes a value or a flat list of values, not {given!r}.")
     return tuple(objects.to_scalar(code) for code in codes if not objects.is_empty(code))
 

@@ -70,7 +70,7 @@ def _decode(coding: Coding, rule: Rule, reading: Reading, rows: np.ndarray, code
         values = coding.decode(coded, None)
         if reading.blank or stored.kind not in LABELLED:
             return Fill(rows, values, fresh=True)
-        return Fill(rows, values.astype(object))
+        return Fill(rows, values.astype(str).astype(object))  # as text, like the codes beside it
     values = coding.decode(coded, cells)
     if not coding.levels:
         _step_off_codes(values, coded, coding, cells, (*rule.missing, *rule.not_applicable))

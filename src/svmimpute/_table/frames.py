@@ -132,16 +132,17 @@ class _Polars:
         return self._pl.DataFrame([*filled, *(self._pl.Series(*flag) for flag in flags.items())])
 
     def _write(self, column: Any, fill: Fill) -> Any:
-        pl, values = self._pl, fill.values
+        pl, values, dtype = self._pl, fill.values, column.dtype
         new = pl.Series(values.tolist() if values.dtype == object else values)
         if fill.fresh:
-            column = pl.Series(column.name, [None] * self.n_rows, new.dtype)
-        elif column.dtype == pl.Enum:
-            column = column.cast(pl.String).cast(pl.Enum(fill.categories(column.dtype.categories)))
-        elif column.dtype == pl.Datetime and column.dtype.time_zone:
-            new = new.dt.replace_time_zone("UTC").dt.convert_time_zone(column.dtype.time_zone)
+            column, dtype = pl.Series(column.name, [None] * self.n_rows, new.dtype), new.dtype
+        elif dtype in (pl.Enum, pl.Categorical):
+            column = column.cast(pl.String)
+            dtype = pl.Enum(fill.categories(dtype.categories)) if dtype == pl.Enum else dtype
+        elif dtype == pl.Datetime and dtype.time_zone:
+            new = new.dt.replace_time_zone("UTC").dt.convert_time_zone(dtype.time_zone)
         joined = pl.concat([column, new.cast(column.dtype)])
-        return joined.gather(_picks(self.n_rows, fill))
+        return joined.gather(_picks(self.n_rows, fill)).cast(dtype)
 
 
 class _Arrow:
@@ -170,6 +171,8 @@ class _Arrow:
     @staticmethod
     def read_column(column: Any) -> Cells:
         pa = nw.dependencies.get_pyarrow()
+        if pa.types.is_run_end_encoded(column.type):
+            return Cells("other", np.zeros(len(column)), np.asarray(column.is_null()))
         if pa.types.is_string_view(column.type):  # Arrow cannot yet filter or take from views
             column = column.cast(pa.large_string())
         if not pa.types.is_dictionary(column.type):

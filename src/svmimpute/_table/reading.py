@@ -21,7 +21,7 @@ class Reading:
     """The same, with Python numbers, dates and the like as such."""
     not_applicable: Mask
     blank: bool
-    """Whether the column holds nothing at all, not even a code."""
+    """Whether the column holds nothing that has to be kept, so that it may change its type."""
 
     @property
     def holes(self) -> Mask:
@@ -57,7 +57,8 @@ class Reader:
             )
         # A declared category stays one, whatever its labels are.
         typed = stored if stored.kind == "category" else stored.typed()
-        return Reading(stored, typed, not_applicable | ruled_out, bool(raw.empty.all()))
+        blank = bool(stored.empty.all() and not not_applicable.any())
+        return Reading(stored, typed, not_applicable | ruled_out, blank)
 
     def _ruled_out(self, column: int) -> Mask:
         rule, n_rows = self._rules[column], self.source.n_rows

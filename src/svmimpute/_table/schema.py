@@ -132,16 +132,17 @@ class Schema:
                     "matched by position."
                 )
             return Reader(source, range(len(rules)), rules)
-        # A saved model holds names such as dates as their text.
+        # A saved model holds names such as dates as their text, and NaN does not equal itself.
         index: dict[Hashable, int] = {str(name): j for j, name in enumerate(source.names)}
         index |= {name: j for j, name in enumerate(source.names)}
-        lacking = [repr(column.name) for column in self.columns if column.name not in index]
+        places = [index.get(c.name, index.get(str(c.name), -1)) for c in self.columns]
+        lacking = [repr(c.name) for c, j in zip(self.columns, places, strict=True) if j < 0]
         if lacking:
             raise ValueError(
                 f"The table lacks columns that were there in fitting: {', '.join(lacking)}. "
                 "Add them, empty if need be."
             )
-        return Reader(source, [index[column.name] for column in self.columns], rules)
+        return Reader(source, places, rules)
 
     def _rebuild(
         self, reader: Reader, keep: list[int], fills: dict[int, Fill], flagged: list[int]

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from . import objects
 from .cells import Cells, Fill, Mask
 from .plain import Labels, PlainTable
 
@@ -42,7 +43,8 @@ def open_table(table: Any) -> Source:
 
 def check_unique(names: Sequence[Hashable]) -> tuple[Hashable, ...]:
     """The column names, if no two are the same."""
-    repeated = [name for name, count in Counter(names).items() if count > 1]
+    counts = Counter(None if objects.is_empty(name) else name for name in names)
+    repeated = [name for name, count in counts.items() if count > 1]
     if repeated:
         listed = ", ".join(map(repr, repeated))
         raise ValueError(f"Column names are repeated: {listed}. Give each column its own name.")

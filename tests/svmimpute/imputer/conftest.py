@@ -32,7 +32,7 @@ def table(truth):
     """The same table with holes in `y` and `side`."""
     table = truth.copy()
     table.loc[::8, "y"] = np.nan
-    table.loc[3::8, "side"] = None
+    table.loc[3::8, "side"] = np.nan
     return table
 
 

@@ -116,6 +116,8 @@ def test_rows_can_be_marked_not_applicable(fill, imputer, wages):
     marks = {"wage": wages["employed"] == "no"}
     expected = fill(wages, not_applicable={"wage": {"employed": "no"}})
     assert_frame_equal(fill(wages, not_applicable=marks), expected)
+    unsure = marks["wage"].astype("boolean").where(marks["wage"] | (wages.index > 9))
+    assert_frame_equal(fill(wages, not_applicable={"wage": unsure}), expected)
     with pytest.raises(ValueError, match="says nothing of new rows"):
         imputer(not_applicable=marks).fit(wages)
 
@@ -201,6 +203,7 @@ def test_a_control_that_names_no_column_is_refused(complete, table, controls):
         ({"not_applicable": {"y": {"side": "left"}}}, "'y' has no value in row 1 .* but it has"),
         ({"not_applicable": {"y": {"side": "Left"}}}, "holds no such value"),
         ({"not_applicable": {"y": {"y": -1}}}, "depend on itself"),
+        ({"not_applicable": {"side": len}}, "takes a value"),
         ({"not_applicable": {"y": None}}, "gives no code"),
         ({"not_applicable": {"y": [True, False]}}, "marks 2 rows"),
         ({"not_applicable": {"y": -1}, "missing_values": -1.0}, "in both"),

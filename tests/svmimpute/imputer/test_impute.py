@@ -84,7 +84,7 @@ def test_times_are_inputs_and_are_filled(fill, table, truth, as_time, assert_wel
     ],
 )
 @pytest.mark.parametrize(
-    "names", [[3, 0, 2, 1], ["a.b", "^c$", "", "d e/f"], [1, "1", 2.5, (0, 1)]]
+    "names", [[3, 0, 2, 1], ["a.b", "^c$", "", "d e/f"], [1, "1", 2.5, (0, 1)], [0.5, np.nan, 1, 2]]
 )
 def test_index_names_and_order_are_kept(fill, table, index, names):
     def relabelled(frame):

@@ -78,7 +78,8 @@ def test_a_kept_empty_column_takes_a_constant_of_its_type(imputer, convert):
         "string": "missing_value",
         "category": "missing_value",
     }
-    empty = {name: pd.Series([None, None], dtype="string").astype(name) for name in constants}
+    empty = {name: pd.Series([None, None], dtype=name) for name in constants}
+    empty["category"] = empty["string"].astype("category")
     with pytest.warns(UserWarning, match="no observed value"):
         filled = imputer(keep_empty_features=True).fit_transform(convert(pd.DataFrame(empty)))
     assert {name: filled[name][1] for name in constants} == constants

@@ -177,6 +177,12 @@ def test_the_report_on_new_rows_tells_unseen_levels_from_holes(fitted, table):
     assert "Filled 8 holes" in str(report) and "not seen in fitting" in str(report)
 
 
+def test_numbers_stored_as_text_are_pointed_out():
+    assert "Numbers stored as text" in str(report_on(pd.Series(np.arange(20) / 4).astype(str), [0]))
+    postcodes = pd.Series([f"{n:05}" for n in range(20)])
+    assert not report_on(postcodes, [0])["c"].looks_like_numbers
+
+
 def test_chains_that_disagree_are_pointed_out():
     apart = Chains(np.array([[0.0, 0.1], [5.0, 5.1]]), np.full((2, 2), np.nan), r_hat=9.0)
     report = report_on(pd.Series([0.5, 5.5]), [[0.5], [5.5]], {0: apart})

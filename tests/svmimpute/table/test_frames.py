@@ -149,6 +149,17 @@ def test_a_new_null_column_takes_the_fills(copy_first, library, values):
     assert pa.table(filled)["c"].to_pylist() == values[:1]
 
 
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_new_numbers_that_are_all_text_codes_are_filled(copy_first, library):
+    codes = {"fitted_on": library({"c": [1.5]}), "missing_values": "?"}
+    assert np.asarray(copy_first(library({"c": ["?"]}), **codes)["c"]).tolist() == [1.5]
+
+
+def test_a_run_end_encoded_column_passes_through(copy_first):
+    table = pa.table({"runs": pa.RunEndEncodedArray.from_arrays([2], [7]), "x": [1, None]})
+    assert copy_first(table).to_pydict() == {"runs": [7, 7], "x": [1, 1]}
+
+
 def test_a_category_that_new_rows_lack_is_added_in_its_place(copy_first):
     def frames(values, levels):
         codes = pa.array([levels.index(v) if v else None for v in values])

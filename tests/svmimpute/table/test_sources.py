@@ -51,6 +51,13 @@ def test_a_fill_is_not_cut_to_the_width_of_a_text_array(copy_first):
     assert filled.tolist() == [["longer"]]
 
 
+@pytest.mark.skipif(not hasattr(np.dtypes, "StringDType"), reason="needs NumPy 2")
+def test_variable_width_strings_are_filled(copy_first):
+    table = np.array([["a"], [None]], np.dtypes.StringDType(na_object=None))
+    filled = copy_first(table)
+    assert filled.dtype == table.dtype and filled.tolist() == [["a"], ["a"]]
+
+
 def test_plain_tables_keep_their_columns(copy_first):
     whole = np.ma.array([4, 0, 6], mask=[0, 1, 0])
     days = np.array(["2020-01-05", "NaT", "2020-03-01"], "M8[D]")

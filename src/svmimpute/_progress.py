@@ -9,6 +9,7 @@ from typing import Any
 
 _QUIET_SECONDS = 1.0
 _LAYOUT = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
+_LAYOUT_WITHOUT_STEPS = "{desc} [{elapsed}]"
 
 
 class Progress:
@@ -71,5 +72,6 @@ def _new_bar(description: str) -> Any:
 
 def _paint(bar: Any, progress: Progress, finished: threading.Event) -> None:
     while not finished.wait(0.2):
+        bar.bar_format = _LAYOUT if progress.total else _LAYOUT_WITHOUT_STEPS
         bar.total = max(progress.total, progress.done, 1)
         bar.update(progress.done - bar.n)

@@ -3,13 +3,15 @@
 import csv
 import io
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, astuple, fields
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from .. import _tasks
 from .._files import parquet
@@ -24,7 +26,7 @@ Input = TextInput | ParquetInput
 _FORMATS = dict.fromkeys([".csv", ".tsv", ".txt"], "csv") | dict.fromkeys(
     [".parquet", ".pq"], "parquet"
 )
-_UNWRITABLE = (".xlsx", ".xls", ".ods", ".zip", ".json", ".sav", ".dta", ".bz2", ".xz", ".zst")
+_UNWRITABLE = re.compile(r"\.(xlsx?|ods|zip|json|sav|dta|bz2|xz|zst|parquet\.gz)$", re.IGNORECASE)
 
 
 def run(arguments: Namespace) -> None:
@@ -47,7 +49,7 @@ def _fill(arguments: Namespace) -> None:
         from .._impute import fill
 
         filled, report = fill(source.table, source.controls, settings, **_running(arguments))
-    _finish(arguments, report, lambda out: source.write(filled, out, _format(arguments, source)))
+    _finish(arguments, report, partial(_write, arguments, source, source.write, filled))
 
 
 def _fill_from_model(arguments: Namespace) -> None:
@@ -62,7 +64,7 @@ def _fill_from_model(arguments: Namespace) -> None:
         filled, report = fill_from(
             imputer.schema_, imputer.model_, source.table, **_running(arguments)
         )
-    _finish(arguments, report, lambda out: source.write(filled, out, _format(arguments, source)))
+    _finish(arguments, report, partial(_write, arguments, source, source.write, filled))
 
 
 def _fit(arguments: Namespace) -> None:
@@ -72,7 +74,7 @@ def _fit(arguments: Namespace) -> None:
         keywords = asdict(source.controls) | _given(arguments, *SETTINGS) | _running(arguments)
         imputer = SVMImputer(**keywords).fit(source.table)
     imputer.reading_ = source.habits
-    _finish(arguments, imputer.report_, None, save=imputer.save)
+    _finish(arguments, imputer.report_, lambda _: imputer.save(arguments.output))
 
 
 def _draw(arguments: Namespace) -> None:
@@ -88,7 +90,7 @@ def _draw(arguments: Namespace) -> None:
     _finish(
         arguments,
         draws.report,
-        lambda out: source.write_long(draws, out, _format(arguments, source)),
+        partial(_write, arguments, source, source.write_long, draws),
     )
 
 
@@ -152,26 +154,30 @@ def _reading(arguments: Namespace, *model: Any) -> Iterator[Input]:
         raise ValueError(source.with_lines(str(error))) from error
 
 
-def _finish(
-    arguments: Namespace,
-    report: Any,
-    write: Callable[[IO[bytes]], None] | None,
-    save: Callable[[str], None] | None = None,
-) -> None:
+def _finish(arguments: Namespace, report: Any, write: Callable[[ExitStack], None]) -> None:
     """Write the result and its page. If either fails, neither file appears."""
-    with showing("Writing", _running(arguments)["progress"]), ExitStack() as stack:
-        if arguments.report:
-            page = open_output(arguments.report, stack)
-            page.write(with_flags(report.to_html()).encode())
-            page.flush()
-        if write:
-            write(open_output(arguments.output, stack))
-        if save:
-            save(arguments.output)
+    path = arguments.report
+    try:
+        with showing("Writing", _running(arguments)["progress"]), ExitStack() as stack:
+            if path:
+                page = open_output(path, stack)
+                page.write(with_flags(report.to_html()).encode())
+                page.flush()
+            path = arguments.output
+            write(stack)
+    except OSError as error:
+        error.filename = error.filename or ("standard output" if path == STANDARD_STREAM else path)
+        raise
     _say(arguments, f"\n{report}\n")
     written = [path for path in (arguments.output, arguments.report) if path and path != "-"]
     if written:
         _say(arguments, f"Wrote {' and '.join(written)}.")
+
+
+def _write(
+    arguments: Namespace, source: Input, write: Callable[..., None], result: Any, stack: ExitStack
+) -> None:
+    write(result, open_output(arguments.output, stack), _format(arguments, source))
 
 
 def _format(arguments: Namespace, source: Input) -> str:
@@ -187,7 +193,7 @@ def _check_paths(arguments: Namespace) -> None:
         raise UsageError("The table and --report cannot both go to standard output. Add -o OUT.")
     if arguments.input == STANDARD_STREAM and sys.stdin.isatty():
         raise UsageError("Nothing is piped to standard input. Give a file's name in place of -.")
-    if paths.get("output", "").lower().endswith(_UNWRITABLE):
+    if arguments.command != "fit" and _UNWRITABLE.search(paths.get("output", "")):
         raise UsageError(f"{arguments.output} is not a name for CSV, .csv.gz or Parquet.")
     seen: dict[str, str] = {}
     for role, path in paths.items():

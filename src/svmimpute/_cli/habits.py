@@ -1,6 +1,6 @@
 """How a model's own file was read, kept with the model so that later files are read alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from .._files.dates import ORDERS
 from .._files.numbers import NumberStyle
 from .._files.options import MISSING, ColumnHints, Spelling
 from .._table import Schema
+from .._table.schema import Column as FittedColumn
 from .flags import ColumnFlags
 
 # For a model that was fitted on a frame, and so never saw how its numbers are written.
@@ -46,21 +47,23 @@ def remember(spelling: Spelling, columns: Mapping[str, Column]) -> dict[str, Any
     }
 
 
-def recall(schema: Schema, saved: Mapping[str, Any] | None) -> Spelling:
-    """How to read a file for a saved model."""
-    saved = saved or {}
+def recall(schema: Schema, saved: Mapping[str, Any], names: Sequence[str]) -> Spelling:
+    """How to read a file with these columns for a saved model."""
+    # A column that the model does not know is only copied, so nothing in it can be wrong.
+    columns = dict.fromkeys(names if schema.named else (), ColumnHints(kind="text"))
+    conditions = [pair for column in schema.columns for pair in column.rule.conditions]
     try:
-        columns = {
-            str(column.name): _recall_column(column, saved.get("columns", {}).get(column.name))
-            for column in schema.columns
-        }
+        for i, column in enumerate(schema.columns):
+            own = _recall_column(column, saved.get("columns", {}).get(column.name))
+            asked = [str(value) for other, values in conditions if other == i for value in values]
+            columns[str(column.name)] = replace(own, levels=(*asked, *own.levels))
         missing = tuple(map(str, saved.get("missing", MISSING)))
         return Spelling(missing, match_case=bool(saved.get("match_case")), columns=columns)
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise ValueError("The model's notes on its file are damaged. Fit it again.") from None
 
 
-def _recall_column(column: Any, saved: Mapping[str, Any] | None) -> ColumnHints:
+def _recall_column(column: FittedColumn, saved: Mapping[str, Any] | None) -> ColumnHints:
     coding, rule = column.coding, column.rule
     if coding is None:
         return ColumnHints(kind="text")
@@ -71,7 +74,7 @@ def _recall_column(column: Any, saved: Mapping[str, Any] | None) -> ColumnHints:
             "decimals": _DECIMALS if coding.kind == "number" else 0,
             "date_order": None,
         }
-    kind = coding.kind
+    kind: str = coding.kind
     if coding.levels:
         are_numbers = all(type(level) in (int, float) for level in coding.levels)
         kind = "category" if are_numbers else "text"

@@ -1,6 +1,7 @@
 """Open the command's input under its flags, and write results in the same form."""
 
 import re
+import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
@@ -53,7 +54,7 @@ class TextInput:
         self._rows = sheet.layout.rows
         names = _as_fitted(sheet.layout.names, schema)
         flags = ColumnFlags(arguments, names)
-        fitted = habits.recall(schema, saved) if schema else Spelling()
+        fitted = habits.recall(schema, saved or {}, names) if schema else Spelling()
         spelling = Spelling(
             missing=tuple(_missing(arguments)) if arguments.missing else fitted.missing,
             decimal=arguments.decimal,
@@ -64,6 +65,8 @@ class TextInput:
         self._file = sheet.read(spelling, names)
         self.table, self.names = self._file.table, names
         self.notes = self._file.describe()
+        for warning in self._file.warnings:
+            warnings.warn(warning, stacklevel=1)
         self.habits = habits.remember(spelling, self._file.columns)
         columns = self._file.columns
         # The holes are marked already. The codes also keep fills off them, and stay with a model.

@@ -169,7 +169,8 @@ class _Scan:
     def _check_mark(self, mark: str) -> None:
         """Where nothing shows the decimal mark, only a comma-separated file has a firm custom."""
         is_customary = self.cells.text.separator == ","
-        if not is_customary and (row := self.numbers.doubtful()) is not None:
+        row = self.numbers.doubtful(scale_matters=self.hints.kind is not None)
+        if row is not None and not is_customary:
             raise ValueError(
                 f"{self._cell(row)}, where the sign may mark decimals or thousands. "
                 "Give the decimal mark: --decimal . or --decimal ,"

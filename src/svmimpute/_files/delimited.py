@@ -53,6 +53,7 @@ class DelimitedFile:
     def __init__(self, sheet: Sheet, names: tuple[str, ...], columns: list[Column]) -> None:
         self.table = PlainTable(names, tuple(column.values for column in columns))
         self.columns = dict(zip(names, columns, strict=True))
+        self.warnings = sheet.layout.warnings
         self._columns = columns
         self._layout, self._encoding = sheet.layout, sheet.encoding
         self._text = sheet.layout.rows.text

@@ -82,6 +82,10 @@ class Grid:
         """For each record, whether it holds nothing from this column on."""
         blank = np.ones(len(self), bool)
         undecided = np.flatnonzero(self.widths > column)
+        first, widths = self.first[undecided], self.widths[undecided]
+        # Spreadsheets may write thousands of bare separators, which need no look at each cell.
+        length = self.edges[first + widths] - self.edges[first + column]
+        undecided = undecided[length > widths - column]
         while len(undecided):
             cells = self[undecided].column(column)
             blank[undecided] = cells.starts == cells.ends

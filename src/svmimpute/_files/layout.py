@@ -28,6 +28,8 @@ class Layout:
     places: tuple[int, ...]
     """For each name, the field that holds it."""
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    """About lines that may have been meant as data, or may be misread."""
 
 
 def find_table(content: bytes, dialect: Dialect) -> Layout:
@@ -40,6 +42,7 @@ def find_table(content: bytes, dialect: Dialect) -> Layout:
         raise ValueError("The file is empty. It needs a line of column names, and rows below it.")
 
     notes: list[str] = []
+    told: list[str] = []
     top = _find_header(records, is_empty, dialect.header_line)
     header = records[max(top, 0) : top + 1]
     if top > 0 and not is_empty[:top].all() and dialect.header_line is None:
@@ -48,10 +51,10 @@ def find_table(content: bytes, dialect: Dialect) -> Layout:
         )
     rows, is_empty = records[top + 1 :], is_empty[top + 1 :]
     titles = _titles(header, rows[~is_empty])
-    rows = _without_empty_rows(rows, is_empty, len(titles), dialect, notes)
-    rows = _without_repeats_of(header, rows, notes)
-    rows = _without_footer(rows, len(titles), dialect, notes)
-    rows = _without_ragged_rows(rows, len(titles), dialect, notes)
+    rows = _without_empty_rows(rows, is_empty, len(titles), dialect, told)
+    rows = _without_repeats_of(header, rows, told)
+    rows = _without_footer(rows, len(titles), dialect, told)
+    rows = _without_ragged_rows(rows, len(titles), dialect, told)
     if not len(rows):
         raise ValueError("The file has column names, but no rows below them.")
 
@@ -60,7 +63,7 @@ def find_table(content: bytes, dialect: Dialect) -> Layout:
     check_unique(names)
     if len(names) == 1 and dialect.separator is None:
         notes.append("The file has one column. If it should have more, name its --separator.")
-    return Layout(header, rows, names, tuple(places), tuple(notes))
+    return Layout(header, rows, names, tuple(places), tuple(notes), tuple(told))
 
 
 def _is_skipped(records: Grid, dialect: Dialect) -> NDArray[np.bool_]:
@@ -101,18 +104,18 @@ def _holds_anything(rows: Grid, place: int) -> bool:
     return bool((cells.starts < cells.ends).any())
 
 
-def _leave_out(rows: Grid, which: NDArray[np.bool_], notes: list[str], why: str) -> Grid:
+def _leave_out(rows: Grid, which: NDArray[np.bool_], told: list[str], why: str) -> Grid:
     if not which.any():
         return rows
     more = f" and {which.sum() - 1:,} more" if which.sum() > 1 else ""
-    notes.append(
+    told.append(
         f"Copied, but not used or filled: line {rows.line(int(which.argmax()))}{more}, {why}."
     )
     return rows[~which]
 
 
 def _without_empty_rows(
-    rows: Grid, is_empty: NDArray[np.bool_], width: int, dialect: Dialect, notes: list[str]
+    rows: Grid, is_empty: NDArray[np.bool_], width: int, dialect: Dialect, told: list[str]
 ) -> Grid:
     if width == 1:
         return rows[~is_empty | rows.column(0).quoted]
@@ -120,10 +123,10 @@ def _without_empty_rows(
     rows, is_empty = rows[~is_blank_line], is_empty[~is_blank_line]
     if dialect.empty_rows == "fill":
         return rows
-    return _leave_out(rows, is_empty, notes, "with only empty cells (--empty-rows fill fills them)")
+    return _leave_out(rows, is_empty, told, "with only empty cells (--empty-rows fill fills them)")
 
 
-def _without_repeats_of(header: Grid, rows: Grid, notes: list[str]) -> Grid:
+def _without_repeats_of(header: Grid, rows: Grid, told: list[str]) -> Grid:
     """Files that were joined end to end bring their headers with them."""
     if not len(header) or header.widths[0] < 2:
         return rows
@@ -133,10 +136,10 @@ def _without_repeats_of(header: Grid, rows: Grid, notes: list[str]) -> Grid:
     same = rows.edges[rows.first + rows.widths] - starts == len(line)
     same &= rows.text.bytes[starts] == line[0]
     same[same] = [data.startswith(line, offset) for offset in starts[same].tolist()]
-    return _leave_out(rows, same, notes, "where the header comes again")
+    return _leave_out(rows, same, told, "where the header comes again")
 
 
-def _without_footer(rows: Grid, width: int, dialect: Dialect, notes: list[str]) -> Grid:
+def _without_footer(rows: Grid, width: int, dialect: Dialect, told: list[str]) -> Grid:
     """Leave out a row of totals, and remarks that are not shaped as rows or stand apart."""
     end = len(rows)
     is_footer = np.zeros(len(rows), bool)
@@ -146,18 +149,19 @@ def _without_footer(rows: Grid, width: int, dialect: Dialect, notes: list[str]) 
         is_short = rows.widths[end] < width and not (cells and _TOTAL.fullmatch(cells[0]))
         if cells and (len(cells) == 1 or is_short) and not FIGURE.fullmatch(cells[0]):
             # One bare word may be all that is left of a row, in a file that was cut short.
-            is_prose = rows.widths[end] == 1 and not cells[0].isalnum()
-            if (is_prose and is_footer[end + 1 :].all()) or _follows_a_gap(rows, end):
-                is_footer[end:] = True
+            is_prose = len(cells) > 1 or not cells[0].isalnum()
+            is_bare = rows.widths[end] == 1 and is_footer[end + 1 :].all()
+            stands_apart = _follows_a_gap(rows, end) and (end == 1 or not _follows_a_gap(rows, 1))
+            is_footer[end:] |= is_prose and (is_bare or stands_apart)
             continue
         if cells and _TOTAL.fullmatch(cells[0]) and dialect.total_row == "skip":
             column = rows[:end].column(rows.record(end).index(cells[0]))
             if cells[0] not in column.distinct()[1]:
                 why = "a row of totals (--total-row use takes it as data)"
                 is_total = np.arange(len(rows)) == end
-                rows, is_footer = _leave_out(rows, is_total, notes, why), is_footer[~is_total]
+                rows, is_footer = _leave_out(rows, is_total, told, why), is_footer[~is_total]
         break
-    return _leave_out(rows, is_footer, notes, "a remark below the table")
+    return _leave_out(rows, is_footer, told, "a remark below the table")
 
 
 def _follows_a_gap(rows: Grid, row: int) -> bool:
@@ -166,10 +170,10 @@ def _follows_a_gap(rows: Grid, row: int) -> bool:
     return len(between.splitlines()) > 1
 
 
-def _without_ragged_rows(rows: Grid, width: int, dialect: Dialect, notes: list[str]) -> Grid:
+def _without_ragged_rows(rows: Grid, width: int, dialect: Dialect, told: list[str]) -> Grid:
     too_long, too_short = ~rows.is_blank_from(width), rows.widths < width
     if dialect.ragged_rows == "skip":
-        return _leave_out(rows, too_long | too_short, notes, "with too many or too few fields")
+        return _leave_out(rows, too_long | too_short, told, "with too many or too few fields")
     ragged = too_long if dialect.ragged_rows == "pad" else too_long | too_short
     for row in np.flatnonzero(ragged)[:1]:
         way_out = (
@@ -182,5 +186,12 @@ def _without_ragged_rows(rows: Grid, width: int, dialect: Dialect, notes: list[s
             f"Line {rows.line(row)} has {fields} where the table has {width}, split at "
             f"{rows.text.separator!r}. Either {way_out}, or add --ragged-rows skip to copy such "
             "lines as they are. If the table was misread, give --separator or --header-line."
+        )
+    # A separator inside a cell pushes a hole off the end of its row, which then looks whole.
+    is_wider = rows.widths > max(width, np.median(rows.widths) if len(rows) else 0)
+    for row in np.flatnonzero(is_wider)[:1]:
+        told.append(
+            f"Line {rows.line(row)} has more separators than most, and is read as if they were "
+            "spare ones at its end. Check that none of them belongs inside a cell."
         )
     return rows

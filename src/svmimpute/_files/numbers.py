@@ -114,14 +114,14 @@ class Numbers:
         """Whether the two decimal marks give different readings."""
         return self._forms["."] != self._forms[","]
 
-    def doubtful(self) -> int | None:
-        """A cell such as 1.234, if reading it as thousands would change more than the scale."""
+    def doubtful(self, scale_matters: bool) -> int | None:
+        """A cell such as 1.234, if reading it as thousands would change the fills."""
         point, comma = self._forms["."], self._forms[","]
         scales = {
             shape: point[shape].n_decimals - comma[shape].n_decimals
             for shape in point.keys() & comma
         }
-        if len(set(scales.values())) < 2:
+        if len({*scales.values(), *[0] * scale_matters}) < 2:
             return None
         return min(int(self.shapes.rows[shape][0]) for shape, scale in scales.items() if scale)
 

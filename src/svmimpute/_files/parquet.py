@@ -21,14 +21,15 @@ def require_pyarrow() -> Any:
 
 
 def read(data: bytes) -> Any:
-    """An Arrow table. Its size is checked from the file's footer, before anything is unpacked."""
+    """An Arrow table. Its size is checked before it is unpacked."""
     pa = require_pyarrow()
     try:
         file = pa.parquet.ParquetFile(pa.BufferReader(data))
         footer = file.metadata
         limits.check_columns(footer.num_columns, "The file")
         size = sum(footer.row_group(i).total_byte_size for i in range(footer.num_row_groups))
-        if size > limits.FILE_BYTES or footer.num_rows * footer.num_columns > limits.PARQUET_CELLS:
+        too_many = footer.num_rows * footer.num_columns > limits.PARQUET_CELLS
+        if too_many or size > limits.FILE_BYTES or _text_bytes(data, file) > limits.FILE_BYTES:
             raise ValueError(
                 f"The file unpacks to more than the limit of {limits.PARQUET_CELLS:,} cells or "
                 f"{limits.size(limits.FILE_BYTES)}. Fit a model on a part of it, and fill the "
@@ -39,6 +40,19 @@ def read(data: bytes) -> Any:
         raise ValueError(
             f"The Parquet file is cut short or damaged ({str(error).strip()}). Fetch it again."
         ) from None
+
+
+def _text_bytes(data: bytes, file: Any) -> int:
+    """The size of the text columns, which the footer counts with each distinct cell once."""
+    pa = require_pyarrow()
+    types = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+    names = [field.name for field in file.schema_arrow if field.type in types]
+    coded = pa.parquet.ParquetFile(pa.BufferReader(data), read_dictionary=names).read(names)
+    return sum(
+        pa.compute.sum(pa.compute.binary_length(part.dictionary).take(part.indices)).as_py() or 0
+        for column in coded.columns
+        for part in column.chunks
+    )
 
 
 def to_arrow(table: Any) -> Any:

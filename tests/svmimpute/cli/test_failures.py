@@ -74,7 +74,7 @@ def test_the_input_is_known_under_another_name(command, folder, link):
 @pytest.mark.parametrize(
     ("failure", "code", "cause"),
     [
-        (OSError(errno.ENOSPC, "No space left on device"), 3, "No space left on device"),
+        (OSError(errno.ENOSPC, "No space left on device"), 3, "out.csv: No space left"),
         (MemoryError(), 3, "Out of memory"),
         (KeyboardInterrupt(), 130, "interrupted"),
         (KeyError("x"), 4, "fault in svmimpute"),
@@ -110,6 +110,12 @@ def test_parquet_that_is_damaged_or_too_large_is_refused(command, monkeypatch):
     assert command("fill in.parquet --separator ;").code == 2
     monkeypatch.setattr(limits, "PARQUET_CELLS", 99)
     assert "limit of 99 cells" in command("fill in.parquet").err
+
+
+def test_parquet_that_repeats_a_long_cell_is_measured_before_it_is_unpacked(command):
+    cells = pa.DictionaryArray.from_arrays(pa.array([0] * 5000), ["x" * limits.MIB])
+    pq.write_table(pa.table({"a": cells}), "in.parquet", store_schema=False)
+    assert "4,096 MiB" in command("fill in.parquet").err
 
 
 def python(script, *arguments, **options):

@@ -71,6 +71,12 @@ def test_a_file_without_holes_is_copied(command):
     assert command("fill -", stdin=b"a;b\r\n1;x\r\n2;y").out == b"a;b\r\n1;x\r\n2;y"
 
 
+def test_a_line_that_is_left_out_is_a_warning(command):
+    outcome = command("fill - --quiet", stdin=b"a,b\n1,2\n,\n1,\n")
+    assert outcome.out == b"a,b\n1,2\n,\n1,2\n"
+    assert "warning: Copied, but not used or filled: line 3" in outcome.err
+
+
 def test_columns_that_cannot_be_filled_stay_and_are_named(command, save, people):
     rows = [row | {"id": f"P{i}" if i else "?", "none": "NA"} for i, row in enumerate(people)]
     save(rows)

@@ -18,9 +18,9 @@ def test_next_months_file_may_be_spelt_otherwise(command, save, people):
     command("fit in.csv -o model")
     clean = "age,pay,site,since\n30,,Köln,2024-01-31\n,3500.25,,2024-03-11\n"
     first, second = command("fill - --model model", stdin=clean.encode()).rows
-    other = "SITE;Note;Since;Pay ;age\nKÖLN;x;31.01.2024;;30\n;;11.03.2024;3500,25;?\n"
+    other = "SITE;Note;Since;Pay ;age\nKÖLN;1/2/24;31.01.2024;;30\n;;11.03.2024;3500,25;?\n"
     assert command("fill - --model model", stdin=other.encode("cp1252")).out.decode("cp1252") == (
-        f"SITE;Note;Since;Pay ;age\nKÖLN;x;31.01.2024;{first['pay'].replace('.', ',')};30\n"
+        f"SITE;Note;Since;Pay ;age\nKÖLN;1/2/24;31.01.2024;{first['pay'].replace('.', ',')};30\n"
         f"Oslo;;11.03.2024;3500,25;{second['age']}\n"
     )
     assert abs(int(second["age"]) - 70) <= 2
@@ -62,6 +62,7 @@ def test_models_pass_between_python_and_the_command(command, save, people):
     [
         ("age,pay,site\n1,2,x\n", "", 1, "lacks columns that were there in fitting: 'since'"),
         ("age,pay,site,since\nold,,,\n", "", 1, "Line 2: column 'age' has 'old' among numbers"),
+        ("age;pay;site;since\n1;1.234;;\n", "", 1, "Give the decimal mark"),
         ("age,pay,site,since\n1,,,\n", "--effort fast", 2, "--effort is settled by the model"),
         ("age,pay,site,since\n1,,,\n", "-o model", 2, "would replace the model"),
         ("age,pay,site,since\n1,,,\n", "--model in.csv", 1, "not a saved"),

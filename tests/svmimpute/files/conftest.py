@@ -17,7 +17,7 @@ class TextFile:
         self.file = Sheet.parse(raw, Dialect(**dialect)).read(Spelling(**options))
         table = self.file.table
         self.values = dict(zip(table.names, map(_as_list, table.columns), strict=True))
-        self.summary = "\n".join(self.file.describe())
+        self.summary = "\n".join([*self.file.describe(), *self.file.warnings])
 
     def filled(self, **fills):
         """The table with one value in all the holes of each named column."""

@@ -27,6 +27,7 @@ SAME_TABLE = {
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "trailing separators on rows": "\n".join([HEADER, *(row + "," for row in ROWS)]),
     "trailing separator on the header": CLEAN.replace("\n", ",\n", 1),
+    "thousands of empty columns": CLEAN.replace("\n", "," * 3000 + "\n"),
     "an empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "a title": "Staff list\n\n" + CLEAN,
     "a padded title": "Staff list,,,\n,,,\n" + CLEAN,
@@ -91,6 +92,7 @@ def test_lines_that_are_left_out_are_told(read, kind, told):
         ('a\n1\n""\nNA\n\n4\n', {"a": [1, None, None, 4]}),
         ("a,b,c\n1,,\n2,,\n", {"a": [1, 2], "b": [None, None], "c": [None, None]}),
         ("a,b\nx,1\ny,2\nz,\n", {"a": ["x", "y", "z"], "b": [1, 2, None]}),
+        ("a,b\n\nx,1\n\ny,2\n\nz z,\n", {"a": ["x", "y", "z z"], "b": [1, 2, None]}),
         ("a,b\nTotal,1\nx,2\nTotal,3\n", {"a": ["Total", "x", "Total"], "b": [1, 2, 3]}),
     ],
 )
@@ -113,6 +115,11 @@ def test_a_row_with_too_many_fields_names_its_line_and_the_way_out(read, end):
         file = read(content, **way_out)
         assert file.values["a"] == [1, 3, 4]
         assert file.written(b="z") == content.replace("3,", "3,z").encode()
+
+
+def test_one_row_with_a_spare_separator_is_pointed_out(read):
+    assert "Line 3 has more separators" in read("a,b\nx,u\nLee, Ann,\nz,v\n").summary
+    assert "more separators" not in read(SAME_TABLE["trailing separators on rows"]).summary
 
 
 def test_short_rows_are_padded_only_on_request(read):

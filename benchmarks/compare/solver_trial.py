@@ -1,0 +1,98 @@
+"""One contender on one case, in a process of its own so that its peak memory is its own."""
+
+import multiprocessing
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .solver_cases import Case, Model
+
+# name: (module that has SVC and SVR, type of the input)
+CONTENDERS = {
+    "sklearn": ("sklearn.svm", np.float64),
+    "intelex64": ("sklearnex.svm", np.float64),
+    "intelex32": ("sklearnex.svm", np.float32),
+    "svmcore": ("svmcore", np.float64),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one contender did. `memory` is the growth in MB during its first fit."""
+
+    fit: float
+    predict: float
+    memory: float
+    predicted: NDArray
+    model: Model
+    cache_hits: int
+    cache_misses: int
+
+
+def best_seconds(call: Callable[[], object], budget: float = 0.5, first: float = np.inf) -> float:
+    """The best time of as many calls as start within `budget` seconds, `first` being one."""
+    times = [] if np.isinf(first) else [first]
+    while not times or sum(times) < budget:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run(contender: str, case: Case, threads: int = 2, budget: float = 1.0, **changes) -> Trial:
+    """Fit and predict in a fresh process. `changes` overrule the case's parameters."""
+    with ProcessPoolExecutor(1, mp_context=_context()) as pool:
+        return pool.submit(_measure, contender, case, threads, budget, changes).result()
+
+
+def _context() -> multiprocessing.context.BaseContext:
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "sklearn.svm"])  # Spares each trial two seconds.
+    return context
+
+
+def _megabytes(field: str) -> float:
+    if sys.platform != "linux":
+        return np.nan
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status[field].split()[0]) / 1024
+
+
+def _measure(contender: str, case: Case, threads: int, budget: float, changes: dict) -> Trial:
+    module, dtype = CONTENDERS[contender]
+    parameters = case.parameters | changes
+    if contender != "sklearn":  # LIBSVM has one thread.
+        parameters["n_jobs"] = threads
+    svm = getattr(import_module(module), case.model)(**parameters)
+    X, X_new = case.X.astype(dtype), case.X_new.astype(dtype)
+    y = case.y.astype(dtype) if case.model == "SVR" else case.y
+    svm.fit(X[:300], y[:300]).predict(X[:300])  # Loads the libraries and starts their threads.
+
+    before = _megabytes("VmRSS")
+    first = best_seconds(lambda: svm.fit(X, y), budget=0)
+    memory = _megabytes("VmHWM") - before
+    fit = best_seconds(lambda: svm.fit(X, y), budget, first)
+    start = time.perf_counter()
+    predicted = svm.predict(X_new)
+    first = time.perf_counter() - start
+    predict = best_seconds(lambda: svm.predict(X_new), budget / 4, first)
+
+    caches = [solution.cache for solution in getattr(svm, "solutions_", ())]
+    return Trial(
+        fit,
+        predict,
+        memory,
+        predicted,
+        Model(np.asarray(svm.support_, dtype=int), np.asarray(svm.dual_coef_)),
+        sum(cache.hits for cache in caches),
+        sum(cache.misses for cache in caches),
+    )

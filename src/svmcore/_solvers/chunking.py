@@ -15,8 +15,10 @@ from svmcore._solvers import smo
 from svmcore._solvers.contract import Limits, Outcome
 from svmcore._solvers.violators import with_worst_violators
 
-# A round adds this many rows, or as many as it keeps, so that a large support takes few rounds.
+# The pass over all rows costs more than a chunk does, so rounds add rows generously: this many,
+# this share of all rows, or as many as they keep, whichever is most.
 MIN_NEW_ROWS = 1000
+NEW_SHARE = 0.05
 
 
 def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
@@ -31,9 +33,8 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             return Outcome(coef, residual, n_iter, CacheStats(*counts.tolist()), reason)
 
         support = coef != 0
-        rows = with_worst_violators(
-            problem, coef, residual, support, max(MIN_NEW_ROWS, np.count_nonzero(support))
-        )
+        count = max(MIN_NEW_ROWS, int(NEW_SHARE * len(coef)), int(support.sum()))
+        rows = with_worst_violators(problem, coef, residual, support, count)
         # An early chunk is only a guess at the support, and is not worth solving exactly.
         chunk_limits = replace(
             limits,

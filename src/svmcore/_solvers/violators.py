@@ -14,7 +14,9 @@ def with_worst_violators(
     # At β = 0 a whole class ties, and the first rows of a sorted table would be a poor sample.
     others = np.random.default_rng(0).permutation(np.flatnonzero(~kept))
     chosen = kept.copy()
-    for violation in (up[others] - down.min(), up.max() - down[others]):
-        worst = np.argsort(-violation, kind="stable")[: count // 2]
-        chosen[others[worst[violation[worst] > 0]]] = True
+    for rank in (-up, down):
+        movable = others[rank[others] < np.inf]
+        if len(movable) > count // 2:
+            movable = movable[np.argpartition(rank[movable], count // 2)[: count // 2]]
+        chosen[movable] = True
     return np.flatnonzero(chosen)

@@ -12,13 +12,28 @@ if cc.get_id() == 'msvc'
   error('The vector routines need GCC or Clang. On Windows, set CC=clang-cl.')
 endif
 
+cython_args = [
+  '--include-dir', meson.project_source_root() / 'src',
+  '-X', 'cdivision=True,cpow=True,auto_pickle=False',
+]
+
 subdir('src/svmcore/_tiles')
 subdir('src/svmcore/_native')
+
+py.extension_module(
+  'api',
+  'src/svmcore/api.pyx',
+  cython_args: cython_args,
+  limited_api: '3.11',
+  install: true,
+  subdir: 'svmcore',
+)
 
 install_subdir(
   'src/svmcore',
   install_dir: py.get_install_dir(),
   exclude_directories: ['_tiles', '_native'],
+  exclude_files: ['api.pyx'],
   install_tag: 'python-runtime',
 )
 install_subdir('src/svmimpute', install_dir: py.get_install_dir(), install_tag: 'python-runtime')

@@ -88,7 +88,7 @@ class KernelSums:
         return plan_tiles(self.kernel, self.vectors)
 
     @cached_property
-    def _usual_expansion(self) -> Any:
+    def _usual_expansion(self) -> _native.Expansion:
         """In float32 if its likely error is well within `tol`; the queries have no say in that."""
         sensitivity = self._tiling.sensitivity
         with np.errstate(over="ignore", under="ignore", invalid="ignore"):
@@ -101,7 +101,7 @@ class KernelSums:
         precise_enough = 1e-9 < size < 1e20 and size * 2.0**-24 < self.tol
         return self._expansion(self._tiling.fits_float32 and precise_enough)
 
-    def _expansion(self, float32: bool) -> Any:
+    def _expansion(self, float32: bool) -> _native.Expansion:
         vectors = _native.Points(self.vectors, None, self._tiling.form)
         return _native.Expansion(vectors, self.coef, self.outputs, self.n_outputs, float32)
 

@@ -20,17 +20,17 @@ from svmcore._checks import (
 )
 from svmcore._function import KernelSums
 from svmcore._kernels import OF_DISTANCE, Kernel, against, apply_formula, is_built_in
+from svmcore._threads import count_threads
 from svmcore._tiling import Tiling, plan_tiles
 
 _DIAGONAL_BLOCK = 64
-CACHE_WORK = 64
-CACHE_SMALL = 0
 
 
 class KernelMatrix:
     """The matrix K[i, j] = k(X[i], X[j]), with a least-recently-used cache of its rows.
 
     Problems made on one matrix share its cache: the classes of one-vs-rest, or a path over C.
+    What the cache already holds can change a solution's last bits, within `tol`.
 
     Parameters
     ----------
@@ -74,7 +74,7 @@ class KernelMatrix:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._cache: Any = None
+        self._cache: _native.RowCache | None = None
         self._cache_lock = threading.Lock()
         self._against_all: Callable[[PointArray], Floats] | None = None
 
@@ -98,12 +98,13 @@ class KernelMatrix:
             self._against_all = against(self.kernel, self.X)
         return self._against_all(self._vectors(rows))
 
-    def dot(self, coef: Any) -> Floats:
+    def dot(self, coef: Any, n_jobs: int | None = 1) -> Floats:
         """K @ coef in float64, at a cost that goes with the non-zeros of `coef`."""
         coef = as_row_values(coef, self.n_rows, "coef")
         rows = np.flatnonzero(coef)
         sums = KernelSums(self.kernel, self._vectors(rows), coef[rows, None], 0.0, 1)
-        return sums.at(self._points if self._where is None else self._points[self._where], 1)[:, 0]
+        points = self._points if self._where is None else self._points[self._where]
+        return sums.at(points, count_threads(n_jobs))[:, 0]
 
     def _positions(self, rows: Any) -> Indices:
         return (np.arange(self.n_rows) if self._where is None else self._where)[rows]
@@ -152,10 +153,14 @@ class KernelMatrix:
             return True
         if self.kernel.name == "linear":
             return False
-        return self._tiling.form.work >= CACHE_WORK or self.n_rows <= CACHE_SMALL
+        # The larger the matrix, the more of it lies in fresh pages, far from the processor.
+        least_work = 0 if self.n_rows <= 2800 else 48 if self.n_rows <= 4600 else 112
+        return self._tiling.form.work >= least_work
 
     @contextmanager
-    def _source(self, team: Any) -> Iterator[tuple[Any, Any]]:
+    def _source(
+        self, team: _native.Team
+    ) -> Iterator[tuple[_native.Source, _native.RowCache | None]]:
         """The native source of kernel values, and its cache, which one solve has at a time."""
         if not self._keeps_rows:
             yield self._new_source(None, team), None
@@ -165,7 +170,7 @@ class KernelMatrix:
                 self._cache = _native.RowCache(self.n_rows, self.cache_size * 2**20)
             yield self._new_source(self._cache, team), self._cache
 
-    def _new_source(self, cache: Any, team: Any) -> Any:
+    def _new_source(self, cache: _native.RowCache | None, team: _native.Team) -> _native.Source:
         if self._tiling is None:
             return _native.BlockSource(self.block, self.n_rows, cache, team)
         points = _native.Points(self._points, self._where, self._tiling.form)

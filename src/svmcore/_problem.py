@@ -54,7 +54,8 @@ class Problem:
         if not (np.abs(y) == 1).all():
             raise ValueError("y must hold only -1 and +1. SVC takes other labels.")
         bound, ridge = _bound_and_ridge(C, squared)
-        lower, upper = np.where(y < 0, -bound, 0.0), np.where(y > 0, bound, 0.0)
+        signed = y * bound
+        lower, upper = np.minimum(signed, 0.0), np.maximum(signed, 0.0)
         if not (lower.any() and upper.any()):
             raise ValueError("The rows with C above zero are all of one class; two are needed.")
         return cls(matrix, y, lower, upper, 0.0, ridge, C, True, squared)
@@ -86,9 +87,9 @@ class Problem:
         """Whether some row allows no loss at all, so that there may be no solution."""
         return bool(self.C.max() == np.inf)
 
-    def residual(self, coef: Floats) -> Floats:
+    def residual(self, coef: Floats, n_threads: int = 1) -> Floats:
         """y − (K + diag(ridge)) coef, in float64."""
-        return self.y - self.matrix.dot(coef) - self.ridge * coef
+        return self.y - self.matrix.dot(coef, n_threads) - self.ridge * coef
 
     def up_down(self, coef: Floats, residual: Floats) -> tuple[Floats, Floats]:
         """For each row, the gain from raising its coefficient and the loss from lowering it.
@@ -126,15 +127,16 @@ class Problem:
         Any feasible β bounds the margin by √(βᵀKβ) / (yᵀβ − ε‖β‖₁). Here that has vanished: the
         numerator is lost in rounding while the denominator is clearly positive.
         """
-        if not self.is_hard or not np.isinf(self.C[coef != 0]).all() or not coef.any():
+        if not self._is_on_ray(coef):
             return
-        largest = np.abs(coef).max()
-        direction = coef / largest
-        gain = self.y @ direction - self.epsilon * np.abs(direction).sum()
-        curvature = direction @ (self.y - residual) / largest
-        size = np.abs(direction) @ np.sqrt(np.abs(self.matrix._diagonal))
-        spread = np.ptp(self.y) / 2 * np.abs(direction).sum()  # the most that the gain could be
-        if gain > 1e-6 * spread and curvature <= _ROUNDING_LEVEL * size**2:
+        gain, curvature, rounding = self._along(coef, residual)
+        if curvature < -1e6 * rounding:
+            raise ValueError(
+                "The kernel is not positive semi-definite, so with C=inf the objective has no "
+                "bound. Use a finite C or another kernel."
+            )
+        most_gain = np.ptp(self.y) / 2 * np.abs(coef).sum()
+        if gain > 1e-6 * most_gain and curvature <= rounding:
             if self.is_classification:
                 cause, remedy = "separate the classes", "a finite C"
             else:
@@ -142,6 +144,28 @@ class Problem:
             raise ValueError(
                 f"The hard margin (C=inf) is infeasible: this kernel cannot {cause}. Use {remedy}."
             )
+
+    def best_stretch(self, coef: Floats, residual: Floats) -> float:
+        """The factor, at least 1, by which it pays to lengthen a hard-margin β.
+
+        Pair steps lengthen β at a steady pace, and would take for ever to show that it is
+        unbounded. With stretching it grows geometrically.
+        """
+        if not self._is_on_ray(coef):
+            return 1.0
+        gain, curvature, rounding = self._along(coef, residual)
+        return gain / curvature if gain > curvature > rounding else 1.0
+
+    def _is_on_ray(self, coef: Floats) -> bool:
+        """Whether every positive multiple of `coef` is feasible, at no loss."""
+        return self.is_hard and bool(coef.any() and np.isinf(self.C[coef != 0]).all())
+
+    def _along(self, coef: Floats, residual: Floats) -> tuple[float, float, float]:
+        """yᵀβ − ε‖β‖₁, βᵀKβ, and how much of the latter may be rounding."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            size = np.abs(coef) @ np.sqrt(np.abs(self.matrix._diagonal))
+            gain = self.y @ coef - self.epsilon * np.abs(coef).sum()
+            return gain, coef @ (self.y - residual), _ROUNDING_LEVEL * size**2
 
 
 def _as_prices(C: Any, n_rows: int) -> Floats:

@@ -122,12 +122,14 @@ def find_doubt(problem: Problem, outcome: Outcome, solution: Solution) -> str:
     doubts = []
     if not solution.converged:
         doubts.append(
-            f"The solver stopped at a KKT gap of {solution.kkt_gap:.3g}, short of "
-            f"tol={solution._support.tol:g}: {outcome.reason or 'it could make no more progress'}. "
+            f"The solver stopped at a KKT gap of {solution.kkt_gap:.3g}, before it could show "
+            f"that tol={solution._support.tol:g} is met: "
+            f"{outcome.reason or 'it could make no more progress'}. "
             "Scale the features (for example with StandardScaler), lower C, or raise tol or "
-            "max_iter; for a very large C, try solver='active_set' or 'interior_point'."
+            "max_iter; for a very large C, try solver='interior_point'."
         )
-    if not is_built_in(problem.matrix.kernel) and _looks_indefinite(problem):
+    # Users of the sigmoid kernel know it to be indefinite; it is named only when that has hurt.
+    if (doubts or not is_built_in(problem.matrix.kernel)) and _looks_indefinite(problem):
         doubts.append(
             "The kernel matrix is not symmetric positive semi-definite, so the problem is not "
             f"convex and this solution (KKT gap {solution.kkt_gap:.3g}) may not be the best. "

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -51,6 +51,23 @@ class BaseSVM(BaseEstimator):
     solutions_: tuple[Solution, ...]
     _losses: tuple[str, str]
     """The names of the plain loss and of its square."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to dense or sparse rows. A whole-number weight equals repeating the row.
+
+        A fit that fails or is interrupted leaves the estimator as it was.
+        """
+        before = dict(vars(self))
+        try:
+            self._fit(X, y, sample_weight)
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+        raise NotImplementedError
 
     @property
     def coef_(self) -> Any:
@@ -135,7 +152,8 @@ class BaseSVM(BaseEstimator):
         """Solve the machines. Gives the support rows in order of `groups`, and their vectors."""
         results = train(matrix, machines, training)
         supports = [
-            np.flatnonzero(solution.coef) if machine.rows is None
+            np.flatnonzero(solution.coef)
+            if machine.rows is None
             else machine.rows[solution.coef != 0]
             for machine, (solution, _) in zip(machines, results, strict=True)
         ]
@@ -152,7 +170,7 @@ class BaseSVM(BaseEstimator):
         )
         doubts = [result for result in results if result[1]]
         if doubts:
-            warn_of(max(doubts, key=lambda result: result[0].kkt_gap)[1], stacklevel=4)
+            warn_of(max(doubts, key=lambda result: result[0].kkt_gap)[1], stacklevel=5)
         return support, vectors, solutions
 
     def _keep(

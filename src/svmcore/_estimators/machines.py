@@ -13,7 +13,7 @@ from svmcore._solvers.contract import Limits
 from svmcore._threads import share_out
 
 _CACHE_SHARES = 8
-"""The cache is cut into this many parts, whatever the threads: its size can change the last bits."""
+"""The cache is cut into this many parts whatever the threads, since its size can change bits."""
 
 
 @dataclass(frozen=True, eq=False)

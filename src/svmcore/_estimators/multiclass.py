@@ -17,7 +17,7 @@ def _machine(
     chosen = slice(None) if rows is None else rows
     return Machine(
         lambda matrix: Problem.classification(
-            matrix, np.where(labels[chosen] == positive, 1.0, -1.0), C[chosen], squared
+            matrix, 2.0 * (labels[chosen] == positive) - 1, C[chosen], squared
         ),
         rows,
     )

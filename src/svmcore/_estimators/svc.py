@@ -1,7 +1,7 @@
 """Support vector classification."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -86,7 +86,7 @@ class SVC(ClassifierMixin, BaseSVM):
         coef0: float = 0.0,
         imq_c: float = 1.0,
         shrinking: bool = True,
-        probability: bool = False,
+        probability: bool | str = False,
         tol: float = 1e-3,
         cache_size: float = 200,
         class_weight: Mapping[Any, float] | str | None = None,
@@ -123,9 +123,8 @@ class SVC(ClassifierMixin, BaseSVM):
         self.warm_start = warm_start
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to dense or sparse rows. A whole-number weight equals repeating the row."""
-        if self.probability:
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+        if self.probability and self.probability != "deprecated":  # scikit-learn's own default
             raise ValueError(
                 "probability=True is not supported. For probabilities use "
                 "sklearn.calibration.CalibratedClassifierCV(SVC(), ensemble=False)."
@@ -164,7 +163,6 @@ class SVC(ClassifierMixin, BaseSVM):
         self.classes_, self.class_weight_ = classes[is_present], class_weight[is_present]
         self.n_support_ = np.bincount(labels[support], minlength=n_classes).astype(np.int32)
         self.n_iter_ = np.array([solution.n_iter for solution in solutions])
-        return self
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, f(x), positive for the second; otherwise a column a class or pair."""

@@ -1,6 +1,6 @@
 """Support vector regression."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -78,8 +78,7 @@ class SVR(RegressorMixin, BaseSVM):
         self.warm_start = warm_start
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to dense or sparse rows. A whole-number weight equals repeating the row."""
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         require_number(self.epsilon, "epsilon", at_least=0)
         training = self._check_training()
         X, y, weights = self._check_data(X, y, sample_weight)
@@ -95,7 +94,6 @@ class SVR(RegressorMixin, BaseSVM):
         self._keep(X, used[support], sums, (solution,))
         self.n_support_ = np.array([len(support)], dtype=np.int32)
         self.n_iter_ = solution.n_iter
-        return self
 
     def predict(self, X: Any) -> Floats:
         """The value of the fitted function at each row."""

@@ -14,7 +14,7 @@ from svmcore._native.cache import RowCache
 from svmcore._native.expansion import Expansion
 from svmcore._native.points import Points
 from svmcore._native.smo import Smo
-from svmcore._native.source import BlockSource
+from svmcore._native.source import BlockSource, Source
 from svmcore._native.team import Team
 from svmcore._native.tile_source import TileSource
 from svmcore._native.tiles import build, instruction_set, instruction_sets, use_instruction_set
@@ -25,6 +25,7 @@ __all__ = [
     "Points",
     "RowCache",
     "Smo",
+    "Source",
     "Team",
     "TileSource",
     "build",

@@ -8,8 +8,8 @@ from svmcore._native.tiles cimport padded
 import numpy as np
 
 # Slabs come from NumPy, which asks the system for huge pages: page faults are most of what
-# a first write to the cache costs.
-cdef size_t SLAB_SIZE = 16 << 20
+# a first write to the cache costs. Below 32 MB, glibc also reuses them from one fit to the next.
+cdef size_t SLAB_SIZE = 30 << 20
 cdef size_t ALIGNMENT = 64
 
 

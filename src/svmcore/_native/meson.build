@@ -1,7 +1,4 @@
-cython_args = [
-  '--include-dir', meson.project_source_root() / 'src',
-  '-X', 'cdivision=True,cpow=True,auto_pickle=False,freethreading_compatible=True',
-]
+libm = cc.find_library('m', required: false)
 
 foreach name : [
   'tiles', 'memory', 'team', 'cache', 'points', 'source', 'tile_source',
@@ -13,11 +10,11 @@ foreach name : [
     cython_args: cython_args,
     include_directories: tiles_header,
     link_with: name == 'tiles' ? [tiles] : [],
-    dependencies: cc.find_library('m', required: false),
+    dependencies: libm,
     limited_api: '3.11',
     install: true,
     subdir: 'svmcore/_native',
   )
 endforeach
 
-py.install_sources('__init__.py', subdir: 'svmcore/_native')
+py.install_sources('__init__.py', '__init__.pyi', subdir: 'svmcore/_native')

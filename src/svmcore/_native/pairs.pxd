@@ -1,8 +1,11 @@
+cimport cython
+
 from svmcore._native.dual cimport Dual
 from svmcore._native.memory cimport Arena
 from svmcore._native.source cimport Rows, Source
 
 
+@cython.final
 cdef class PairOptimiser:
     cdef Source source
     cdef Arena arena
@@ -17,9 +20,8 @@ cdef class PairOptimiser:
     cdef void* up_offset
     cdef void* down_offset
     cdef void* diagonal
-    cdef void** rows
-    cdef char* block
-    cdef int n_computed
+    cdef double* ridge
+    cdef int capacity
 
     cdef long long optimise(
         self, const Dual* dual, Rows members, double middle, double target, long long max_steps

@@ -1,5 +1,6 @@
 """The inner level: SMO steps on pairs of rows inside the working set."""
 
+cimport cython
 from libc.math cimport fabs
 
 from svmcore._native.dual cimport Dual, down_offset, up_offset
@@ -13,12 +14,13 @@ cdef inline double blocked(size_t size) noexcept nogil:
     return 1e30 if size == 4 else 1e300
 
 
+@cython.final
 cdef class PairOptimiser:
     """Works on a copy of the working set, in the source's precision; the result is in `coef`."""
 
     def __init__(self, Source source, int capacity):
         cdef Py_ssize_t width = padded(capacity)
-        self.source = source
+        self.source, self.capacity = source, capacity
         self.arena = Arena()
         self.coef = self.arena.doubles(8 * width)
         self.lower = self.coef + width
@@ -27,8 +29,7 @@ cdef class PairOptimiser:
         self.up_offset = self.coef + 4 * width
         self.down_offset = self.coef + 5 * width
         self.diagonal = self.coef + 6 * width
-        self.rows = <void**>(self.coef + 7 * width)
-        self.block = <char*>self.arena.doubles(capacity * width)
+        self.ridge = self.coef + 7 * width
 
     cdef long long optimise(
         self, const Dual* dual, Rows members, double middle, double target, long long max_steps
@@ -55,19 +56,19 @@ cdef class PairOptimiser:
             if not fabs(top) < blocked(size) / 2:
                 break
             rising = self.row(i)
-            own = read_real(rising, i, size)
-            floor = rounding * fabs(own) + 1 / blocked(size) ** 0.6
+            own = read_real(rising, i, size) + self.ridge[i]
+            floor = rounding * fabs(own) + (1e-18 if size == 4 else 1e-180)
             j = routines.select_partner(
                 self.residual, self.down_offset, self.diagonal, rising, top, own, floor,
                 self.width, &bottom,
             )
             violation = top - read_real(self.residual, j, size)
             violation -= read_real(self.down_offset, j, size)
-            if not (top - bottom > target and violation > 0):
+            if not (top - bottom > target and violation > 0) or i == j:
                 break
             falling = self.row(j)
             # The curvature comes from the rows that will make the update, or a pair could cycle.
-            curvature = own + read_real(falling, j, size)
+            curvature = own + read_real(falling, j, size) + self.ridge[j]
             curvature -= read_real(rising, j, size) + read_real(falling, i, size)
             step = self.move(i, j, violation / max(curvature, floor))
             i = routines.step_and_select(
@@ -81,13 +82,12 @@ cdef class PairOptimiser:
         cdef const Dual* dual = self.dual
         cdef Py_ssize_t row
         cdef int p
-        self.source.open_block(self.members)
-        self.width, self.n_computed = padded(self.members.count), 0
+        self.source.open_block(self.members, self.capacity)
+        self.width = padded(self.members.count)
         for p in range(self.width):
-            self.rows[p] = NULL
             if p < self.members.count:
                 row = self.members.index[p]
-                self.coef[p] = dual.coef[row]
+                self.coef[p], self.ridge[p] = dual.coef[row], dual.ridge[row]
                 self.lower[p], self.upper[p] = dual.lower[row], dual.upper[row]
                 write_real(self.residual, p, self.size, dual.residual[row] - middle)
                 write_real(self.diagonal, p, self.size, dual.diagonal[row] + dual.ridge[row])
@@ -106,7 +106,7 @@ cdef class PairOptimiser:
         write_real(self.down_offset, position, self.size, min(down, blocked(self.size)))
 
     cdef double move(self, int i, int j, double step) noexcept nogil:
-        """Raise i and lower j by `step`, or as far as a bound allows; zero is one if epsilon > 0."""
+        """Raise i and lower j by `step`, or up to a bound; zero is one if epsilon > 0."""
         cdef bint has_tube = self.dual.epsilon > 0
         cdef double ceiling = 0.0 if has_tube and self.coef[i] < 0 else self.upper[i]
         cdef double floor = 0.0 if has_tube and self.coef[j] > 0 else self.lower[j]
@@ -118,30 +118,27 @@ cdef class PairOptimiser:
         self.coef[j] = floor if reach >= room_j else self.coef[j] - step
         self.set_offsets(i)
         self.set_offsets(j)
+        write_real(
+            self.residual, i, self.size,
+            read_real(self.residual, i, self.size) - step * self.ridge[i],
+        )
+        write_real(
+            self.residual, j, self.size,
+            read_real(self.residual, j, self.size) + step * self.ridge[j],
+        )
         return step
 
     cdef void* row(self, int position) except NULL nogil:
-        """A row of the set's kernel block, ridge included, computed when it is first used."""
+        """A row of the set's kernel block, fetched when it is first used."""
         cdef int positions[CHUNK]
-        cdef void* out[CHUNK]
-        cdef int k, p, count = 1
-        if self.rows[position] != NULL:
-            return self.rows[position]
-        positions[0] = position
-        if self.source.block_batch > 1:
-            count += self.likely_next(positions, self.source.block_batch - 1)
-        for k in range(count):
-            out[k] = self.block + (self.n_computed + k) * self.width * self.size
-        self.source.fill_block(positions, count, out)
-        self.n_computed += count
-        for k in range(count):
-            p = positions[k]
-            self.rows[p] = out[k]
-            write_real(
-                out[k], p, self.size,
-                read_real(out[k], p, self.size) + self.dual.ridge[self.members.index[p]],
-            )
-        return out[0]
+        cdef int count
+        if self.source.block_rows[position] == NULL:
+            positions[0] = position
+            count = self.source.rows_to_fetch(position)
+            if count > 1:
+                count = 1 + self.likely_next(positions, count - 1)
+            self.source.fetch_block_rows(positions, count)
+        return self.source.block_rows[position]
 
     cdef int likely_next(self, int* positions, int wanted) noexcept nogil:
         """After positions[0], list the worst violators whose rows are not yet computed."""
@@ -149,7 +146,7 @@ cdef class PairOptimiser:
         cdef double residual, score
         cdef int p, k, found = 0
         for p in range(self.members.count):
-            if self.rows[p] != NULL or p == positions[0]:
+            if self.source.block_rows[p] != NULL:
                 continue
             residual = read_real(self.residual, p, self.size)
             score = max(
@@ -157,6 +154,8 @@ cdef class PairOptimiser:
                 -residual - read_real(self.down_offset, p, self.size),
             )
             if found == wanted and not score > scores[found]:
+                continue
+            if p == positions[0] or self.source.is_cached(p):
                 continue
             found = k = min(found + 1, wanted)
             while k > 1 and score > scores[k - 1]:

@@ -9,6 +9,7 @@ u * |change| * sensitivity over all changes, times a row's own sensitivity bound
 residual. `noise` adds the same terms in squares, and tells how large the error is likely to be.
 """
 
+cimport cython
 from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.string cimport memcpy
 
@@ -19,31 +20,21 @@ from svmcore._native.source cimport Rows, Source, Terms
 from svmcore._native.tiles cimport MAX_WORKING_SET, InstructionSet, Routines, chosen_set
 from svmcore._native.working_set cimport WorkingSet
 
-import os
-
 cdef enum Status:
     REACHED
     ROUNDING
     OUT_OF_STEPS
-    STALLED
     OVERFLOW
 
-STATUS_NAMES = ("reached", "rounding", "out_of_steps", "stalled", "overflow")
+STATUS_NAMES = ("reached", "rounding", "out_of_steps", "overflow")
 
 cdef double INNER_SHARE = 0.1  # of the outer gap, at which a round ends
-cdef double SHRINK_BELOW = 0.6  # share of the active rows that are unsettled
-cdef double SHRUNK_SHARE = 0.01  # of the gap, at which the rows left out are looked at again
-cdef double LEEWAY = 0
-cdef double STEPS_PER_MEMBER = 20
-cdef bint TRACE = False
-from libc.stdio cimport printf
-def tune(**k):
-    global INNER_SHARE, SHRINK_BELOW, SHRUNK_SHARE, LEEWAY, STEPS_PER_MEMBER, TRACE
-    INNER_SHARE = k.get("inner", INNER_SHARE); SHRINK_BELOW = k.get("below", SHRINK_BELOW)
-    SHRUNK_SHARE = k.get("share", SHRUNK_SHARE); LEEWAY = k.get("leeway", LEEWAY)
-    STEPS_PER_MEMBER = k.get("steps", STEPS_PER_MEMBER); TRACE = k.get("trace", TRACE)
+cdef double SHRINK_BELOW = 0.75  # share of the active rows that are unsettled
+cdef double SHRUNK_SHARE = 0.03  # of the gap, at which the rows left out are looked at again
+cdef long long STEPS_PER_MEMBER = 20  # in a round, at most
 
 
+@cython.final
 cdef class Smo:
     """One solve. It improves `coef` in place, and leaves y - (K + ridge) coef in `residual`."""
 
@@ -66,10 +57,6 @@ cdef class Smo:
     cdef double usual_sensitivity
     cdef double drift
     cdef double noise_squared
-
-    cdef double patience
-    cdef double effort
-    cdef double record_gap
 
     def __init__(self, Source source, problem, diagonal, sensitivity, coef, residual, set_size):
         cdef Py_ssize_t row, n = source.n_rows, size = sizeof(double)
@@ -101,10 +88,10 @@ cdef class Smo:
             self.everyone.index[row] = row
             self.usual_sensitivity += self.sensitivity[row] / n
 
-    def run(self, double tol, long long max_steps, double patience, bint float32):
-        """Return how it ended. It stalls after `patience` steps that do not halve the gap."""
+    def run(self, double tol, long long max_steps, bint float32):
+        """Solve, and name how it ended."""
         cdef int status
-        self.tol, self.max_steps, self.patience = tol, max_steps, patience
+        self.tol, self.max_steps = tol, max_steps
         try:
             with nogil:
                 self.restart(self.instructions.float32 if float32 else self.instructions.float64)
@@ -119,6 +106,9 @@ cdef class Smo:
 
     cdef int solve(self) except -1 nogil:
         cdef int status, failed_proofs = 0
+        cdef double gap = self.working_set.survey(self.everyone)
+        if 0 < self.drift and gap <= self.tol + self.noise() and self.prove():
+            return REACHED  # a warm start that needs no step
         while True:
             status = self.descend(self.everyone, 0.9 * self.tol)
             if status == OUT_OF_STEPS or status == REACHED or not self.is_float32():
@@ -130,21 +120,21 @@ cdef class Smo:
             # Residuals corrected by a failed proof usually let float32 finish the job.
             if self.is_float32() and (status != REACHED or failed_proofs == 3):
                 self.restart(self.instructions.float64)
-                if status == STALLED:
-                    self.effort = 0.75 * self.patience
             elif failed_proofs == 6:
                 return ROUNDING
 
     cdef bint is_float32(self) noexcept nogil:
         return self.source.routines.real_size == 4
 
+    cdef double noise(self) noexcept nogil:
+        return self.usual_sensitivity * sqrt(self.noise_squared)
+
     cdef int restart(self, const Routines* routines) except -1 nogil:
         """Rebuild every residual from the coefficients, in the given precision."""
         cdef Py_ssize_t row
         self.source.set_precision(routines)
         self.source.activate(self.everyone)
-        self.drift = self.noise_squared = self.effort = 0
-        self.record_gap = INFINITY
+        self.drift = self.noise_squared = 0
         self.working_set.attach(&self.dual)
         memcpy(self.dual.residual, self.dual.y, self.dual.n_rows * sizeof(double))
         self.terms.count = 0
@@ -181,14 +171,13 @@ cdef class Smo:
         cdef int status, n_rounds = 0
         while True:
             gap = self.working_set.survey(active)
-            if TRACE: printf("active %ld gap %g steps %lld changed %ld unsettled %ld\n", active.count, gap, self.n_steps, self.terms.count, self.working_set.count_unsettled(0))
             if gap <= target:
                 return REACHED
             status = self.reason_to_stop(gap)
             if status != REACHED:
                 return status
-            if n_rounds > 0 and self.should_shrink(active, gap):
-                status = self.descend_shrunk(active, gap, max(target, SHRUNK_SHARE * gap))
+            if n_rounds > 0 and self.should_shrink(active):
+                status = self.descend_shrunk(active, max(target, SHRUNK_SHARE * gap))
                 n_rounds = 0
             else:
                 status = self.do_round(active, gap)
@@ -197,16 +186,11 @@ cdef class Smo:
                 return status
 
     cdef Status reason_to_stop(self, double gap) noexcept nogil:
-        cdef double noise = self.usual_sensitivity * sqrt(self.noise_squared)
         if isnan(gap):
             return OVERFLOW
         if self.n_steps >= self.max_steps:
             return OUT_OF_STEPS
-        if gap < noise / 32:
-            return ROUNDING
-        if gap < self.record_gap / 2:
-            self.record_gap, self.effort = gap, 0
-        return STALLED if self.effort > self.patience else REACHED
+        return ROUNDING if gap < self.noise() / 32 else REACHED
 
     cdef int do_round(self, Rows active, double gap) except -1 nogil:
         cdef double share = INNER_SHARE if active.count > self.working_set.capacity else 1e-4
@@ -219,10 +203,9 @@ cdef class Smo:
             members,
             self.working_set.bottom + gap / 2,
             max(self.tol / 2, share * gap),
-            min(<long long>(STEPS_PER_MEMBER * members.count), self.max_steps - self.n_steps),
+            min(STEPS_PER_MEMBER * members.count, self.max_steps - self.n_steps),
         )
         self.n_steps += n_steps
-        self.effort += n_steps + 100 + active.count / 16.0  # the round's own cost, in steps
         self.terms.count = 0
         for p in range(members.count):
             row = members.index[p]
@@ -237,23 +220,23 @@ cdef class Smo:
         self.source.team.spend(300.0 * active.count)
         return REACHED
 
-    cdef bint should_shrink(self, Rows active, double gap) noexcept nogil:
+    cdef bint should_shrink(self, Rows active) noexcept nogil:
         if not self.source.can_shrink or active.count <= self.working_set.capacity:
             return False
         # Shrinking empties the cache, which is the greater help while it has room.
         if self.source.cache is not None and self.source.cache.used < self.source.cache.capacity:
             return False
-        return self.working_set.count_unsettled(LEEWAY * gap) < SHRINK_BELOW * active.count
+        return self.working_set.count_unsettled() < SHRINK_BELOW * active.count
 
-    cdef int descend_shrunk(self, Rows active, double gap, double target) except -1 nogil:
+    cdef int descend_shrunk(self, Rows active, double target) except -1 nogil:
         """Descend on the unsettled rows alone, then bring the others' residuals up to date."""
-        cdef Rows kept = Rows(self.spare_rows, self.working_set.count_unsettled(LEEWAY * gap))
+        cdef Rows kept = Rows(self.spare_rows, self.working_set.count_unsettled())
         cdef Rows left = Rows(self.spare_rows + kept.count, 0)
         cdef double* before = self.spare_coef
         cdef Py_ssize_t p, row
         for p in range(active.count):
             row = active.index[p]
-            if self.working_set.is_unsettled(p, LEEWAY * gap):
+            if self.working_set.is_unsettled(p):
                 kept.index[p - left.count], before[p - left.count] = row, self.dual.coef[row]
             else:
                 left.index[left.count] = row
@@ -292,7 +275,6 @@ cdef class Smo:
                 doubtful.count += 1
             self.add_term(row, self.dual.coef[row])
             noise += (2.0 ** -53 * self.dual.coef[row] * self.sensitivity[row]) ** 2
-        if TRACE: printf("prove %g drift %g doubtful %ld noise %g\n", top-bottom, self.drift, doubtful.count, self.usual_sensitivity * sqrt(self.noise_squared))
         if top - bottom <= self.tol:
             return True
         self.source.sum_afresh(self.terms, doubtful, self.instructions.float64)

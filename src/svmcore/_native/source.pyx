@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 from svmcore._native.cache cimport RowCache
 from svmcore._native.memory cimport Arena, address
 from svmcore._native.team cimport Team
-from svmcore._native.tiles cimport PANEL, Routines, count_panels, padded
+from svmcore._native.tiles cimport CHUNK, MAX_WORKING_SET, PANEL, Routines, count_panels, padded
 
 import numpy as np
 
@@ -43,6 +43,9 @@ cdef class Source:
         self.slots = <char**>self.arena.take(n_rows * sizeof(char*))
         self.hit_rows = <char**>self.arena.take(n_rows * sizeof(char*))
         self.hits.coef = self.arena.doubles(n_rows)
+        self.column_of = self.arena.indices(n_rows)
+        self.member_columns = <int*>self.arena.take(MAX_WORKING_SET * sizeof(int))
+        self.block_rows = <void**>self.arena.take(MAX_WORKING_SET * sizeof(void*))
 
     cdef int set_precision(self, const Routines* routines) except -1 nogil:
         """Choose the arithmetic; `activate` must follow."""
@@ -51,8 +54,11 @@ cdef class Source:
 
     cdef int activate(self, Rows active) except -1 nogil:
         """Choose the columns that `sum_active` covers, in rising order."""
+        cdef Py_ssize_t p
         self.active = active
         if self.cache is not None:
+            for p in range(active.count):
+                self.column_of[active.index[p]] = p
             self.cache.shape(
                 padded(active.count) * self.routines.real_size, active.count == self.n_rows
             )
@@ -98,10 +104,69 @@ cdef class Source:
         with gil:
             raise NotImplementedError
 
-    cdef int open_block(self, Rows members) except -1 nogil:
-        """Name the working set."""
-        with gil:
-            raise NotImplementedError
+    cdef int open_block(self, Rows members, Py_ssize_t capacity) except -1 nogil:
+        """Name the working set, which never exceeds `capacity`.
+
+        If it is the whole active set, in order, then its block's rows are the cache's own.
+        """
+        cdef Py_ssize_t p, width = padded(members.count)
+        self.members, self.n_used, self.block_is_ready = members, 0, False
+        self.block_row_size = width * self.routines.real_size
+        memset(self.block_rows, 0, members.count * sizeof(void*))
+        self.block_is_cache = (
+            self.cache is not None and members.count == self.active.count <= self.cache.capacity
+        )
+        if self.block_is_cache:
+            return 0
+        if self.block == NULL:
+            self.block = <char*>self.arena.doubles(capacity * padded(capacity))
+        if self.cache is not None:
+            for p in range(width):
+                self.member_columns[p] = self.column_of[members.index[min(p, members.count - 1)]]
+        return 0
+
+    cdef int rows_to_fetch(self, int position) noexcept nogil:
+        """How many rows of the block can be had for about the price of this one."""
+        return 1 if self.block_is_ready or self.is_cached(position) else self.block_batch
+
+    cdef bint is_cached(self, int position) noexcept nogil:
+        return self.cache is not None and self.cache.data[self.members.index[position]] != NULL
+
+    cdef int fetch_block_rows(self, const int* positions, int count) except -1 nogil:
+        """Set `block_rows` at these positions: one whose row is cached, or some that are not."""
+        cdef bint is_cached = self.is_cached(positions[0])
+        cdef void* out[CHUNK]
+        cdef int k
+        if self.block_is_ready:
+            self.block_rows[positions[0]] = self.block + positions[0] * self.block_row_size
+            self.n_used += 1
+            return 0
+        for k in range(count):
+            if self.block_is_cache:
+                out[k] = self.cache.find(self.members.index[positions[k]])
+                if out[k] == NULL:
+                    out[k] = self.cache.claim(self.members.index[positions[k]])
+            else:
+                out[k] = self.block + self.n_used * self.block_row_size
+            self.n_used += 1
+            self.block_rows[positions[k]] = out[k]
+        if not is_cached:
+            self.fill_block(positions, count, out)
+        elif not self.block_is_cache:
+            self.copy_cached(positions[0], out[0])
+        return 0
+
+    cdef void copy_cached(self, int position, void* out) noexcept nogil:
+        """Write a row of the working set's block by picking its columns out of the cache."""
+        cdef const char* row = self.cache.data[self.members.index[position]]
+        cdef const int* columns = self.member_columns
+        cdef Py_ssize_t p
+        if self.routines.real_size == 4:
+            for p in range(padded(self.members.count)):
+                (<float*>out)[p] = (<const float*>row)[columns[p]]
+        else:
+            for p in range(padded(self.members.count)):
+                (<double*>out)[p] = (<const double*>row)[columns[p]]
 
     cdef int fill_block(self, const int* positions, int count, void** out) except -1 nogil:
         """Write up to `block_batch` rows of the working set's block, with finite padding."""
@@ -121,15 +186,14 @@ cdef class BlockSource(Source):
     This serves callables, precomputed matrices and sparse input. The active set is always whole.
     """
 
-    cdef object block
+    cdef object find_block
     cdef object members_block
     cdef const double* members_values
-    cdef Py_ssize_t n_members
     cdef Py_ssize_t batch
 
     def __init__(self, block, Py_ssize_t n_rows, RowCache cache, Team team):
         Source.__init__(self, n_rows, cache, team)
-        self.block = block
+        self.find_block = block
         self.batch = max(1, (1 << 18) // n_rows)  # 2 MB of values a call
 
     cdef int add_blocks(self, Terms terms, Rows columns, Py_ssize_t n_stored) except -1 with gil:
@@ -138,7 +202,7 @@ cdef class BlockSource(Source):
         wanted = None if width == self.n_rows else as_array(columns.index, width)
         for first in range(0, terms.count, self.batch):
             count = min(self.batch, terms.count - first)
-            values = self.block(as_array(terms.index + first, count), wanted)
+            values = self.find_block(as_array(terms.index + first, count), wanted)
             row = <double*>address(values, sizeof(double), count * width)
             for i in range(first, first + count):
                 for c in range(width):
@@ -151,8 +215,7 @@ cdef class BlockSource(Source):
 
     cdef int fetch_members(self, Rows members) except -1 with gil:
         rows = as_array(members.index, members.count)
-        self.n_members = members.count
-        self.members_block = self.block(rows, rows)
+        self.members_block = self.find_block(rows, rows)
         self.members_values = <double*>address(
             self.members_block, sizeof(double), members.count * members.count
         )
@@ -165,11 +228,15 @@ cdef class BlockSource(Source):
         memset(self.sums, 0, columns.count * sizeof(double))
         return self.add_blocks(terms, columns, 0)
 
-    cdef int open_block(self, Rows members) except -1 nogil:
-        return self.fetch_members(members)
+    cdef int open_block(self, Rows members, Py_ssize_t capacity) except -1 nogil:
+        self.members_values = NULL
+        return Source.open_block(self, members, capacity)
 
     cdef int fill_block(self, const int* positions, int count, void** out) except -1 nogil:
-        copy_padded(out[0], self.members_values + positions[0] * self.n_members, self.n_members)
+        cdef Py_ssize_t width = self.members.count
+        if self.members_values == NULL:
+            self.fetch_members(self.members)
+        copy_padded(out[0], self.members_values + positions[0] * width, width)
         return 0
 
 

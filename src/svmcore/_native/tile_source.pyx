@@ -18,16 +18,27 @@ from svmcore._native.tiles cimport (
 )
 
 cdef double WORK_PER_BATCH = 4e9  # keeps Ctrl-C prompt
-cdef double WORK_TO_PACK = 24  # for each feature
 
 cdef enum:
     STAGED_VALUES = 1 << 16  # in a batch, so that it stays in the L2 cache
     WIDE = 32  # features from which one row of the block takes about as long as six
     WIDE_BATCH = 6
+    ROWS_AHEAD = 12  # of the block, in one task
 
 
 cdef void pack_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
-    (<TileSource>job).pack_panels(first, last)
+    for p in range(first, last):
+        (<TileSource>job).pack_panel(p)
+
+
+cdef void stage_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
+    for i in range(first, last):
+        (<TileSource>job).stage(i)
+
+
+cdef void block_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
+    for part in range(first, last):
+        (<TileSource>job).fill_ahead(part, worker)
 
 
 cdef void sum_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
@@ -40,15 +51,18 @@ cdef class TileSource(Source):
     cdef Points points
     cdef Staged staged
     cdef Py_ssize_t n_slots
+    cdef double layout_work
     cdef size_t largest_panel
     cdef char* active_panels
     cdef bint is_packed
     cdef char* scratch_panels
-    cdef Rows members
+    cdef bint are_members_packed
     cdef char* member_panels
     cdef double* weight_vector  # NULL unless the kernel is linear
 
-    # The batch that the team is working on.
+    # What the team is working on.
+    cdef Rows rows_to_pack
+    cdef char* panels_to_fill
     cdef Terms batch
     cdef Rows columns
     cdef bint over_active
@@ -63,7 +77,8 @@ cdef class TileSource(Source):
         if n_features >= WIDE and not points.form.sparse:
             self.block_batch = WIDE_BATCH
         self.n_slots = (1 + min(STAGED_VALUES // n_features, points.count) // CHUNK) * CHUNK
-        self.staged = Staged(points, self.n_slots)
+        self.staged = Staged(points, max(self.n_slots, team.size * ROWS_AHEAD))
+        self.layout_work = 2000 + 40.0 * n_features  # mostly the wait for a point to arrive
         # Sized for float64. The half that float32 leaves untouched takes no memory.
         self.largest_panel = points.panel_size(chosen_set().float64)
         self.active_panels = <char*>self.arena.take(n_panels * self.largest_panel)
@@ -75,17 +90,12 @@ cdef class TileSource(Source):
             self.weight_vector = self.arena.doubles(n_features)
 
     cdef int activate(self, Rows active) except -1 nogil:
-        self.is_packed = False
+        self.is_packed = self.are_members_packed = False
         return Source.activate(self, active)
 
     cdef int add_computed(self, Terms terms, Py_ssize_t n_stored) except -1 nogil:
         if terms.count > 0 and not self.is_packed:
-            self.team.run(
-                pack_task,
-                <void*>self,
-                count_panels(self.active.count),
-                WORK_TO_PACK * self.active.count * self.points.form.n_features,
-            )
+            self.pack(self.active, self.active_panels)
             self.is_packed = True
         self.columns, self.over_active, self.staged.routines = self.active, True, self.routines
         return self.add_batches(terms, n_stored)
@@ -99,7 +109,7 @@ cdef class TileSource(Source):
         cdef double row_work = (
             self.points.work * padded(self.columns.count) * self.staged.routines.real_size / 4
         )
-        cdef Py_ssize_t i, first = 0
+        cdef Py_ssize_t first = 0
         cdef Py_ssize_t size = min(
             self.n_slots, (1 + <Py_ssize_t>(WORK_PER_BATCH / (1 + row_work)) // CHUNK) * CHUNK
         )
@@ -110,8 +120,9 @@ cdef class TileSource(Source):
                 terms.index + first, terms.coef + first, min(size, terms.count - first)
             )
             self.batch_slots, self.batch_stored = self.slots + first, n_stored - first
-            for i in range(self.batch.count):
-                self.staged.put(i, self.points.point(self.batch.index[i]))
+            self.team.run(
+                stage_task, <void*>self, self.batch.count, self.layout_work * self.batch.count
+            )
             self.team.run(
                 sum_task, <void*>self, count_panels(self.columns.count), row_work * self.batch.count
             )
@@ -134,14 +145,20 @@ cdef class TileSource(Source):
         self.batch, self.batch_stored = Terms(NULL, &one, 1), 0
         return self.team.run(sum_task, <void*>self, count_panels(self.columns.count), 8 * row_work)
 
-    cdef void pack_panels(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-        cdef size_t size = self.points.panel_size(self.routines)
-        cdef Py_ssize_t p
-        for p in range(first, last):
-            self.points.pack(
-                self.routines, self.active.index, p * PANEL, self.active.count,
-                self.active_panels + p * size,
-            )
+    cdef int pack(self, Rows rows, char* panels) except -1 nogil:
+        self.rows_to_pack, self.panels_to_fill = rows, panels
+        return self.team.run(
+            pack_task, <void*>self, count_panels(rows.count), self.layout_work * rows.count
+        )
+
+    cdef void pack_panel(self, Py_ssize_t p) noexcept nogil:
+        self.points.pack(
+            self.routines, self.rows_to_pack.index, p * PANEL, self.rows_to_pack.count,
+            self.panels_to_fill + p * self.points.panel_size(self.routines),
+        )
+
+    cdef void stage(self, Py_ssize_t i) noexcept nogil:
+        self.staged.put(i, self.points.point(self.batch.index[i]))
 
     cdef void sum_panels(self, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
         cdef const Routines* routines = self.staged.routines
@@ -169,26 +186,52 @@ cdef class TileSource(Source):
                 for i in range(min(<Py_ssize_t>count, self.batch_stored - start)):
                     memcpy(self.batch_slots[start + i] + p * line, out[i], line)
 
-    cdef int open_block(self, Rows members) except -1 nogil:
-        cdef size_t size = self.points.panel_size(self.routines)
-        cdef Py_ssize_t p
-        self.members, self.staged.routines = members, self.routines
-        for p in range(count_panels(members.count)):
-            self.points.pack(
-                self.routines, members.index, p * PANEL, members.count,
-                self.member_panels + p * size,
+    cdef int open_block(self, Rows members, Py_ssize_t capacity) except -1 nogil:
+        # A working set of all the rows stays packed from round to round.
+        self.are_members_packed &= members.count == self.members.count == self.n_rows
+        cdef bint was_mostly_used = 2 * self.n_used > self.members.count
+        Source.open_block(self, members, capacity)
+        self.staged.routines = self.routines
+        if self.cache is None and was_mostly_used:
+            # Computing the whole block ahead gives the same values, in full tiles on every thread.
+            self.pack_members()
+            self.team.run(
+                block_task, <void*>self, (members.count + ROWS_AHEAD - 1) // ROWS_AHEAD,
+                self.points.work * members.count * members.count,
             )
+            self.block_is_ready = True
+        return 0
+
+    cdef int pack_members(self) except -1 nogil:
+        if not self.are_members_packed:
+            self.pack(self.members, self.member_panels)
+            self.are_members_packed = True
         return 0
 
     cdef int fill_block(self, const int* positions, int count, void** out) except -1 nogil:
+        self.pack_members()
+        self.evaluate_members(positions, count, out, 0)
+        return self.team.spend(2 * self.points.work * count * self.members.count)
+
+    cdef void fill_ahead(self, Py_ssize_t part, int worker) noexcept nogil:
+        cdef int positions[ROWS_AHEAD]
+        cdef void* out[ROWS_AHEAD]
+        cdef int i, count = min(self.members.count - part * ROWS_AHEAD, <Py_ssize_t>ROWS_AHEAD)
+        for i in range(count):
+            positions[i] = part * ROWS_AHEAD + i
+            out[i] = self.block + positions[i] * self.block_row_size
+        self.evaluate_members(positions, count, out, worker * ROWS_AHEAD)
+
+    cdef void evaluate_members(
+        self, const int* positions, int count, void** out, Py_ssize_t slot
+    ) noexcept nogil:
         cdef size_t size = self.points.panel_size(self.routines)
-        cdef void* at[WIDE_BATCH]
+        cdef void* at[ROWS_AHEAD]
         cdef Py_ssize_t p
         cdef int i
         for i in range(count):
-            self.staged.put(i, self.points.point(self.members.index[positions[i]]))
+            self.staged.put(slot + i, self.points.point(self.members.index[positions[i]]))
         for p in range(count_panels(self.members.count)):
             for i in range(count):
                 at[i] = <char*>out[i] + p * PANEL * self.routines.real_size
-            self.staged.evaluate(0, count, self.member_panels + p * size, PANEL, at)
-        return self.team.spend(2 * self.points.work * count * self.members.count)
+            self.staged.evaluate(slot, count, self.member_panels + p * size, PANEL, at)

@@ -5,7 +5,7 @@ import os
 
 cdef extern from *:
     const char* __VERSION__
-    const char* CYTHON_VERSION "CYTHON_ABI"
+    const char* CYTHON_VERSION "__PYX_ABI_VERSION"
     bint CYTHON_COMPILING_IN_LIMITED_API
 
 cdef const InstructionSet* _chosen = svmcore_instruction_set(0)

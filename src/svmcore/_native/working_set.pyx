@@ -1,5 +1,6 @@
 """Who violates the KKT conditions, and which rows to work on next."""
 
+cimport cython
 from libc.math cimport INFINITY, NAN, fabs, isfinite
 from libc.string cimport memset
 
@@ -10,7 +11,10 @@ from svmcore._native.source cimport Rows
 cdef enum:
     N_BINS = 512
 
+cdef double FRINGE = 0.15  # of the gap, at each end; it must stay under a half
 
+
+@cython.final
 cdef class WorkingSet:
     """`survey` finds the up and down values of the active rows; the other methods read them."""
 
@@ -53,17 +57,16 @@ cdef class WorkingSet:
         self.active, self.top, self.bottom = active, top, bottom
         return top - bottom if isfinite(total) else NAN
 
-    cdef bint is_unsettled(self, Py_ssize_t position, double leeway) noexcept nogil:
-        """Whether the row is within `leeway` of being in a violating pair."""
-        return (self.up[position] >= self.bottom - leeway) | (
-            self.down[position] <= self.top + leeway
-        )
+    cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil:
+        """Whether the row is free, or violates the conditions with more than a few outliers."""
+        cdef double fringe = FRINGE * (self.top - self.bottom)
+        cdef bint could_rise = self.up[position] >= self.bottom + fringe
+        return could_rise | (self.down[position] <= self.top - fringe)
 
-    cdef Py_ssize_t count_unsettled(self, double leeway) noexcept nogil:
-        cdef double bottom = self.bottom - leeway, top = self.top + leeway
+    cdef Py_ssize_t count_unsettled(self) noexcept nogil:
         cdef Py_ssize_t p, count = 0
         for p in range(self.active.count):
-            count += (self.up[p] >= bottom) | (self.down[p] <= top)
+            count += self.is_unsettled(p)
         return count
 
     cdef void forget(self) noexcept nogil:
@@ -89,27 +92,33 @@ cdef class WorkingSet:
         for p in range(n_kept):
             self.is_member[self.kept[p]] = True
         room = self.capacity - n_kept
-        self.take_worst(self.up, self.top, self.bottom, room // 2)
-        self.take_worst(self.down, self.bottom, self.top, room - self.members.count)
+        self.take_worst(self.up, self.top, self.bottom, room // 2, &self.up_cut)
+        self.take_worst(self.down, self.bottom, self.top, room - self.members.count, &self.down_cut)
         for p in range(n_kept):
             self.add(self.kept[p])
 
     cdef void take_worst(
-        self, const double* values, double worst, double best, Py_ssize_t wanted
+        self, const double* values, double worst, double best, Py_ssize_t wanted, int* last_cut
     ) noexcept nogil:
         """Add up to `wanted` outsiders whose values lie nearest to `worst`, and short of `best`.
 
         A histogram finds the cut without sorting. Of the bin that the cut runs through, rows are
-        taken at even steps, since a table's neighbours tend to be alike.
+        taken at even steps, since a table's neighbours tend to be alike. The last round's cut tells
+        which rows are worth binning at all.
         """
         cdef Py_ssize_t histogram[N_BINS + 1]
         cdef double scale = N_BINS / (best - worst), place
-        cdef Py_ssize_t p, k, count = 0, credit = 0, extreme = -1
-        cdef int cut = 0
+        cdef Py_ssize_t p, k, count, credit = 0, extreme = -1
+        cdef int cut = 0, reach, limit
         memset(histogram, 0, sizeof(histogram))
-        for p in range(self.active.count):
-            self.candidates[count] = p
-            count += (values[p] - worst) * scale < N_BINS
+        for reach in range(2):
+            limit = N_BINS if reach else min(2 * last_cut[0] + 16, <int>N_BINS)
+            count = 0
+            for p in range(self.active.count):
+                self.candidates[count] = p
+                count += (values[p] - worst) * scale < limit
+            if limit == N_BINS or count >= wanted + self.capacity // 2:
+                break
         for k in range(count):
             p = self.candidates[k]
             place = (values[p] - worst) * scale
@@ -123,6 +132,7 @@ cdef class WorkingSet:
         while cut < N_BINS and histogram[cut] <= wanted:
             wanted -= histogram[cut]
             cut += 1
+        last_cut[0] = cut
         for k in range(count):
             if self.bins[k] < cut:
                 self.add(self.active.index[self.candidates[k]])

@@ -5,7 +5,7 @@
 
 import threading
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 from svmcore._checks import Floats
 from svmcore._solution import CacheStats
@@ -34,3 +34,8 @@ class Outcome:
     cache: CacheStats = field(default_factory=CacheStats)
     reason: str = ""
     """Why the solver stopped short, as a clause; empty if it did not."""
+
+    def then(self, later: "Outcome") -> "Outcome":
+        """The outcome of a solve that went on from this one, with the work of both counted."""
+        counts = map(sum, zip(astuple(self.cache), astuple(later.cache), strict=True))
+        return replace(later, n_iter=self.n_iter + later.n_iter, cache=CacheStats(*counts))

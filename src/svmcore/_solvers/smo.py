@@ -1,6 +1,6 @@
-"""Two-level SMO: the choices made before the compiled solver starts, and the hard margin."""
+"""Two-level SMO: the choices made before the compiled solver starts, and its spells."""
 
-from dataclasses import astuple
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,68 +12,73 @@ from svmcore._solution import CacheStats
 from svmcore._solvers.contract import Limits, Outcome
 
 _UNLIMITED = 2**62
+_MOST_FREE_ROWS_FOR_NEWTON = 700
+"""Its dense blocks then stay within the memory that SMO promises."""
 _REASONS = {
     "reached": "",
     "out_of_steps": "it reached max_iter",
     "rounding": "float64 rounding error is as large as tol",
-    "stalled": "the gap had stopped shrinking",
 }
-SET_SIZE = 0
 
 
 def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
-    max_steps = _UNLIMITED if limits.max_iter < 0 else min(limits.max_iter, _UNLIMITED)
-    # A caller who names a number of steps gets them all; otherwise a stall ends the solve.
-    patience = max(4e6, 1e3 * len(start)) if limits.max_iter < 0 else np.inf
-    if problem.is_hard:
-        return _run_hard(problem, start, limits, max_steps, patience)
-    return _descend(problem, start, limits, max_steps, patience)
+    """Solve by SMO, in spells. Nearly every problem needs only the first.
 
-
-def _run_hard(
-    problem: Problem, coef: Floats, limits: Limits, max_steps: int, patience: float
-) -> Outcome:
-    """Between spells of SMO, stretch β to its best length.
-
-    Pair steps alone lengthen β at a steady pace, and would take for ever to show that it is
-    unbounded. With stretching it grows geometrically.
+    Pair steps crawl when C is huge or K is ill-conditioned. Between spells, a problem with few
+    free rows is offered to the active-set method, whose steps do not mind that.
     """
-    n_steps, spell, counts = 0, 10_000 + 10 * len(coef), np.zeros(3, dtype=int)
+    n_rows = len(start)
+    max_steps = _UNLIMITED if limits.max_iter < 0 else min(limits.max_iter, _UNLIMITED)
+    spell = 10_000 + 10 * n_rows if problem.is_hard else 200_000 + 200 * n_rows
+    # A caller who names a number of steps gets them all, and no other method's.
+    patience = max(4e6, 1e3 * n_rows) if limits.max_iter < 0 else np.inf
+    may_hand_over = limits.max_iter < 0
     best_gap, steps_at_best = np.inf, 0
-    while True:
-        outcome = _descend(problem, coef, limits, min(spell, max_steps - n_steps), np.inf)
-        n_steps += outcome.n_iter
-        counts += astuple(outcome.cache)
-        residual, reason = outcome.residual, outcome.reason
-        if reason:
-            residual = problem.residual(coef)
-            problem.check_feasible(coef, residual)
+    outcome = _descend(problem, start, limits, min(spell, max_steps), float32=True)
+    while outcome.reason:
+        coef = outcome.coef
+        residual = problem.residual(coef, limits.n_threads)
+        outcome = replace(outcome, residual=residual)
+        problem.check_feasible(coef, residual)
         gap = problem.kkt_gap(coef, residual)
+        if may_hand_over and _count_free(problem, coef) <= _MOST_FREE_ROWS_FOR_NEWTON:
+            from svmcore._solvers import active_set
+
+            may_hand_over = False
+            finish = outcome.then(active_set.run(problem, coef.copy(), limits))
+            if not finish.reason or problem.kkt_gap(finish.coef, finish.residual) < gap:
+                return finish
+        if outcome.reason != _REASONS["out_of_steps"] or outcome.n_iter >= max_steps:
+            break
         if gap < best_gap / 2:
-            best_gap, steps_at_best = gap, n_steps
-        if reason and n_steps - steps_at_best > patience:
-            reason = _REASONS["stalled"]
-        if reason != _REASONS["out_of_steps"] or n_steps >= max_steps:
-            return Outcome(coef, residual, n_steps, CacheStats(*counts.tolist()), reason)
-        if np.isinf(problem.C[coef != 0]).all():
-            gain = problem.y @ coef - problem.epsilon * np.abs(coef).sum()
-            curvature = coef @ (problem.y - residual)
-            coef *= gain / curvature if gain > curvature > 0 else 1.0
+            best_gap, steps_at_best = gap, outcome.n_iter
+        elif outcome.n_iter - steps_at_best > patience:
+            return replace(outcome, reason="the gap had stopped shrinking")
+        coef *= problem.best_stretch(coef, residual)
         spell += spell // 8
+        steps = min(spell, max_steps - outcome.n_iter)
+        # A spell that did not halve the gap may have been held up by float32.
+        float32 = steps_at_best == outcome.n_iter
+        outcome = outcome.then(_descend(problem, coef, limits, steps, float32))
+    return outcome
+
+
+def _count_free(problem: Problem, coef: Floats) -> int:
+    return int(np.count_nonzero((coef != 0) & (problem.lower < coef) & (coef < problem.upper)))
 
 
 def _descend(
-    problem: Problem, coef: Floats, limits: Limits, max_steps: int, patience: float
+    problem: Problem, coef: Floats, limits: Limits, max_steps: int, float32: bool
 ) -> Outcome:
     matrix, residual = problem.matrix, np.empty(len(coef))
     with matrix._source(_native.Team(limits.n_threads, limits.check_cancel)) as (source, cache):
         before = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
         source.can_shrink &= bool(limits.shrinking)
-        size = SET_SIZE or _working_set_size(problem)
+        size = _working_set_size(problem)
         smo = _native.Smo(
             source, problem, matrix._diagonal, matrix._sensitivity, coef, residual, size
         )
-        status = smo.run(limits.tol, max_steps, patience, _starts_in_float32(problem, limits.tol))
+        status = smo.run(limits.tol, max_steps, float32 and _fits_float32(problem, limits.tol))
         after = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
     if status == "overflow":
         raise ValueError(OVERFLOW + " A kernel that is not positive semi-definite can do this too.")
@@ -82,10 +87,23 @@ def _descend(
 
 
 def _working_set_size(problem: Problem) -> int:
-    return 512
+    """A larger set needs fewer rounds, but each of its steps and block rows costs more."""
+    matrix = problem.matrix
+    n_rows = matrix.n_rows
+    if not matrix._keeps_rows:
+        return 512
+    # With all rows in the set, its block is the cache and nothing is computed twice. Squared loss
+    # takes few steps for each row, so gains from that for longer.
+    is_wide = matrix._tiling is None or matrix._tiling.form.work > 200
+    most = 256 if is_wide else 3500 if problem.squared else 1400
+    if n_rows <= most and 8 * (n_rows + 64) ** 2 <= max(matrix.cache_size, 16) * 2**20:
+        return n_rows
+    if (n_rows < 4600 and problem.squared) or (n_rows < 2500 and is_wide):
+        return 128
+    return 256 if n_rows < 8000 else 512
 
 
-def _starts_in_float32(problem: Problem, tol: float) -> bool:
+def _fits_float32(problem: Problem, tol: float) -> bool:
     """Whether the numbers are in float32's range. The solver itself watches their precision."""
     tiling = problem.matrix._tiling
     if tiling is None or not tiling.fits_float32 or problem.epsilon > 1e5 * tol:

@@ -10,56 +10,52 @@ enum {
     MOST_SUMS = 24
 };
 
-INLINE real scaled(const Form *form, const double *point, ptrdiff_t k) {
-    return (real)((point[k] - form->centre[k]) * form->scale);
+/* Features `first` to `first + LANES` of a point, centred and scaled; zero past the last. */
+INLINE vec scaled(const Form *form, const double *point, ptrdiff_t first) {
+    doubles x = {0}, centre = {0};
+    load_doubles(&x, point + first, form->n_features - first);
+    load_doubles(&centre, form->centre + first, form->n_features - first);
+    return __builtin_convertvector((x - centre) * form->scale, vec);
 }
 
 static void stage(const Form *form, const double *point, void *staged, int32_t *features) {
     const Form f = *form;
     real *values = (real *)staged + 1;
-    ptrdiff_t count = f.n_features;
-    for (ptrdiff_t k = 0; k < count; k++) values[k] = scaled(&f, point, k);
-    if (f.sparse) {
-        count = 0;
-        for (ptrdiff_t k = 0; k < f.n_features; k++) {
-            real value = values[k];
-            values[count] = value;
-            features[count + 1] = (int32_t)k;
-            count += value != 0;
+    vec squares = {0};
+    int32_t count = 0;
+    for (ptrdiff_t first = 0; first < f.n_features; first += LANES) {
+        const int width = f.n_features - first < LANES ? (int)(f.n_features - first) : LANES;
+        const vec x = scaled(&f, point, first);
+        squares = multiply_add(x, x, squares);
+        if (f.sparse) {
+            count += store_nonzeros(values + count, features + 1 + count, x, (int32_t)first, width);
+        } else if (width == LANES) {
+            store(values + first, x);
+        } else {
+            for (int lane = 0; lane < width; lane++) values[first + lane] = x[lane];
         }
-        features[0] = (int32_t)count;
     }
-    values[-1] = (real)f.bias;
-    if (f.link == LINK_GAUSSIAN_DOT) {
-        double even = 0, odd = 0;
-        for (ptrdiff_t k = 0; k < count; k += 2) {
-            even += (double)values[k] * values[k];
-            if (k + 1 < count) odd += (double)values[k + 1] * values[k + 1];
-        }
-        values[-1] = (real)(-0.5 * (even + odd));
-    }
+    if (f.sparse) features[0] = count;
+    values[-1] = f.link == LINK_GAUSSIAN_DOT ? lane_sum(squares) * (real)-0.5 : (real)f.bias;
 }
 
 static void pack(const Form *form, const double *const *points, int count, void *packed) {
-    enum { STRIP = 64 }; /* features at a time, so that the strided writes stay in the L1 cache */
     const Form f = *form;
     real *bias = packed, *panel = bias + PANEL;
-    double norms[PANEL] = {0};
-    if (count < PANEL) memset(panel, 0, (size_t)f.n_features * PANEL * sizeof(real));
-    for (ptrdiff_t first = 0; first < f.n_features; first += STRIP, panel += STRIP * PANEL) {
-        ptrdiff_t width = f.n_features - first < STRIP ? f.n_features - first : STRIP;
-        for (int lane = 0; lane < count; lane++) {
-            real strip[STRIP];
-            for (ptrdiff_t k = 0; k < width; k++) strip[k] = scaled(&f, points[lane], first + k);
-            UNROLLED for (ptrdiff_t k = 0; k < width; k++) panel[k * PANEL + lane] = strip[k];
+    for (int lane = 0; lane < PANEL; lane += LANES) {
+        vec squares = {0}, square[LANES];
+        for (ptrdiff_t first = 0; first < f.n_features; first += LANES) {
+            UNROLLED for (int i = 0; i < LANES; i++)
+                square[i] = lane + i < count ? scaled(&f, points[lane + i], first) : splat(0);
+            transpose(square);
+            UNROLLED for (int k = 0; k < LANES; k++) {
+                if (first + k >= f.n_features) break;
+                store(panel + (first + k) * PANEL + lane, square[k]);
+                squares = multiply_add(square[k], square[k], squares);
+            }
         }
-        if (f.link != LINK_GAUSSIAN_DOT) continue;
-        for (ptrdiff_t k = 0; k < width; k++)
-            for (int lane = 0; lane < PANEL; lane++)
-                norms[lane] += (double)panel[k * PANEL + lane] * panel[k * PANEL + lane];
+        store(bias + lane, f.link == LINK_GAUSSIAN_DOT ? squares * (real)-0.5 : splat((real)f.bias));
     }
-    for (int lane = 0; lane < PANEL; lane++)
-        bias[lane] = (real)(f.link == LINK_GAUSSIAN_DOT ? -0.5 * norms[lane] : f.bias);
 }
 
 /* The argument t of the link, for `rows` staged points and `vectors` vectors from `lane` on.

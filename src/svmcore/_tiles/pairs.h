@@ -1,7 +1,7 @@
 /* The two passes over the working set that each SMO step makes.
  *
  * Both look for a largest value. Writing each position into its value's lowest bits turns that
- * search into a plain maximum, at the price of ignoring differences under 1 part in 4,096. */
+ * search into a plain maximum, at the price of ignoring differences under 1 part in 2,048. */
 
 INLINE bits first_positions(void) {
     bits positions = {0};

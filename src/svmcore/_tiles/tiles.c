@@ -3,6 +3,7 @@
 #include "tiles.h"
 
 #include "vectors.h"
+#include "lanes.h"
 
 #include "kernel_values.h"
 #include "pairs.h"

@@ -23,7 +23,7 @@
 enum {
     PANEL = 64,
     CHUNK = 48,            /* a float32 sum has at most this many terms, then moves to float64 */
-    MAX_WORKING_SET = 2048 /* a power of two: positions ride in the low bits of a real */
+    MAX_WORKING_SET = 4096 /* a power of two: positions ride in the low bits of a real */
 };
 
 /* What is done to t, the dot product or squared distance of two staged points plus their biases. */

@@ -37,6 +37,13 @@ INLINE vec load(const real *from) {
 INLINE void store(real *to, vec v) { memcpy(to, &v, sizeof v); }
 INLINE vec splat(real x) { return x - (vec){0}; }
 
+/* Exchanges neighbouring runs of `length` lanes. */
+INLINE vec swapped(vec v, int length) {
+    vec result = v;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) result[lane] = v[lane ^ length];
+    return result;
+}
+
 /* `larger` and `smaller` give b where a is NaN. The build forbids the compiler to fuse a product
  * with a sum, so that `multiply_add` alone decides how it rounds. */
 #if defined(X86)
@@ -86,11 +93,7 @@ INLINE real largest_lane(vec v) { return X86(reduce_max)(v); }
 #else
 INLINE vec rough_quotient(vec a, vec b) { return a / b; }
 INLINE real largest_lane(vec v) {
-    UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
-        vec swapped = v;
-        UNROLLED for (int lane = 0; lane < LANES; lane++) swapped[lane] = v[lane ^ half];
-        v = larger(v, swapped);
-    }
+    UNROLLED for (int half = LANES / 2; half > 0; half /= 2) v = larger(v, swapped(v, half));
     return v[0];
 }
 #endif

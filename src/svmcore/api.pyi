@@ -1,0 +1,1 @@
+# For Cython only: api.pxd declares what can be cimported. Nothing here is callable from Python.

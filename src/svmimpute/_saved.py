@@ -79,6 +79,8 @@ def read(path: str | os.PathLike[str]) -> Saved:
                 if not isinstance(saved, Saved):
                     raise TypeError("the tree is not an imputer")
                 return saved
+        except MemoryError:
+            raise
         # Damaged bytes can make the ZIP, JSON and array readers raise nearly anything.
         except Exception as error:
             raise ValueError(damaged) from error

@@ -30,7 +30,8 @@ def fragment(report: "Report") -> str:
         _remarks([*wording.cautions(report), *wording.skipped(report)]),
         _paragraph(wording.CAVEAT) * wording.validated(report),
     ]
-    return f"<div>{''.join(parts)}</div>"
+    # The classes stop a notebook from setting a name such as $x$ as a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 def whole(report: "Report") -> str:

@@ -129,7 +129,9 @@ def as_text(report: "Report") -> str:
     if (table := overview(report)).rows:
         parts.append(_aligned(table))
     if (table := candidates(report)).rows:
-        parts.append(f"Errors of the strategies tried:\n{_aligned(table)}")
+        parts.append(
+            f"Errors of the strategies tried (only the best was tuned):\n{_aligned(table)}"
+        )
     for title, remarks in (("Take care", cautions(report)), ("Skipped", skipped(report))):
         if remarks:
             lines = (f"- {remark.text}: {remark.names}" for remark in remarks)

@@ -50,8 +50,10 @@ def constant_fill(reading: Reading) -> Fill:
     """Zero, or the text "missing_value", for a column that had nothing to learn from."""
     rows, cells = np.flatnonzero(reading.holes), reading.typed
     has_text = not cells.labels or any(isinstance(label, str) for label in cells.labels)
-    if cells.kind == "category" or (cells.kind == "text" and has_text):
+    if cells.kind in LABELLED and has_text:
         return Fill(rows, np.full(len(rows), "missing_value", object))
+    if cells.kind == "category":  # of numbers, say, among which text has no place
+        return Fill(rows, objects.boxed(cells.labels[:1] * len(rows)))
     if cells.kind in ("text", "other"):
         return Fill(rows, np.zeros(len(rows)), fresh=reading.blank)
     zeros = np.zeros(len(rows), cells.values.dtype)

@@ -87,7 +87,7 @@ def test_the_scale_and_the_form_of_weights_do_not_matter(complete, table):
 
 
 def test_fills_stay_within_bounds(complete, truth):
-    wage = truth["x"].clip(0, 1)  # a smooth fit overshoots at both corners
+    wage = truth["x"].clip(0, 1)
     table = pd.DataFrame({"x": truth["x"], "wage": wage.mask(truth.index % 3 == 0)})
     assert complete(table, bounds={"wage": (0, 1)})["wage"].between(0, 1).all()
 

@@ -85,6 +85,13 @@ def test_a_kept_empty_column_takes_a_constant_of_its_type(imputer, convert):
     assert {name: filled[name][1] for name in constants} == constants
 
 
+def test_a_kept_empty_category_of_numbers_takes_its_first_level(imputer):
+    table = pd.DataFrame({"grade": pd.Categorical([None], [3, 5])})
+    with pytest.warns(UserWarning, match="no observed value"):
+        filled = imputer(keep_empty_features=True).fit_transform(table)["grade"]
+    assert filled.dtype == table["grade"].dtype and filled[0] == 3
+
+
 def test_fitting_then_filling_is_fit_transform_is_impute(fill, imputer, table):
     expected = fill(table)
     assert_frame_equal(imputer().fit_transform(table), expected, check_exact=True)

@@ -31,6 +31,7 @@ KINDS: dict[str, dict[str, Any]] = {
     "measurements": {},
     "17-digit floats": {},
     "census": {},
+    "free text": {},
     "spreadsheet": {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y"},
 }
 
@@ -47,7 +48,7 @@ class Cost:
 
 
 def make_file(kind: str, n_rows: int, path: Path) -> None:
-    """Ten columns, with a fifth of the cells empty."""
+    """A table with a fifth of its cells empty."""
     rng = np.random.default_rng(0)
 
     def labels(n_levels: int, stem: str) -> np.ndarray:
@@ -60,10 +61,17 @@ def make_file(kind: str, n_rows: int, path: Path) -> None:
         "measurements": [values.round(3) for values in numbers],
         "17-digit floats": numbers,
         "census": whole + [labels(n, "Category") for n in (2, 5, 8, 16, 40, 3000)],
+        "free text": [
+            [rng.bytes(16).hex() for _ in range(n_rows)],
+            labels(999, "Called about order")
+            + labels(999, ", then again about")
+            + labels(99, " at"),
+            *whole[:2],
+        ],
         "spreadsheet": [days, labels(n_rows, "Customer"), labels(30, "Köln; Süd"), *whole[:2]]
         + [values.round(2) for values in numbers[:5]],
     }[kind]
-    frame = pd.DataFrame(dict(zip("abcdefghij", columns, strict=True)))
+    frame = pd.DataFrame(dict(zip("abcdefghij", columns, strict=False)))
     holes = rng.random(frame.shape) < HOLES
     holes[holes.all(axis=1)] = False
     frame.mask(holes).to_csv(path, index=False, **KINDS[kind])

@@ -143,9 +143,7 @@ class Cells:
         matrix = self._matrix()
         zeroed = np.frombuffer(matrix.tobytes().translate(_DIGITS_TO_ZERO), np.uint8)
         codes, examples = self._group(zeroed.reshape(matrix.shape))
-        strings = self[examples].strings()
-        patterns = [string.encode().translate(_DIGITS_TO_ZERO).decode() for string in strings]
-        return Shapes(codes, patterns, matrix, (self.ends - self.starts)[examples] <= WIDEST)
+        return Shapes(codes, self[examples], matrix)
 
     def _matrix(self) -> NDArray[np.uint8]:
         """The first bytes of each cell, padded with zeros to whole 8-byte words."""
@@ -204,24 +202,40 @@ class Shapes:
     """
 
     codes: Offsets
-    patterns: list[str]
+    examples: Cells
+    """One cell of each pattern."""
     matrix: NDArray[np.uint8]
-    is_short: NDArray[np.bool_]
+
+    def patterns(self, shapes: Offsets) -> dict[int, str]:
+        """Some of the patterns as strings. Free text has as many as it has cells."""
+        strings = (
+            text.encode().translate(_DIGITS_TO_ZERO) for text in self.examples[shapes].strings()
+        )
+        return dict(zip(shapes.tolist(), (text.decode().strip() for text in strings), strict=True))
+
+    @cached_property
+    def lengths(self) -> Offsets:
+        """Each pattern's length in bytes."""
+        return self.examples.ends - self.examples.starts
 
     @cached_property
     def counts(self) -> Offsets:
         """How many cells have each pattern."""
-        return np.bincount(self.codes, minlength=len(self.patterns))
+        return np.bincount(self.codes, minlength=len(self.examples))
 
     @cached_property
-    def rows(self) -> list[Offsets]:
-        """The cells that have each pattern."""
-        small = self.codes.astype(np.min_scalar_type(len(self.patterns)))
-        return np.split(np.argsort(small, kind="stable"), np.cumsum(self.counts)[:-1])
+    def _grouped(self) -> tuple[Offsets, Offsets]:
+        small = self.codes.astype(np.min_scalar_type(len(self.examples)))
+        return np.argsort(small, kind="stable"), np.cumsum(self.counts)
+
+    def rows(self, shape: int) -> Offsets:
+        """The cells that have one pattern."""
+        order, ends = self._grouped
+        return order[ends[shape] - self.counts[shape] : ends[shape]]
 
     def digits(self, shape: int) -> NDArray[np.uint8]:
         """The digits of the cells that have one pattern, a row for each cell."""
-        cells = self.matrix.take(self.rows[shape], axis=0)
+        cells = self.matrix.take(self.rows(shape), axis=0)
         return cells[:, cells[0] - np.uint8(_ZERO) < 10] - np.uint8(_ZERO)
 
 

@@ -1,6 +1,5 @@
-"""Decide what each column of a text holds: its holes, its type and its style."""
+"""A column of a text file: its values, its holes and how it is written."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,25 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._table.plain import Labels
-from .cells import Cells
-from .dates import Dates, DateStyle
-from .labels import LabelStyle, read_labels
-from .layout import Layout
-from .numbers import Numbers, NumberStyle
-from .options import ColumnHints, Spelling, plain_form
+from .dates import DateStyle
+from .labels import LabelStyle
+from .numbers import NumberStyle
+from .options import plain_form
 
 Mask = NDArray[np.bool_]
 Values = np.ndarray | Labels
 
 # A word such as "none" cannot stand in an array of numbers or dates, so a cell that is not
 # applicable holds a value that no table has, and the controls are told that this is the code.
-_NOT_APPLICABLE: dict[str, tuple[Any, str]] = {
+NOT_APPLICABLE: dict[str, tuple[Any, str]] = {
     "f": (-987654321987654.0, "-987654321987654"),
     "M": (np.datetime64("1000-01-01"), "1000-01-01"),
     "m": (np.timedelta64(86_399_999_999, "us"), "23:59:59.999999"),
 }
-_FEW_LEVELS = 12
-_EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +55,7 @@ class Column:
         if not not_applicable:
             return list(texts)
         kind = self.values.dtype.kind.replace("i", "f")
-        return [_NOT_APPLICABLE[kind][1], *(numbers_among(texts) if kind == "f" else ())]
+        return [NOT_APPLICABLE[kind][1], *(numbers_among(texts) if kind == "f" else ())]
 
 
 def numbers_among(texts: Iterable[str]) -> dict[str, float]:
@@ -70,212 +65,3 @@ def numbers_among(texts: Iterable[str]) -> dict[str, float]:
         with suppress(ValueError):
             numbers[text] = float(text)
     return {text: number for text, number in numbers.items() if np.isfinite(number)}
-
-
-def read_columns(layout: Layout, names: tuple[str, ...], spelling: Spelling) -> list[Column]:
-    """Read every column. Those that do not show their decimal mark go by the others."""
-    columns: dict[int, Column] = {}
-    waiting: dict[int, _Scan] = {}
-    votes: Counter[str] = Counter()
-    for name, place in zip(names, layout.places, strict=True):
-        scan = _Scan(name, layout.rows.column(place), spelling)
-        own = scan.numbers.votes()
-        if not (spelling.decimal or own) and (scan.numbers.has_marks() or scan.hints.decimals):
-            waiting[place] = scan
-            continue
-        columns[place] = scan.read(spelling.decimal or max(".,", key=own.__getitem__))
-        if columns[place].is_numeric:
-            votes += own
-    for place, scan in waiting.items():
-        columns[place] = scan.read(next(iter(votes)) if len(votes) == 1 else None)
-    return [columns[place] for place in layout.places]
-
-
-class _Scan:
-    """A column's cells, sorted into holes, numbers, dates and the rest."""
-
-    def __init__(self, name: str, cells: Cells, spelling: Spelling) -> None:
-        self.name, self.cells, self.spelling = name, cells, spelling
-        self.hints = spelling.columns.get(name, ColumnHints())
-        self.shapes = cells.shapes()
-        self.notes: list[str] = []
-        self._plain_patterns = [plain_form(pattern) for pattern in self.shapes.patterns]
-        self.not_applicable = self._holding(self.hints.not_applicable)
-        self.markers = ("", *spelling.missing, *self.hints.missing)
-        self.holes = self._holding(self.markers) & ~self.not_applicable
-        counts = np.bincount(self.shapes.codes[self.observed], minlength=len(self.shapes.patterns))
-        usable = (counts > 0) & self.shapes.is_short & (self.hints.kind != "text")
-        self.candidates = np.flatnonzero(usable).tolist()
-        self.numbers = Numbers(self.shapes, self.candidates)
-
-    @property
-    def observed(self) -> Mask:
-        return ~(self.holes | self.not_applicable)
-
-    def read(self, mark: str | None) -> Column:
-        kind = self.hints.kind
-        if kind not in ("text", "datetime", "duration") and (column := self._as_numbers(mark)):
-            return column
-        if kind in (None, "datetime", "duration") and (column := self._as_dates()):
-            return column
-        return self._as_labels()
-
-    def _holding(self, codes: Iterable[str]) -> Mask:
-        wanted = {plain_form(code, self.spelling.match_case) for code in codes}
-        patterns = {re.sub("[1-9]", "0", plain_form(code)) for code in wanted}
-        alike = np.array([pattern in patterns for pattern in self._plain_patterns])
-        found = alike[self.shapes.codes]
-        if not (self.spelling.match_case or any("0" in pattern for pattern in patterns)):
-            return found
-        places, texts = self.cells[found].distinct()
-        hits = [plain_form(text, self.spelling.match_case) in wanted for text in texts]
-        found[found] = np.array(hits, bool)[places]
-        return found
-
-    def _as_numbers(self, known_mark: str | None) -> Column | None:
-        mark = known_mark or self._usual_mark()
-        values = self.numbers.values(mark)
-        if self.hints.kind == "category":
-            if not (np.abs(values[self.observed]) < _EXACT_INTEGERS).all():
-                return None
-        elif not self._is_mostly(values, "numbers"):
-            return None
-        if known_mark is None:
-            self._check_mark(mark)
-        for row in np.flatnonzero(np.isinf(values) & self.observed)[:1]:
-            raise ValueError(f"{self._cell(row)}, which is too large for a number. Mend the cell.")
-        self.not_applicable |= np.isin(values, [*numbers_among(self.hints.not_applicable).values()])
-        self.holes |= np.isin(values, [*numbers_among(self.markers).values()]) & self.observed
-        style = self.numbers.style(mark, self.observed, self.hints.decimals)
-        if style.width and self.hints.kind is None:
-            self.notes.append(
-                f"{self.name!r} has leading zeros and is read as a quantity. If it holds codes, "
-                f"add --categorical {_typed(self.name)}."
-            )
-        values[self.holes] = np.nan
-        values[self.not_applicable] = _NOT_APPLICABLE["f"][0]
-        known = values[~self.holes]
-        is_whole = (known == np.rint(known)).all() and (np.abs(known) < 2.0**63).all()
-        if is_whole and len(known) and self.hints.kind != "number":
-            values = np.ma.array(np.where(self.holes, 0, values).astype(np.int64), mask=self.holes)
-        return self._column(values, style)
-
-    def _usual_mark(self) -> str:
-        return "," if self.cells.text.separator == ";" and not self._has_sign(".") else "."
-
-    def _has_sign(self, sign: str) -> bool:
-        return any(sign in self.shapes.patterns[shape] for shape in self.candidates)
-
-    def _check_mark(self, mark: str) -> None:
-        """Where nothing shows the decimal mark, only a comma-separated file has a firm custom."""
-        is_customary = self.cells.text.separator == ","
-        row = self.numbers.doubtful(scale_matters=self.hints.kind is not None)
-        if row is not None and not is_customary:
-            raise ValueError(
-                f"{self._cell(row)}, where the sign may mark decimals or thousands. "
-                "Give the decimal mark: --decimal . or --decimal ,"
-            )
-        if self._has_sign(",") or (not is_customary and self._has_sign(".")):
-            self.notes.append(
-                f"{self.name!r} is read with {mark!r} as its decimal mark (--decimal changes that)."
-            )
-
-    def _as_dates(self) -> Column | None:
-        dates = Dates(self.shapes, self.candidates, self.hints.kind)
-        orders = [self.spelling.date_order] if self.spelling.date_order else dates.orders()
-        if self.hints.date_order in orders:
-            orders = [self.hints.date_order]
-        order = orders[0] if orders else "dmy"
-        values = dates.values(order)
-        if self.spelling.date_order and np.isnan(values).all():
-            for other in dates.orders()[:1]:
-                if not np.isnan(dates.values(other))[self.observed].any():
-                    raise ValueError(
-                        f"{self._cell(dates.unordered()[0])}, which does not fit --date-order "
-                        f"{order}. All its dates fit {other}."
-                    )
-        if not self._is_mostly(values, "dates" if dates.has_date else "times"):
-            return None
-        if len(orders) > 1:
-            raise ValueError(
-                f"{self._cell(dates.unordered()[0])}, and all its dates fit both day-first and "
-                "month-first. Add --date-order dmy or --date-order mdy."
-            )
-        values[self.holes] = None
-        if self.not_applicable.any():
-            values = np.where(self.not_applicable, _NOT_APPLICABLE[values.dtype.kind][0], values)
-        return self._column(values, dates.style(order), order if orders else None)
-
-    def _as_labels(self) -> Column:
-        labels, style, merged = read_labels(
-            self.cells, ~self.holes, self.spelling.match_case, self.hints.levels
-        )
-        if merged:
-            self.notes.append(
-                f"In {self.name!r}, spellings such as {merged[0]!r} and {merged[1]!r} count as "
-                "one (--match-case keeps letter cases apart)."
-            )
-        return self._column(labels, style)
-
-    def _is_mostly(self, values: np.ndarray, what: str) -> bool:
-        """Whether the column is of this type. A few cells that are not are an error."""
-        fitting = self.observed & ~np.isnan(values)
-        strays = np.flatnonzero(self.observed & ~fitting)
-        n_fitting = int(fitting.sum())
-        if not len(strays):
-            return True
-        if self.hints.kind is None:
-            if not n_fitting:
-                return False
-            # Levels such as 1, 2, 3 and "4 or more" are a category, and each is common.
-            are_rare = len(strays) <= max(0.1 * n_fitting, min(1, n_fitting - 1))
-            are_few_words = len(np.unique(self.shapes.codes[strays])) <= 3
-            if not (are_rare or (are_few_words and len(np.unique(values[fitting])) > _FEW_LEVELS)):
-                if n_fitting > len(strays):
-                    self.notes.append(
-                        f"{self._cell(strays[0])} among {what}, and is read as text. If that "
-                        f"marks a hole, add {self._as_marker(strays[0])}."
-                    )
-                return False
-        raise ValueError(self._about_strays(strays, what))
-
-    def _about_strays(self, strays: NDArray[np.intp], what: str) -> str:
-        row = strays[0]
-        more = f", and {len(strays) - 1:,} more such cells" if len(strays) > 1 else ""
-        ways = [
-            f"{self._as_marker(row)} if it marks a hole",
-            f"--skip-lines {self.cells.line(row)} if the line is not data",
-        ]
-        if self.hints.kind is None:
-            ways.append(f"--text {_typed(self.name)} if the column is text")
-        return f"{self._cell(row)} among {what}{more}. Mend the cell, or add {'; or '.join(ways)}."
-
-    def _as_marker(self, row: int) -> str:
-        return f"--missing-values {_typed(f'{self.name}={self._shown(row)}')}"
-
-    def _cell(self, row: int) -> str:
-        return f"Line {self.cells.line(row)}: column {self.name!r} has {self._shown(row)!r}"
-
-    def _shown(self, row: int) -> str:
-        text = self.cells[row : row + 1].strings()[0]
-        return text if len(text) <= 60 else text[:57] + "..."
-
-    def _column(self, values: Values, style: Any, date_order: str | None = None) -> Column:
-        markers = self.cells[self.holes].tally()
-        quoted = self.cells.quoted[self.observed] if self.observed.any() else self.cells.quoted
-        is_quoted = bool(quoted.mean() > 0.9)
-        return Column(
-            values,
-            style,
-            is_quoted,
-            self.holes,
-            self.not_applicable,
-            markers,
-            self.notes,
-            date_order,
-        )
-
-
-def _typed(argument: str) -> str:
-    """An argument as it can be typed in a shell."""
-    return argument if re.fullmatch(r"[\w=./+-]+", argument) else repr(argument)

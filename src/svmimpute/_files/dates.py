@@ -95,13 +95,9 @@ _ISO_TIME = DateStyle("{H:02}:{M:02}:{S:02}", _MICROSECONDS["S"])
 class Dates:
     """The cells of a column that are dates, or else those that are times or durations."""
 
-    def __init__(self, shapes: Shapes, candidates: list[int], kind: str | None) -> None:
+    def __init__(self, shapes: Shapes, patterns: dict[int, str], kind: str | None) -> None:
         self.shapes = shapes
-        matches = {
-            shape: match
-            for shape in candidates
-            if (match := _match(shapes.patterns[shape].strip()))
-        }
+        matches = {shape: match for shape, text in patterns.items() if (match := _match(text))}
         dated = {shape: match for shape, match in matches.items() if "y" in match.re.groupindex}
         mostly_dated = 2 * shapes.counts[[*dated]].sum() >= shapes.counts[[*matches]].sum()
         self.has_date = kind == "datetime" if kind else mostly_dated
@@ -136,7 +132,7 @@ class Dates:
         """The style of the commonest pattern, with zeros in front unless the column drops them."""
         if not self.matches:
             return _ISO_DATE if self.has_date else _ISO_TIME
-        shape = max(self.matches, key=lambda s: (self.shapes.counts[s], self.shapes.patterns[s]))
+        shape = max(self.matches, key=lambda s: (self.shapes.counts[s], self.matches[s].string))
         match = self.matches[shape]
         spans = _spans(match, order)
         zone = self.shapes.digits(shape)[:1]
@@ -181,7 +177,7 @@ class Dates:
         ticks = np.full(len(self.shapes.codes), _NOT_A_TIME)
         for shape, match in self.matches.items():
             parts = _parts(match, order, self.shapes.digits(shape))
-            ticks[self.shapes.rows[shape]] = _microseconds(parts, len(self.shapes.rows[shape]))
+            ticks[self.shapes.rows(shape)] = _microseconds(parts, len(self.shapes.rows(shape)))
         return ticks
 
 

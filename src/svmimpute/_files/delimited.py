@@ -9,8 +9,9 @@ import numpy as np
 
 from .._table.plain import Labels, PlainTable
 from .cells import Offsets
-from .columns import Column, Mask, Values, read_columns
+from .columns import Column, Mask, Values
 from .grid import Grid
+from .inference import read_columns
 from .layout import Layout, find_table
 from .options import Dialect, Spelling
 from .streams import Encoding, decode

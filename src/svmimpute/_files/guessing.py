@@ -42,7 +42,7 @@ def _fit(records: Grid) -> float:
         return 0.0
     fit = 0.0
     for record in np.flatnonzero(records.widths == Counter(widths.tolist()).most_common(1)[0][0]):
-        cells = records.row(record, most=30)
+        cells = records.row(int(record), most=30)
         bare = cells[~cells.quoted].strings()
         odd = sum(
             bool(_OTHER_SEPARATOR.search(cell)) and not FIGURE.fullmatch(cell) for cell in bare

@@ -1,5 +1,6 @@
 """Categories as people type them: `Yes`, `yes ` and `YES` are one level."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,10 +21,13 @@ class LabelStyle:
 
     def write(self, values: Labels) -> list[str]:
         """The values as text; a level that the column lacks keeps the spelling it comes with."""
-        used, places = np.unique(values.codes, return_inverse=True)
-        levels = [values.levels[code] for code in used.tolist()]
-        texts = [self.spellings.get(plain_form(level, self.match_case), level) for level in levels]
-        return [texts[place] for place in places.tolist()]
+        codes = values.codes.tolist()
+        levels = {code: values.levels[code] for code in set(codes)}
+        own = self.spellings.get
+        texts = {
+            code: own(plain_form(text, self.match_case), text) for code, text in levels.items()
+        }
+        return [texts[code] for code in codes]
 
 
 def read_labels(
@@ -31,19 +35,22 @@ def read_labels(
 ) -> tuple[Labels, LabelStyle, tuple[str, str] | None]:
     """The levels, each under a `known` spelling or its commonest, and one pair that was merged."""
     codes, texts = cells[observed].distinct()
-    counts = np.bincount(codes, minlength=len(texts))
+    texts = [text.strip() for text in texts]
     forms = [plain_form(text, match_case) for text in texts]
-    spellings: dict[str, str] = {}
+    spellings = dict(zip(forms, texts, strict=True))
     merged = None
-    by_text = np.array(sorted(range(len(texts)), key=texts.__getitem__), np.intp)
-    for i in by_text[np.argsort(-counts[by_text], kind="stable")].tolist():
-        text = texts[i].strip()
-        usual = spellings.setdefault(forms[i], text)
-        if merged is None and usual != text:
-            merged = usual, text
-    names = spellings | {plain_form(level, match_case): level for level in known}
-    places = {form: place for place, form in enumerate(spellings)}
-    all_codes = np.full(len(cells), -1)
-    all_codes[observed] = np.array([places[form] for form in forms], np.int64)[codes]
-    labels = Labels(all_codes, tuple(names[form] for form in spellings))
-    return labels, LabelStyle(spellings, match_case), merged
+    if len(spellings) < len(forms):
+        counts: Counter[tuple[str, str]] = Counter()
+        for form, text, count in zip(forms, texts, np.bincount(codes).tolist(), strict=True):
+            counts[form, text] += count
+        spellings = {}
+        for (form, text), _ in counts.most_common():
+            if (usual := spellings.setdefault(form, text)) != text:
+                merged = merged or (usual, text)
+        places = {form: place for place, form in enumerate(spellings)}
+        codes = np.array([places[form] for form in forms], np.int64)[codes]
+    names = {plain_form(level, match_case): level for level in known}
+    all_codes = np.full(len(cells), -1, np.int64)
+    all_codes[observed] = codes
+    levels = tuple(names.get(form, text) for form, text in spellings.items())
+    return Labels(all_codes, levels), LabelStyle(spellings, match_case), merged

@@ -93,11 +93,11 @@ class _Form:
 class Numbers:
     """The cells of a column that are numbers."""
 
-    def __init__(self, shapes: Shapes, candidates: list[int]) -> None:
+    def __init__(self, shapes: Shapes, patterns: dict[int, str]) -> None:
         self.shapes = shapes
         self._forms: dict[str, dict[int, _Form]] = {".": {}, ",": {}}
-        for shape in candidates:
-            if match := _NUMBER.fullmatch(shapes.patterns[shape].strip()):
+        for shape, pattern in patterns.items():
+            if match := _NUMBER.fullmatch(pattern):
                 for mark, forms in self._forms.items():
                     form = _form(match, mark)
                     # 0.123 and 0,123 are never thousands.
@@ -123,7 +123,7 @@ class Numbers:
         }
         if len({*scales.values(), *[0] * scale_matters}) < 2:
             return None
-        return min(int(self.shapes.rows[shape][0]) for shape, scale in scales.items() if scale)
+        return min(int(self.shapes.rows(shape)[0]) for shape, scale in scales.items() if scale)
 
     def forms(self, mark: str) -> dict[int, _Form]:
         """The patterns that are numbers in the column's commonest unit, or bare amounts."""
@@ -141,12 +141,12 @@ class Numbers:
         values = np.full(len(self.shapes.codes), np.nan)
         for shape, form in self.forms(mark).items():
             sizes = _sizes(self.shapes.digits(shape), form)
-            values[self.shapes.rows[shape]] = -sizes if form.negative else sizes
+            values[self.shapes.rows(shape)] = -sizes if form.negative else sizes
         return values
 
     def style(self, mark: str, observed: NDArray[np.bool_], least_decimals: int) -> NumberStyle:
         """The style of most of the observed cells."""
-        counts = np.bincount(self.shapes.codes[observed], minlength=len(self.shapes.patterns))
+        counts = np.bincount(self.shapes.codes[observed], minlength=len(self.shapes.counts))
         forms = {shape: form for shape, form in self.forms(mark).items() if counts[shape]}
         if not forms:
             return NumberStyle(mark, decimals=least_decimals)

@@ -52,6 +52,8 @@ class Spelling:
 
 
 def plain_form(text: str, match_case: bool = False) -> str:
-    """What two spellings of one label share: they may differ in spaces, case and Unicode form."""
-    text = " ".join(text.split())
-    return unicodedata.normalize("NFC", text if match_case else text.casefold())
+    """What spellings of one label share, whatever their spaces, case, width and last full stop."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    if text.endswith(".") and text[-2:-1].isalpha():
+        text = text[:-1]
+    return text if match_case else text.casefold()

@@ -34,6 +34,7 @@ def test_spellings_of_a_level_are_one_and_stay_as_they_were(column):
     assert "--match-case" in file.summary
     written = file.written(x="yes").decode().splitlines()[1:]
     assert [line[2:] for line in written] == [*cells[:-1], "Yes"]
+    assert column(["No", "No", "No.", "Ｎｏ"]).values["x"] == ["No"] * 4
     assert column(["a", "A", "a "], match_case=True).values["x"] == ["a", "A", "a"]
 
 
@@ -71,6 +72,13 @@ def test_numbers_with_one_open_ended_level_are_a_category_and_the_summary_says_s
     file = column(cells)
     assert file.values["x"] == cells
     assert "Line 5: column 'x' has '4 or more' among numbers, and is read as text" in file.summary
+
+
+def test_free_text_is_read_whole_but_does_not_hide_a_column_of_numbers(column):
+    words = [format(number, "b").replace("0", "o").replace("1", "i") for number in range(1100)]
+    assert column([*words, "NA", "7"]).values["x"] == [*words, None, "7"]
+    with pytest.raises(ValueError, match="among numbers, and 1,099 more"):
+        column(words + NUMBERS * 600)
 
 
 def test_a_number_too_large_for_a_float_is_named(column):

@@ -154,13 +154,13 @@ class _Block:
         if np.isinf(length):
             self.unbounded, length = True, 1.0
 
-        self.coef[free] = np.clip(coef + length * direction, lower, upper)
+        moved = coef + length * direction
+        # A row left a crumb short of its bound would count as free, and would set the intercept.
+        arrived = np.abs(bound - moved) <= 1e-11 * (np.abs(coef) + np.abs(moved))
+        self.coef[free] = np.where(arrived, bound, np.clip(moved, lower, upper))
         self.residual -= length * change
         if length < room[first]:
             return True
-        # Rows that meet their bounds together must land on them exactly, whatever the rounding.
-        arrived = room <= length * (1 + 1e-14)
-        self.coef[free[arrived]] = bound[arrived]
         self.free = np.delete(free, first)
         self.model.remove(first)
         return False

@@ -41,7 +41,7 @@ def share_out(
     A failure or Ctrl-C sets `cancel`, and comes through once every thread has stopped.
     """
     n_workers = min(n_workers, len(tasks))
-    if n_workers == 1:
+    if n_workers <= 1:
         return [function(task, n_threads, None) for task in tasks]
     cancel = threading.Event()
     results: dict[int, Result] = {}

@@ -1,8 +1,6 @@
 """What SVC and SVR share: checking input, making the kernel, and the fitted attributes."""
 
 import numbers
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,11 +19,13 @@ from svmcore._checks import (
     require_choice,
     require_finite,
 )
-from svmcore._estimators.machines import Machine, Training, train
+from svmcore._estimators.machines import Machines
+from svmcore._estimators.results import Solutions
+from svmcore._estimators.training import Training, train
 from svmcore._function import VALUES_PER_BLOCK, KernelSums
 from svmcore._kernels import Kernel
 from svmcore._matrix import KernelMatrix
-from svmcore._solution import Solution, Support
+from svmcore._solution import Solution
 from svmcore._solve import check_options, warn_of
 from svmcore._solvers.contract import Limits
 from svmcore._threads import count_threads
@@ -48,7 +48,7 @@ class BaseSVM(BaseEstimator):
     warm_start: bool
     n_jobs: int | None
 
-    solutions_: tuple[Solution, ...]
+    _solutions: Solutions
     _losses: tuple[str, str]
     """The names of the plain loss and of its square."""
 
@@ -70,6 +70,12 @@ class BaseSVM(BaseEstimator):
         raise NotImplementedError
 
     @property
+    def solutions_(self) -> tuple[Solution, ...]:
+        """Each machine's solution, with the figures that prove it."""
+        self._require_fitted()
+        return self._solutions.all
+
+    @property
     def coef_(self) -> Any:
         """The weights of the features, one row for each machine. Linear kernel only."""
         if self.kernel != "linear":
@@ -84,7 +90,7 @@ class BaseSVM(BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "solutions_")
+        return hasattr(self, "_solutions")
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -96,8 +102,8 @@ class BaseSVM(BaseEstimator):
         require_choice(self.loss, "loss", self._losses)
         limits = Limits(self.tol, self.max_iter, count_threads(self.n_jobs), None, self.shrinking)
         check_options(self.solver, limits)
-        earlier = getattr(self, "solutions_", ()) if self.warm_start else ()
-        return Training(self.solver, limits, tuple(solution.coef for solution in earlier))
+        is_warm = self.warm_start and self.__sklearn_is_fitted__()
+        return Training(self.solver, limits, self._solutions.results.coef if is_warm else None)
 
     def _check_data(self, X: Any, y: Any, sample_weight: Any) -> tuple[PointArray, Any, Floats]:
         # scikit-learn's validation takes longer than a small fit; plain arrays need little of it.
@@ -143,63 +149,39 @@ class BaseSVM(BaseEstimator):
         return Kernel(self.kernel, gamma, self.degree, self.coef0, self.imq_c)
 
     def _train(
-        self,
-        matrix: KernelMatrix,
-        machines: Sequence[Machine],
-        training: Training,
-        groups: Indices | None = None,
-    ) -> tuple[Indices, PointArray, tuple[Solution, ...]]:
-        """Solve the machines. Gives the support rows in order of `groups`, and their vectors."""
-        results = train(matrix, machines, training)
-        supports = [
-            np.flatnonzero(solution.coef)
-            if machine.rows is None
-            else machine.rows[solution.coef != 0]
-            for machine, (solution, _) in zip(machines, results, strict=True)
-        ]
-        place = np.zeros(matrix.n_rows, dtype=np.intp)
-        place[np.concatenate(supports)] = 1
-        support = np.flatnonzero(place)
-        if groups is not None:
-            support = support[np.argsort(groups[support], kind="stable")]
-        place[support] = np.arange(len(support))
-        vectors = matrix._vectors(support)
-        solutions = tuple(
-            replace(solution, _support=Support(matrix.kernel, vectors, place[rows], self.tol))
-            for rows, (solution, _) in zip(supports, results, strict=True)
-        )
-        doubts = [result for result in results if result[1]]
-        if doubts:
-            warn_of(max(doubts, key=lambda result: result[0].kkt_gap)[1], stacklevel=5)
-        return support, vectors, solutions
+        self, X: PointArray, used: Indices, weights: Floats, machines: Machines, training: Training
+    ) -> Indices:
+        """Solve the machines on the rows `used`, and set the attributes in scikit-learn's layout.
 
-    def _keep(
-        self,
-        X: PointArray,
-        support: Indices,
-        sums: KernelSums,
-        solutions: tuple[Solution, ...],
-    ) -> None:
-        """Set the fitted attributes, in scikit-learn's layout."""
-        self._sums = sums
-        self.solutions_ = solutions
+        Returns the support vectors' places among those rows.
+        """
+        matrix = self._make_matrix(X, used, weights)
+        results, doubt = train(matrix, machines, training)
+        warn_of(doubt, stacklevel=5)
+        support = machines.arrange(np.flatnonzero(results.coef.any(axis=1)))
+        vectors, coef = matrix._vectors(support), results.coef[support]
+        outputs = machines.outputs(support)
+        self._sums = KernelSums(matrix.kernel, vectors, coef, self.tol, machines.count, outputs)
+        self._solutions = Solutions(machines, results, support, self._sums)
         self.shape_fit_ = X.shape
-        self.support_ = support.astype(np.int32)
-        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else sums.vectors
-        self.dual_coef_ = sums.coef.T
+        self.support_ = used[support].astype(np.int32)
+        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else vectors
+        self.dual_coef_ = coef.T
         if is_sparse(X):
             from scipy.sparse import csr_array
 
             self.dual_coef_ = csr_array(self.dual_coef_)
-        self.intercept_ = np.array([solution.intercept for solution in solutions])
-        self.fit_status_ = int(not all(solution.converged for solution in solutions))
+        self.intercept_ = results.intercept.copy()
+        self.n_iter_: Any = results.counts[:, 0].copy()
+        self.fit_status_ = int(not results.converged.all())
         if self.verbose:
-            for solution in solutions:
+            for solution in self.solutions_:
                 print(
                     f"{solution.n_iter} iterations, KKT gap {solution.kkt_gap:.3g}, "
                     f"objective {solution.dual_objective:.6g}, "
                     f"{len(solution.free)} free and {len(solution.bounded)} bounded support vectors"
                 )
+        return support
 
     def _decide(self, X: PointArray) -> Floats:
         values = self._sums.at(X, count_threads(self.n_jobs))

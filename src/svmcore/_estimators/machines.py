@@ -1,70 +1,93 @@
-"""Solving an estimator's problems, side by side where that is the better use of the threads."""
+"""The ways to cut an estimator's task into machines, each one binary classifier or regressor.
 
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+The machines' coefficients share one table, with a row for each training row.
+"""
+
+import numpy as np
 
 from svmcore._checks import Floats, Indices
-from svmcore._matrix import KernelMatrix
-from svmcore._problem import Problem
-from svmcore._solution import Solution, Support
-from svmcore._solve import conclude, find_doubt, run_solver
-from svmcore._solvers.contract import Limits
-from svmcore._threads import share_out
-
-_CACHE_SHARES = 8
-"""The cache is cut into this many parts whatever the threads, since its size can change bits."""
+from svmcore._solution import Loss
 
 
-@dataclass(frozen=True, eq=False)
-class Machine:
-    """One binary classifier or regressor, posed only when its turn comes."""
+class Machines:
+    """Machines on all the rows, each with a column of the table."""
 
-    pose: Callable[[KernelMatrix], Problem]
-    rows: Indices | None = None
-    """None for all of the matrix's rows."""
+    count: int
+    n_columns: int
+
+    def loss(self, number: int) -> Loss:
+        raise NotImplementedError
+
+    def cells(self, number: int) -> tuple[Indices | slice, Indices | int]:
+        """A machine's rows, and their columns in the table."""
+        return slice(None), number
+
+    def outputs(self, rows: Indices) -> Indices | None:
+        """The machine that each cell of these rows belongs to; None if that is its column."""
+        return None
+
+    def arrange(self, rows: Indices) -> Indices:
+        """Support rows in the order that scikit-learn keeps them."""
+        return rows
 
 
-@dataclass(frozen=True, eq=False)
-class Training:
-    solver: str
-    limits: Limits
-    starts: tuple[Floats, ...]
-    """The coefficients of an earlier fit, used if they are of the right shapes."""
+class OneMachine(Machines):
+    count = n_columns = 1
+
+    def __init__(self, loss: Loss) -> None:
+        self._loss = loss
+
+    def loss(self, number: int) -> Loss:
+        return self._loss
 
 
-def train(
-    matrix: KernelMatrix, machines: Sequence[Machine], training: Training
-) -> list[tuple[Solution, str]]:
-    """Each machine's solution, as yet without its vectors, and the warning that it needs."""
-    sizes = [matrix.n_rows if machine.rows is None else len(machine.rows) for machine in machines]
-    is_warm = [len(start) for start in training.starts] == sizes
-    given = training.limits
-    no_vectors = Support(matrix.kernel, None, slice(None), given.tol)
-    cache_size = matrix.cache_size / min(len(machines), _CACHE_SHARES)
+class _Classifiers(Machines):
+    def __init__(self, labels: Indices, C: Floats, squared: bool) -> None:
+        self.labels, self.C, self.squared = labels, C, squared
 
-    def train_one(
-        number: int, n_threads: int, cancel: threading.Event | None
-    ) -> tuple[Solution, str]:
-        rows = machines[number].rows
-        problem = machines[number].pose(
-            matrix if rows is None else matrix._subset(rows, cache_size)
-        )
-        limits = Limits(given.tol, given.max_iter, n_threads, cancel, given.shrinking)
-        start = training.starts[number] if is_warm else None
-        outcome = run_solver(problem, training.solver, limits, start)
-        solution = conclude(problem, outcome, no_vectors)
-        return solution, find_doubt(problem, outcome, solution)
+    def against_rest(self, label: int, rows: Indices | slice = slice(None)) -> Loss:
+        return Loss(2.0 * (self.labels[rows] == label) - 1, self.C[rows], 0.0, True, self.squared)
 
-    n_workers = given.n_threads
-    if callable(matrix.kernel.name) or training.solver != "smo" or sum(sizes) < 2000:
-        n_workers = 1  # a user's function may not be thread-safe, and the rest hold the GIL
-    elif matrix._keeps_rows and machines[0].rows is None:
-        n_workers = 1  # they take turns at one cache
-    elif matrix._keeps_rows:
-        whole_matrix = 8 * max(sizes) ** 2 / 2**20
-        n_workers = min(n_workers, round(matrix.cache_size / min(cache_size, whole_matrix)))
-    largest_first = sorted(range(len(machines)), key=lambda number: -sizes[number])
-    results = share_out(train_one, largest_first, n_workers, given.n_threads)
-    by_number = dict(zip(largest_first, results, strict=True))
-    return [by_number[number] for number in range(len(machines))]
+    def arrange(self, rows: Indices) -> Indices:
+        return rows[np.argsort(self.labels[rows], kind="stable")]
+
+
+class OneVsRest(_Classifiers):
+    """A machine for each class; two classes need only the second's."""
+
+    def __init__(self, labels: Indices, n_classes: int, C: Floats, squared: bool) -> None:
+        super().__init__(labels, C, squared)
+        self.count = self.n_columns = 1 if n_classes == 2 else n_classes
+
+    def loss(self, number: int) -> Loss:
+        return self.against_rest(1 if self.count == 1 else number)
+
+
+class OneVsOne(_Classifiers):
+    """A machine for each pair (0, 1), (0, 2), ..., (1, 2), ..., with the first class positive.
+
+    The table has LIBSVM's layout: a row's columns are the other classes, in order.
+    """
+
+    def __init__(self, labels: Indices, n_classes: int, C: Floats, squared: bool) -> None:
+        super().__init__(labels, C, squared)
+        classes, class_sizes = np.arange(n_classes), np.bincount(labels)
+        self.pairs = np.ascontiguousarray(np.argwhere(classes[:, None] < classes))
+        self.count, self.n_columns = len(self.pairs), n_classes - 1
+        self.sizes = class_sizes[self.pairs].sum(axis=1)
+        self.by_class = np.argsort(labels, kind="stable")
+        self.class_starts = np.concatenate(([0], np.cumsum(class_sizes)))
+
+    def loss(self, number: int) -> Loss:
+        return self.against_rest(self.pairs[number, 0], self.cells(number)[0])
+
+    def cells(self, number: int) -> tuple[Indices, Indices]:
+        i, j = self.pairs[number]
+        first, second = (self.by_class[slice(*self.class_starts[c : c + 2])] for c in (i, j))
+        return np.concatenate((first, second)), np.repeat((j - 1, i), (len(first), len(second)))
+
+    def outputs(self, rows: Indices) -> Indices:
+        first, second = self.pairs.T
+        pair_of = np.empty((self.n_columns + 1, self.n_columns), dtype=np.intp)
+        pair_of[first, second - 1] = pair_of[second, first] = np.arange(self.count)
+        return pair_of[self.labels[rows]]

@@ -8,9 +8,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import type_of_target
 
 from svmcore._checks import Floats, Indices, require_choice, require_number
-from svmcore._estimators import multiclass
+from svmcore._estimators import voting
 from svmcore._estimators.base import BaseSVM
-from svmcore._function import KernelSums
+from svmcore._estimators.machines import OneVsOne, OneVsRest
 
 MAX_CLASSES = 1000
 _DECISIONS_AT_ONCE = 1 << 22
@@ -63,8 +63,8 @@ class SVC(ClassifierMixin, BaseSVM):
         As in scikit-learn, as are ``n_iter_``, ``fit_status_`` and ``shape_fit_``. Under
         one-vs-rest, ``dual_coef_`` has a row for each class.
     solutions_ : tuple of Solution
-        One for each machine, over its own rows: those of its classes with a weight above zero,
-        in the order given.
+        One for each machine, over the rows with a weight above zero. A pair's has the rows of its
+        first class, then those of its second.
 
     Examples
     --------
@@ -148,21 +148,11 @@ class SVC(ClassifierMixin, BaseSVM):
         C = self.C * (weights[used] * class_weight[labels[used]])
         labels = (np.cumsum(is_present) - 1)[labels[used]]
 
-        in_pairs = n_classes > 2 and self.multi_class == "ovo"
-        split = multiclass.one_vs_one if in_pairs else multiclass.one_vs_rest
-        machines = split(labels, n_classes, C, self.loss == "squared_hinge")
-        matrix = self._make_matrix(X, used, weights)
-        support, vectors, solutions = self._train(matrix, machines, training, groups=labels)
-        if in_pairs:
-            coef, outputs = multiclass.pair_coef(solutions, labels[support], n_classes)
-        else:
-            coef, outputs = multiclass.machine_coef(solutions, len(support)), None
-        sums = KernelSums(matrix.kernel, vectors, coef, self.tol, len(solutions), outputs)
-
-        self._keep(X, used[support], sums, solutions)
+        scheme = OneVsOne if n_classes > 2 and self.multi_class == "ovo" else OneVsRest
+        machines = scheme(labels, n_classes, C, self.loss == "squared_hinge")
+        support = self._train(X, used, weights, machines, training)
         self.classes_, self.class_weight_ = classes[is_present], class_weight[is_present]
         self.n_support_ = np.bincount(labels[support], minlength=n_classes).astype(np.int32)
-        self.n_iter_ = np.array([solution.n_iter for solution in solutions])
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, f(x), positive for the second; otherwise a column a class or pair."""
@@ -171,7 +161,7 @@ class SVC(ClassifierMixin, BaseSVM):
             return self._decide(X)[:, 0]
         if self._sums.outputs is None or self.decision_function_shape == "ovo":
             return self._decide(X)
-        return self._by_class(X, multiclass.class_scores)
+        return self._by_class(X, voting.class_scores)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row."""
@@ -183,9 +173,9 @@ class SVC(ClassifierMixin, BaseSVM):
         if self._sums.outputs is None:
             scores = self._decide(X)
         elif self.break_ties:
-            scores = self._by_class(X, multiclass.class_scores)
+            scores = self._by_class(X, voting.class_scores)
         else:
-            scores = self._by_class(X, lambda pairs, n: multiclass.count_votes(pairs > 0, n))
+            scores = self._by_class(X, lambda pairs, n: voting.count_votes(pairs > 0, n))
         return self.classes_[scores.argmax(axis=1)]
 
     def _by_class(self, X: Any, score: Callable[[Floats, int], Floats]) -> Floats:

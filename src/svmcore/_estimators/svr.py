@@ -7,9 +7,8 @@ from sklearn.base import RegressorMixin
 
 from svmcore._checks import Floats, as_row_values, require_finite, require_number
 from svmcore._estimators.base import BaseSVM
-from svmcore._estimators.machines import Machine
-from svmcore._function import KernelSums
-from svmcore._problem import Problem
+from svmcore._estimators.machines import OneMachine
+from svmcore._solution import Loss
 
 
 class SVR(RegressorMixin, BaseSVM):
@@ -85,15 +84,11 @@ class SVR(RegressorMixin, BaseSVM):
         y = as_row_values(y, X.shape[0], "y")
         require_finite(y, "y")
         used = np.flatnonzero(weights)
-        C, squared = self.C * weights[used], self.loss != "epsilon_insensitive"
-        machine = Machine(lambda rows: Problem.regression(rows, y[used], C, self.epsilon, squared))
-        matrix = self._make_matrix(X, used, weights)
-        support, vectors, (solution,) = self._train(matrix, [machine], training)
-        sums = KernelSums(matrix.kernel, vectors, solution.coef[support, None], self.tol, 1)
-
-        self._keep(X, used[support], sums, (solution,))
+        squared = self.loss != "epsilon_insensitive"
+        loss = Loss(y[used], self.C * weights[used], self.epsilon, False, squared)
+        support = self._train(X, used, weights, OneMachine(loss), training)
         self.n_support_ = np.array([len(support)], dtype=np.int32)
-        self.n_iter_ = solution.n_iter
+        self.n_iter_ = int(self.n_iter_[0])
 
     def predict(self, X: Any) -> Floats:
         """The value of the fitted function at each row."""

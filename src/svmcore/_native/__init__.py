@@ -7,11 +7,13 @@ source          kernel values as the solver asks for them; tile_source is the fa
 working_set     the choice of rows for a round
 pairs           SMO steps inside the working set
 smo             rounds, shrinking and the float64 proof
+one_vs_one      the loop over pairs of classes
 expansion       prediction
 """
 
 from svmcore._native.cache import RowCache
 from svmcore._native.expansion import Expansion
+from svmcore._native.one_vs_one import OneVsOne
 from svmcore._native.points import Points
 from svmcore._native.smo import Smo
 from svmcore._native.source import BlockSource, Source
@@ -22,6 +24,7 @@ from svmcore._native.tiles import build, instruction_set, instruction_sets, use_
 __all__ = [
     "BlockSource",
     "Expansion",
+    "OneVsOne",
     "Points",
     "RowCache",
     "Smo",

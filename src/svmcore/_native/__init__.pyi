@@ -51,6 +51,9 @@ class Smo:
     ) -> None: ...
     def run(self, tol: float, max_steps: int, float32: bool) -> str: ...
 
+class OneVsOne(Smo):
+    def assign(self, machines: object, numbers: Indices, results: object) -> None: ...
+
 class Expansion:
     def __init__(
         self, vectors: Points, coef: Floats, outputs: Indices | None, n_outputs: int, float32: bool

@@ -6,7 +6,6 @@
 from libc.math cimport INFINITY
 
 cdef struct Dual:
-    Py_ssize_t n_rows
     const double* y
     const double* lower
     const double* upper

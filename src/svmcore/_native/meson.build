@@ -2,7 +2,7 @@ libm = cc.find_library('m', required: false)
 
 foreach name : [
   'tiles', 'memory', 'team', 'cache', 'points', 'source', 'tile_source',
-  'working_set', 'pairs', 'smo', 'expansion',
+  'working_set', 'pairs', 'smo', 'one_vs_one', 'expansion',
 ]
   py.extension_module(
     name,

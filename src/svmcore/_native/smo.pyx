@@ -9,22 +9,15 @@ u * |change| * sensitivity over all changes, times a row's own sensitivity bound
 residual. `noise` adds the same terms in squares, and tells how large the error is likely to be.
 """
 
-cimport cython
 from libc.math cimport INFINITY, fabs, isnan, sqrt
-from libc.string cimport memcpy
 
 from svmcore._native.dual cimport Dual
 from svmcore._native.memory cimport Arena, address
 from svmcore._native.pairs cimport PairOptimiser
 from svmcore._native.source cimport Rows, Source, Terms
-from svmcore._native.tiles cimport MAX_WORKING_SET, InstructionSet, Routines, chosen_set
+from svmcore._native.tiles cimport MAX_WORKING_SET, Routines, chosen_set
 from svmcore._native.working_set cimport WorkingSet
 
-cdef enum Status:
-    REACHED
-    ROUNDING
-    OUT_OF_STEPS
-    OVERFLOW
 
 STATUS_NAMES = ("reached", "rounding", "out_of_steps", "overflow")
 
@@ -34,36 +27,14 @@ cdef double SHRUNK_SHARE = 0.03  # of the gap, at which the rows left out are lo
 cdef long long STEPS_PER_MEMBER = 20  # in a round, at most
 
 
-@cython.final
 cdef class Smo:
     """One solve. It improves `coef` in place, and leaves y - (K + ridge) coef in `residual`."""
-
-    cdef readonly long long n_steps
-    cdef Dual dual
-    cdef Source source
-    cdef WorkingSet working_set
-    cdef PairOptimiser pairs
-    cdef Arena arena
-    cdef object arrays
-    cdef const InstructionSet* instructions
-    cdef Rows everyone
-    cdef Terms terms
-    cdef Py_ssize_t* spare_rows
-    cdef double* spare_coef
-    cdef double tol
-    cdef long long max_steps
-
-    cdef const double* sensitivity
-    cdef double usual_sensitivity
-    cdef double drift
-    cdef double noise_squared
 
     def __init__(self, Source source, problem, diagonal, sensitivity, coef, residual, set_size):
         cdef Py_ssize_t row, n = source.n_rows, size = sizeof(double)
         self.source = source
         self.arrays = (problem, diagonal, sensitivity, coef, residual)
         self.dual = Dual(
-            n,
             <double*>address(problem.y, size, n),
             <double*>address(problem.lower, size, n),
             <double*>address(problem.upper, size, n),
@@ -92,9 +63,9 @@ cdef class Smo:
         """Solve, and name how it ended."""
         cdef int status
         self.tol, self.max_steps = tol, max_steps
+        self.first_precision = self.instructions.float32 if float32 else self.instructions.float64
         try:
             with nogil:
-                self.restart(self.instructions.float32 if float32 else self.instructions.float64)
                 status = self.solve()
         except BaseException:
             if self.source.cache is not None:
@@ -105,7 +76,10 @@ cdef class Smo:
         return STATUS_NAMES[status]
 
     cdef int solve(self) except -1 nogil:
+        """Solve the problem on the rows `everyone`."""
         cdef int status, failed_proofs = 0
+        self.n_steps = 0
+        self.restart(self.first_precision)
         cdef double gap = self.working_set.survey(self.everyone)
         if 0 < self.drift and gap <= self.tol + self.noise() and self.prove():
             return REACHED  # a warm start that needs no step
@@ -131,14 +105,16 @@ cdef class Smo:
 
     cdef int restart(self, const Routines* routines) except -1 nogil:
         """Rebuild every residual from the coefficients, in the given precision."""
-        cdef Py_ssize_t row
+        cdef Py_ssize_t p, row
         self.source.set_precision(routines)
         self.source.activate(self.everyone)
         self.drift = self.noise_squared = 0
         self.working_set.attach(&self.dual)
-        memcpy(self.dual.residual, self.dual.y, self.dual.n_rows * sizeof(double))
         self.terms.count = 0
-        for row in range(self.dual.n_rows):
+        for p in range(self.everyone.count):
+            row = self.everyone.index[p]
+            self.dual.residual[row] = self.dual.y[row]
+            self.working_set.note_move(row)
             self.record_change(row, self.dual.coef[row])
         return self.apply_changes(self.everyone)
 
@@ -266,9 +242,10 @@ cdef class Smo:
         cdef Rows doubtful = Rows(self.spare_rows, 0)
         cdef Py_ssize_t p, row
         self.terms.count = 0
-        for row in range(self.dual.n_rows):
-            up = self.working_set.up[row] + self.drift * self.sensitivity[row]
-            down = self.working_set.down[row] - self.drift * self.sensitivity[row]
+        for p in range(self.everyone.count):
+            row = self.everyone.index[p]
+            up = self.working_set.up[p] + self.drift * self.sensitivity[row]
+            down = self.working_set.down[p] - self.drift * self.sensitivity[row]
             top, bottom = max(top, up), min(bottom, down)
             if up >= middle or down <= middle:
                 doubtful.index[doubtful.count] = row

@@ -53,7 +53,7 @@ cdef class Source:
         return 0
 
     cdef int activate(self, Rows active) except -1 nogil:
-        """Choose the columns that `sum_active` covers, in rising order."""
+        """Choose the columns that `sum_active` covers; if they are all, then in order."""
         cdef Py_ssize_t p
         self.active = active
         if self.cache is not None:

@@ -187,8 +187,8 @@ cdef class TileSource(Source):
                     memcpy(self.batch_slots[start + i] + p * line, out[i], line)
 
     cdef int open_block(self, Rows members, Py_ssize_t capacity) except -1 nogil:
-        # A working set of all the rows stays packed from round to round.
-        self.are_members_packed &= members.count == self.members.count == self.n_rows
+        # A working set of all the active rows stays packed from round to round.
+        self.are_members_packed &= members.count == self.members.count == self.active.count
         cdef bint was_mostly_used = 2 * self.n_used > self.members.count
         Source.open_block(self, members, capacity)
         self.staged.routines = self.routines

@@ -33,10 +33,9 @@ cdef class WorkingSet:
         memset(self.is_member, 0, n_rows)
 
     cdef void attach(self, const Dual* dual) noexcept nogil:
-        cdef Py_ssize_t row
-        self.dual = dual
-        for row in range(dual.n_rows):
-            self.note_move(row)
+        """Start afresh; `note_move` must follow for each row of the problem."""
+        self.dual, self.up_cut, self.down_cut = dual, 0, 0
+        self.forget()
 
     cdef void note_move(self, Py_ssize_t row) noexcept nogil:
         cdef const Dual* dual = self.dual

@@ -29,7 +29,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     """
     n_rows = len(start)
     max_steps = _UNLIMITED if limits.max_iter < 0 else min(limits.max_iter, _UNLIMITED)
-    spell = 10_000 + 10 * n_rows if problem.is_hard else 200_000 + 200 * n_rows
+    spell = first_spell(problem)
     # A caller who names a number of steps gets them all, and no other method's.
     patience = max(4e6, 1e3 * n_rows) if limits.max_iter < 0 else np.inf
     may_hand_over = limits.max_iter < 0
@@ -63,6 +63,11 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     return outcome
 
 
+def first_spell(problem: Problem) -> int:
+    n_rows = len(problem.y)
+    return 10_000 + 10 * n_rows if problem.is_hard else 200_000 + 200 * n_rows
+
+
 def _count_free(problem: Problem, coef: Floats) -> int:
     return int(np.count_nonzero((coef != 0) & (problem.lower < coef) & (coef < problem.upper)))
 
@@ -74,11 +79,11 @@ def _descend(
     with matrix._source(_native.Team(limits.n_threads, limits.check_cancel)) as (source, cache):
         before = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
         source.can_shrink &= bool(limits.shrinking)
-        size = _working_set_size(problem)
+        size = working_set_size(problem)
         smo = _native.Smo(
             source, problem, matrix._diagonal, matrix._sensitivity, coef, residual, size
         )
-        status = smo.run(limits.tol, max_steps, float32 and _fits_float32(problem, limits.tol))
+        status = smo.run(limits.tol, max_steps, float32 and fits_float32(problem, limits.tol))
         after = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
     if status == "overflow":
         raise ValueError(OVERFLOW + " A kernel that is not positive semi-definite can do this too.")
@@ -86,7 +91,7 @@ def _descend(
     return Outcome(coef, residual, smo.n_steps, used, _REASONS[status])
 
 
-def _working_set_size(problem: Problem) -> int:
+def working_set_size(problem: Problem) -> int:
     """A larger set needs fewer rounds, but each of its steps and block rows costs more."""
     matrix = problem.matrix
     n_rows = matrix.n_rows
@@ -103,7 +108,7 @@ def _working_set_size(problem: Problem) -> int:
     return 256 if n_rows < 8000 else 512
 
 
-def _fits_float32(problem: Problem, tol: float) -> bool:
+def fits_float32(problem: Problem, tol: float) -> bool:
     """Whether the numbers are in float32's range. The solver itself watches their precision."""
     tiling = problem.matrix._tiling
     if tiling is None or not tiling.fits_float32 or problem.epsilon > 1e5 * tol:

@@ -50,6 +50,7 @@ _DATES = [
 _MICROSECONDS = {"H": 3_600_000_000, "M": 60_000_000, "S": 1_000_000}
 _DAY = 24 * _MICROSECONDS["H"]
 _EPOCH = datetime(1970, 1, 1)
+_FIRST_AND_LAST = np.array([datetime.min, datetime.max], "M8[us]").astype(np.int64)
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -68,6 +69,7 @@ class DateStyle:
         """The values as text."""
         ticks = values.astype(f"{values.dtype.char}8[us]").astype(np.int64) + self.shift
         ticks = (ticks + self.step // 2) // self.step * self.step
+        ticks = ticks.clip(*_FIRST_AND_LAST)
         return [self._one(tick, values.dtype.kind == "M") for tick in ticks.tolist()]
 
     def _one(self, tick: int, has_date: bool) -> str:

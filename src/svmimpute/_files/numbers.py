@@ -42,6 +42,8 @@ class NumberStyle:
     exponent: str = ""
     """`e` or `E`, if the column uses exponents."""
     always_exponent: bool = False
+    figures: int = 1
+    """The significant figures before an exponent."""
     finer: frozenset[float] = frozenset()
     """The few observed sizes that have more decimals. A draw of one of them is not rounded."""
 
@@ -57,11 +59,11 @@ class NumberStyle:
         return np.array(texts, object)[places].tolist()
 
     def _digits(self, size: float) -> str:
+        if self.exponent and (self.always_exponent or (size and not 1e-4 <= size < 1e16)):
+            text, power = f"{size:.{self.figures - 1}e}".split("e")
+            return f"{self._tidy(text)}e{power}"
         if size in self.finer:
             return self._tidy(np.format_float_positional(float(size)))
-        if self.exponent and (self.always_exponent or (size and not 1e-4 <= size < 1e16)):
-            text, power = f"{size:.{min(self.decimals, 16)}e}".split("e")
-            return f"{self._tidy(text)}e{power}"
         if isinstance(size, int):
             return self._tidy(str(size))
         # Past 15 digits the fixed form ends in noise, which the shortest form leaves out.
@@ -167,10 +169,12 @@ class Numbers:
         ]
         # A few odd cells, such as 0.30000000000000004, do not set the style.
         most = max(int(np.quantile(some, 0.98, method="higher")), least_decimals)
+        always_exponent = bool(commonest("exponent", bool, ""))
+        figures = max(form.n_whole + form.n_decimals for form in forms.values())
         finer = (
             _sizes(self.shapes.digits(shape), form).tolist()
             for shape, form in forms.items()
-            if form.n_decimals > most
+            if form.n_decimals > most or (form.exponent and not always_exponent)
         )
         return NumberStyle(
             mark=mark,
@@ -181,7 +185,8 @@ class Numbers:
             positive=positive,
             negative=negative or "-" + positive.replace("+", ""),
             exponent=commonest("exponent", lambda form: form.exponent, "")[:1],
-            always_exponent=bool(commonest("exponent", bool, "")),
+            always_exponent=always_exponent,
+            figures=min(max(figures, least_decimals + 1), _EXACT_DIGITS + 2),
             finer=frozenset().union(*finer),
         )
 

@@ -26,6 +26,7 @@ def test_the_long_file_has_the_original_and_then_the_draws(command, coded, sourc
     assert list(long[".imp"]) == [0] * 60 + [1] * 60 + [2] * 60
     assert list(long[".id"]) == [*range(1, 61)] * 3
     names = ["age", "pay", "site"]
+    long = long.mask(long.isna())  # pandas 2 reads a null of Parquet as None
     original, *draws = (part.reset_index()[names] for _, part in long.groupby(".imp"))
     pd.testing.assert_frame_equal(original, coded[names])
     for table in draws:

@@ -31,7 +31,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     max_steps = _UNLIMITED if limits.max_iter < 0 else min(limits.max_iter, _UNLIMITED)
     spell = first_spell(problem)
     # A caller who names a number of steps gets them all, and no other method's.
-    patience = max(4e6, 1e3 * n_rows) if limits.max_iter < 0 else np.inf
+    patience = max(2e6, 1e3 * n_rows) if limits.max_iter < 0 else np.inf
     may_hand_over = limits.max_iter < 0
     best_gap, steps_at_best = np.inf, 0
     outcome = _descend(problem, start, limits, min(spell, max_steps), float32=True)
@@ -40,16 +40,13 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         residual = problem.residual(coef, limits.n_threads)
         outcome = replace(outcome, residual=residual)
         problem.check_feasible(coef, residual)
-        gap = problem.kkt_gap(coef, residual)
         if may_hand_over and _count_free(problem, coef) <= _MOST_FREE_ROWS_FOR_NEWTON:
-            from svmcore._solvers import active_set
-
             may_hand_over = False
-            finish = outcome.then(active_set.run(problem, coef.copy(), limits))
-            if not finish.reason or problem.kkt_gap(finish.coef, finish.residual) < gap:
-                return finish
+            outcome = _hand_over(problem, outcome, limits)
+            coef, residual = outcome.coef, outcome.residual
         if outcome.reason != _REASONS["out_of_steps"] or outcome.n_iter >= max_steps:
             break
+        gap = problem.kkt_gap(coef, residual)
         if gap < best_gap / 2:
             best_gap, steps_at_best = gap, outcome.n_iter
         elif outcome.n_iter - steps_at_best > patience:
@@ -61,6 +58,15 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         float32 = steps_at_best == outcome.n_iter
         outcome = outcome.then(_descend(problem, coef, limits, steps, float32))
     return outcome
+
+
+def _hand_over(problem: Problem, outcome: Outcome, limits: Limits) -> Outcome:
+    """Let the active-set method try, for as long as it takes when it works at all."""
+    from svmcore._solvers import active_set
+
+    budget = replace(limits, max_iter=2500 + 8 * int(np.count_nonzero(outcome.coef)))
+    attempt = outcome.then(active_set.run(problem, outcome.coef.copy(), budget))
+    return min(attempt, outcome, key=lambda end: problem.kkt_gap(end.coef, end.residual))
 
 
 def first_spell(problem: Problem) -> int:

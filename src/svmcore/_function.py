@@ -68,7 +68,7 @@ class KernelSums:
 
     def _by_blocks(self, X: PointArray) -> Floats:
         if self.kernel.name == "precomputed":
-            return X[:, self.vectors] @ self._coef_matrix.toarray()
+            return X.take(self.vectors, axis=1) @ self._coef_matrix.toarray()
         block = against(self.kernel, self.vectors, sparse=is_sparse(X))
         size = max(1, VALUES_PER_BLOCK // len(self.coef))
         parts = range(0, X.shape[0], size)

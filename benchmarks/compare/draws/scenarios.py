@@ -115,6 +115,12 @@ FURTHER = (
     Scenario("100 rows", _study(rows=100), _linear, 0.6),
     Scenario("15 idle columns", _study(idle_columns=15), _linear, 0.6),
     Scenario(
+        "interaction, 2,000 rows",
+        _study(y_of=lambda x, z, noise: 0.6 * x + 0.4 * z + 0.5 * x * z + noise, rows=2000),
+        lambda t: [t.x * t.z, t.x, t.z],
+        0.5,
+    ),
+    Scenario(
         "interaction, both hidden",
         _study(y_of=lambda x, z, noise: 0.6 * x + 0.4 * z + 0.3 * x * z + noise, hidden=("x", "z")),
         lambda t: [t.x * t.z, t.x, t.z],

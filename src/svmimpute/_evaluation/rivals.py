@@ -24,7 +24,8 @@ def by_name(rivals: Any, taken: Collection[str]) -> dict[str, Any]:
     for name, rival in pairs:
         if isinstance(rival, type) or not hasattr(rival, "fit_transform"):
             raise ValueError(
-                f"rivals= takes instances of scikit-learn imputers, such as KNNImputer(); got {rival!r}."
+                "rivals= takes instances of scikit-learn imputers, such as KNNImputer(); "
+                f"got {rival!r}."
             )
         if name in named or name in taken:
             raise ValueError(

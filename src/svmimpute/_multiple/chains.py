@@ -12,12 +12,13 @@ from .._inputs.encoding import Encoder, Floats, Indices
 from .._inputs.gaussian import Gaussian
 from .._progress import Progress
 from .curve import Curve
-from .knobs import K
 from .step import draw_values, fit_curve
 from .targets import Target, columns_in_play, make_target
 from .tuning import Recipe, tune
 
 SWEEPS = 5
+_STOCK_ROWS = 10_000
+_BATCH_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,6 @@ class Drawn:
     mean: Floats
     spread: Floats
     """Chains by sweeps, as `mean` is: the standard deviation of the values drawn."""
-    recipe: Recipe
 
 
 def run_chains(
@@ -50,13 +50,6 @@ def run_chains(
     with _tasks.one_blas_thread():
         ground = _Ground.survey(table, plan)
         pilot = ground.start(np.random.default_rng(pilot_seed))
-        if K.pilot:
-            rng = np.random.default_rng(pilot_seed)
-            for t in ground.targets:
-                v = draw_values(t, tune(t, pilot, rng, False), None, t.inputs(pilot), rng)
-                pilot[t.holes, ground.encoder.block(t.column)] = ground.encoder.codings[
-                    t.column
-                ].encode(v)
     progress.add(m * sweeps * len(ground.targets))
     recipes = _tasks.run(
         partial(_tune, pilot),
@@ -68,11 +61,11 @@ def run_chains(
     chain = partial(_run_chain, ground, recipes, sweeps, _Ticker(progress))
     chains = _tasks.run(chain, chain_seeds, n_jobs=n_jobs, progress=progress)
     drawn = {}
-    for i, (target, recipe) in enumerate(zip(ground.targets, recipes, strict=True)):
+    for i, target in enumerate(ground.targets):
         if target.column in plan.targets:
             moments = np.array([moments[i] for _, moments in chains])
             values = np.array([values[i] for values, _ in chains])
-            drawn[target.column] = Drawn(values, moments[..., 0], moments[..., 1], recipe)
+            drawn[target.column] = Drawn(values, moments[..., 0], moments[..., 1])
     return drawn
 
 
@@ -86,6 +79,8 @@ class _Ground:
     dims: Indices
     """The design columns in play, which the Gaussian covers."""
     gaussian: Gaussian
+    stock: Floats
+    """Some rows of those columns, completed and centred."""
     targets: tuple[Target, ...]
     """Every incomplete column in play. One that is only an input is drawn too, and not kept."""
 
@@ -99,19 +94,24 @@ class _Ground:
         targets = tuple(
             make_target(table, encoder, design, j, plan.inputs[j]) for j in columns if incomplete[j]
         )
-        return cls(encoder, design, dims, Gaussian.fit(design[:, dims], table.weights), targets)
+        cells = design[:, dims]
+        gaussian = Gaussian.fit(cells, table.weights)
+        chances = None if table.weights is None else table.weights / table.weights.sum()
+        rows = np.random.default_rng(0).choice(len(cells), _STOCK_ROWS, p=chances)
+        stock = gaussian.fill(cells[np.unique(rows)]) - gaussian.means[0]
+        return cls(encoder, design, dims, gaussian, stock, targets)
 
     def start(self, rng: np.random.Generator) -> NDArray[np.float32]:
         """A design whose holes take a random row's values, moved by the Gaussian to fit their own.
 
-        Conditional means would do no better than that for ever: two holes that determine each
-        other keep the values they start with, and so must start with the right spread.
+        Conditional means are too tame a start: two holes that determine each other keep the
+        values that they start with, and so must start with the right spread.
         """
         design = self.design.copy()
-        cells, mean = design[:, self.dims], self.gaussian.means[0]
-        others = self.gaussian.fill(cells)[rng.integers(len(cells), size=len(cells))] - mean
-        others *= K.noise
-        design[:, self.dims] = self.gaussian.fill(cells - others) + others
+        for first in range(0, len(design), _BATCH_ROWS):
+            batch = design[first : first + _BATCH_ROWS]
+            others = self.stock[rng.integers(len(self.stock), size=len(batch))]
+            batch[:, self.dims] = self.gaussian.fill(batch[:, self.dims] - others) + others
         return design
 
 
@@ -143,10 +143,11 @@ def _run_chain(
     curves: list[Curve | None] = [None] * len(recipes)
     values = [np.empty(0)] * len(recipes)
     moments = np.empty((len(recipes), sweeps, 2))
+    drawn_dims = set(ground.encoder.dims(target.column for target in ground.targets))
     for sweep in range(sweeps):
         for i, (target, recipe) in enumerate(zip(ground.targets, recipes, strict=True)):
             inputs = target.inputs(design)
-            if sweep in K.refit:
+            if sweep == 0 or (_is_refit(sweep) and not drawn_dims.isdisjoint(target.dims)):
                 curves[i] = fit_curve(target, recipe, inputs, rng)
             values[i] = draw_values(target, recipe, curves[i], inputs, rng)
             block = ground.encoder.codings[target.column].encode(values[i])
@@ -155,3 +156,8 @@ def _run_chain(
             moments[i, sweep] = unit * (values[i] / unit).mean(), unit * (values[i] / unit).std()
             tick()
     return values, moments
+
+
+def _is_refit(sweep: int) -> bool:
+    """SVRs are costly and their inputs settle, so they are refitted at 2, 6, 14 and so on."""
+    return (sweep + 2).bit_count() == 1

@@ -1,42 +1,40 @@
-"""The part of a column that a linear trend misses, as SVRs that never predict their own rows."""
+"""What a linear trend misses, as SVRs that never predict a row that they were trained on."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-import svmcore
+from svmcore import DecisionFunction, Kernel, KernelMatrix, Problem, Solution, solve
 
-from .. import _tasks
 from .._inputs.encoding import Floats
 from .._models.cells import Cells, split
-from .knobs import K
+from .._tasks import cancel_flag, check_cancelled
 
+_FOLDS = 4
 _CELL_ROWS = 2000
-_MOST_ROWS = 32_000
+_MOST_ROWS = 32_000  # a chain keeps each column's support vectors, so their number is capped
+# Loose, as the trend rescales the curve and the donors put back what it leaves out.
+_EPSILON = 0.2
+_TOL = 0.3
 
 
 @dataclass(frozen=True)
 class Smoothness:
     """An SVR's settings, for points and a target of unit variance."""
 
-    kernel: str
-    gamma: float
+    kernel: Kernel
     C: float
 
-    def matrix(self, points: Floats) -> svmcore.KernelMatrix:
-        return svmcore.KernelMatrix(points, svmcore.Kernel(self.kernel, gamma=self.gamma))
-
     def solve(
-        self, matrix: svmcore.KernelMatrix, y: Floats, weights: Floats, start: Floats | None = None
-    ) -> svmcore.Solution:
-        problem = svmcore.Problem.regression(
-            matrix, y, C=self.C * weights, epsilon=K.eps, squared=True
-        )
-        return svmcore.solve(problem, tol=K.tol, start=start, n_jobs=1, cancel=_tasks.cancel_flag())
+        self, matrix: KernelMatrix, y: Floats, weights: Floats, start: Floats | None = None
+    ) -> Solution:
+        problem = Problem.regression(matrix, y, self.C * weights, _EPSILON, squared=True)
+        return solve(problem, tol=_TOL, start=start, n_jobs=1, cancel=cancel_flag())
 
 
 def leading_parts(residuals: Floats, most: int) -> Floats:
-    """The principal components of the residuals that matter most, each of unit variance."""
+    """The largest principal components of the residuals, each of unit variance."""
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
     kept = np.flatnonzero(variances > max(1e-8, 0.05 * variances[-1]))[::-1][:most]
     return residuals @ (axes[:, kept] / np.sqrt(variances[kept]))
@@ -44,16 +42,18 @@ def leading_parts(residuals: Floats, most: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Cross-fitted SVRs. Donor i is in fold `folds[i]`, and that fold's SVRs have not seen it.
+    """Cross-fitted SVRs: donor i is predicted by those of fold `folds[i]`, which left it out.
 
-    So a donor's residual is as large as a hole's will be, and every observed row can be a donor.
+    Residuals on training rows are far too small to serve as noise. These are as large as the
+    errors at the holes, so every observed row can be a donor.
     """
 
     cells: Cells
-    functions: tuple[svmcore.DecisionFunction, ...]
+    functions: tuple[DecisionFunction, ...]
     """One for each cell, with an output for each part of the target and each fold."""
-    folds: np.ndarray
-    n_parts: int
+    folds: NDArray[np.int8]
+    evidence: float
+    """The z-score of the correlation between the best part and its held-out predictions."""
 
     @classmethod
     def fit(
@@ -66,40 +66,50 @@ class Curve:
     ) -> "Curve":
         order = rng.permutation(len(points))
         folds = np.empty(len(points), np.int8)
-        folds[order] = np.arange(len(points)) % K.folds
+        folds[order] = np.arange(len(points)) % _FOLDS
         sample = order[:_MOST_ROWS]
-        cells, members = split(points[sample], _CELL_ROWS)
-        functions = tuple(
-            _cross_fit(points[rows], parts[rows], weights[rows], folds[rows], smoothness)
-            for rows in (sample[within] for within in members)
-        )
-        return cls(cells, functions, folds, parts.shape[1])
+        points, parts, weights = points[sample], parts[sample], weights[sample]
+        cells, members = split(points, _CELL_ROWS)
+        functions, held = [], np.empty(parts.shape)
+        for rows in members:
+            function, held[rows] = _cross_fit(
+                points[rows], parts[rows], weights[rows], folds[sample[rows]], smoothness
+            )
+            functions.append(function)
+        held = (held - np.average(held, 0, weights)) * weights[:, None]
+        scores = (held * parts).sum(axis=0) / (np.linalg.norm(held, axis=0) + 1e-12)
+        return cls(cells, tuple(functions), folds, float(scores.max()))
 
     def __call__(self, points: Floats) -> Floats:
         """Predictions for the donors, which come first, and for the holes, by all the folds."""
-        predictions = np.empty((len(points), self.n_parts))
+        predictions = np.empty((len(points), len(self.functions[0].intercept) // _FOLDS))
         for cell, rows in self.cells.route(points):
-            _tasks.check_cancelled()
-            by_fold = self.functions[cell](points[rows], n_jobs=1)
-            by_fold = by_fold.reshape(len(rows), self.n_parts, K.folds)
+            check_cancelled()
+            by_fold = self.functions[cell](points[rows], n_jobs=1).reshape(len(rows), -1, _FOLDS)
             predictions[rows] = by_fold.mean(axis=2)
-            given = np.flatnonzero(rows < len(self.folds))
-            predictions[rows[given]] = by_fold[given, :, self.folds[rows[given]]]
+            donors = np.flatnonzero(rows < len(self.folds))
+            predictions[rows[donors]] = by_fold[donors, :, self.folds[rows[donors]]]
         return predictions
 
 
 def _cross_fit(
-    points: Floats, parts: Floats, weights: Floats, folds: np.ndarray, smoothness: Smoothness
-) -> svmcore.DecisionFunction:
-    matrix = smoothness.matrix(points)
-    coefs, intercepts = [], []
-    for part in parts.T:
+    points: Floats, parts: Floats, weights: Floats, folds: NDArray[np.int8], smoothness: Smoothness
+) -> tuple[DecisionFunction, Floats]:
+    """One cell's SVRs, which share their kernel values, and each row's held-out predictions."""
+    matrix = KernelMatrix(points, smoothness.kernel)
+    coefs, intercepts, held = [], [], np.empty(parts.shape)
+    for part, predicted in zip(parts.T, held.T, strict=True):
         start = None
-        for fold in range(K.folds):
+        for fold in range(_FOLDS):
             solution = smoothness.solve(matrix, part, weights * (folds != fold), start)
+            predicted[folds == fold] = solution.fitted[folds == fold]
             start = solution.coef
             coefs.append(solution.coef)
             intercepts.append(solution.intercept)
-    return svmcore.DecisionFunction(
-        matrix.kernel, points, np.column_stack(coefs), np.array(intercepts), tol=K.tol
+    coef = np.column_stack(coefs)
+    support = coef.any(axis=1)
+    support[0] = True  # a function needs a vector, even where the fit is a constant
+    function = DecisionFunction(
+        smoothness.kernel, points[support], coef[support], np.array(intercepts), _TOL
     )
+    return function, held

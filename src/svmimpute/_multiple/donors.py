@@ -1,5 +1,7 @@
 """For each hole, a donor: an observed row drawn from those most like it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,45 +9,71 @@ from .._inputs.encoding import Floats, Indices
 from .._models.cells import split
 from .._tasks import check_cancelled
 
+NEIGHBOURS = 7
 _CELL_ROWS = 2000
 _BATCH_CELLS = 200_000
 _TIE_BREAK = 0.01
 
 
-def nearest(places: Floats, n_donors: int, k: int, rng: np.random.Generator) -> Indices:
-    """For each place after the first `n_donors`, k of those first ones that lie near it.
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """Random weights on the donors, through which a draw carries the model's uncertainty.
 
-    The search is exact up to a few thousand donors, and beyond that keeps to one cell of them.
+    With gamma weights of shape a, a donor's share among k neighbours has the relative variance
+    (k − 1)/(ka + 1). That is 1 for a true resample, and less for the usual a = 1.
     """
-    # Without the random coordinates, all the holes of one kind would share the same k donors.
-    ties = _TIE_BREAK * rng.standard_normal((len(places), 3), dtype=np.float32)
-    points = np.hstack([(places - places.mean(axis=0)).astype(np.float32), ties])
+
+    luck: Floats
+    shape: float
+
+    @classmethod
+    def draw(cls, n_donors: int, variance: float, rng: np.random.Generator) -> "Bootstrap":
+        """Weights of mean 1 that give the shares this relative variance."""
+        shape = ((NEIGHBOURS - 1) / variance - 1) / NEIGHBOURS
+        return cls(rng.gamma(shape, 1 / shape, n_donors) + 1e-12, shape)
+
+    @property
+    def weights(self) -> Floats:
+        """The same luck at variance 1, for a fit to all the donors at once."""
+        return 1 + np.sqrt(self.shape) * (self.luck - 1)
+
+    def pick(self, candidates: Indices, merits: Floats, rng: np.random.Generator) -> Indices:
+        """One of each row's candidates; over many bootstraps, about in proportion to merit."""
+        # Luck often decides among so few, which flattens the odds. This power undoes that.
+        power = (NEIGHBOURS * self.shape + 1) / ((NEIGHBOURS - 1) * self.shape)
+        running = (merits**power * self.luck[candidates]).cumsum(axis=1)
+        passed = running < rng.random((len(running), 1)) * running[:, -1:]
+        return candidates[np.arange(len(running)), passed.sum(axis=1)]
+
+
+def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:
+    """For each place after the first `n_donors`, its nearest neighbours among those first ones.
+
+    With many donors the search keeps to one cell of them, so its cost is linear in the rows.
+    """
+    # Without the random coordinates, all the holes of one kind would share the same few donors.
+    points = np.empty((len(places), places.shape[1] + 3), np.float32)
+    points[:, :-3] = places - places.mean(axis=0)
+    points[:, -3:] = _TIE_BREAK * rng.standard_normal((len(places), 3), dtype=np.float32)
     donors, holes = points[:n_donors], points[n_donors:]
     cells, members = split(donors, _CELL_ROWS)
-    found = np.empty((len(holes), min(k, n_donors)), np.intp)
+    found = np.empty((len(holes), min(NEIGHBOURS, n_donors)), np.intp)
     for cell, rows in cells.route(holes):
-        check_cancelled()
         found[rows] = members[cell][_search(donors[members[cell]], holes[rows], found.shape[1])]
     return found
 
 
 def _search(donors: NDArray[np.float32], holes: NDArray[np.float32], k: int) -> Indices:
-    # ‖d‖²/2 − h·d orders the donors as their distance from h does, and is one product.
+    # ‖d‖²/2 − h·d orders the donors as their distance from h does, and is one matrix product.
     right = np.vstack([-donors.T, np.einsum("ij,ij->i", donors, donors) / 2])
     left = np.hstack([holes, np.ones((len(holes), 1), np.float32)])
     found = np.empty((len(holes), k), np.intp)
     step = _BATCH_CELLS // len(donors)
     for start in range(0, len(holes), step):
+        check_cancelled()
         distances = left[start : start + step] @ right
         rows = np.arange(len(distances))
-        for rank in range(k):  # for a small k, several times quicker than a partition
+        for rank in range(k):  # for a small k this is quicker than a partition
             found[start : start + step, rank] = best = distances.argmin(axis=1)
             distances[rows, best] = np.inf
     return found
-
-
-def pick(candidates: Indices, odds: Floats, rng: np.random.Generator) -> Indices:
-    """One candidate from each row, with chances in proportion to the odds."""
-    running = odds.cumsum(axis=1)
-    passed = running < rng.random((len(odds), 1)) * running[:, -1:]
-    return candidates[np.arange(len(odds)), passed.sum(axis=1)]

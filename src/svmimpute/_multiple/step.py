@@ -2,69 +2,67 @@
 
 import numpy as np
 
-from .._inputs.encoding import Floats
+from .._inputs.encoding import Floats, Indices
 from .curve import Curve, leading_parts
-from .donors import nearest, pick
-from .knobs import K
+from .donors import Bootstrap, nearest
 from .targets import Target
-from .trend import LEAST_PENALTY, Trend
+from .trend import Trend
 from .tuning import Recipe
+
+_MOST_PARTS = 3
+_LEAST_CHANCE = 0.03
 
 
 def fit_curve(
     target: Target, recipe: Recipe, inputs: Floats, rng: np.random.Generator
 ) -> Curve | None:
-    """SVRs for what the trend leaves of the donors' signals, if the recipe has any."""
+    """SVRs for what the trend leaves of the donors' signals; None if they predict nothing."""
     if recipe.smoothness is None:
         return None
     given = inputs[: target.n_donors]
-    trend = Trend.fit(given, target.signals, target.weights, recipe.penalty)
-    parts = leading_parts(target.signals - trend(given), K.pcs)
+    residuals = target.signals - Trend.fit(given, target.signals, target.weights)(given)
+    parts = leading_parts(residuals, _MOST_PARTS)
     if not parts.size:
         return None
-    return Curve.fit(given @ recipe.metric, parts, target.weights, recipe.smoothness, rng)
+    curve = Curve.fit(given @ recipe.metric, parts, target.weights, recipe.smoothness, rng)
+    return curve if curve.evidence > 0 else None
 
 
 def draw_values(
     target: Target, recipe: Recipe, curve: Curve | None, inputs: Floats, rng: np.random.Generator
 ) -> Floats:
+    """A value for each hole, given the inputs of the donors and then of the holes."""
     n = target.n_donors
     points = inputs @ recipe.metric
-    penalty = recipe.penalty
-    if curve is not None:
+    if curve is not None:  # as one more input, so that the trend undoes the SVR's shrinkage
         inputs = np.hstack([inputs, curve(points)])
-        penalty = np.append(penalty, [LEAST_PENALTY] * curve.n_parts)
-    luck = rng.gamma(K.shape, 1 / K.shape, n) + 1e-9
-    weights = target.weights * (1 + np.sqrt(K.shape) * (luck - 1))
-    predicted = Trend.fit(inputs[:n], target.signals, weights, penalty)(inputs)
+    bootstrap = Bootstrap.draw(n, _doubt(curve, n), rng)
+    predicted = Trend.fit(inputs[:n], target.signals, target.weights * bootstrap.weights)(inputs)
+    # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
-    places = np.hstack([points, predicted * ((K.cpw if target.grid is None else K.pw) / spread)])
-    candidates = nearest(places, n, K.k, rng)
-    odds = (target.weights ** ((K.k * K.shape + 1) / (K.k * K.shape - K.shape)) * luck)[candidates]
-    if K.kap:
-        odds = odds * np.arange(1.0, odds.shape[1] + 1) ** -K.kap
-    if K.tilt and (target.grid is None or target.grid.shape[1] == 2):
-        s = target.signals
-        if s.shape[1] == 1:
-            lo, hi = s.min(), s.max()
-            p = (predicted - lo) / (hi - lo + 1e-9)
-            p, level = np.hstack([1 - p, p]), (s[:, 0] > lo).astype(int)
-        else:
-            p, level = predicted, s.argmax(axis=1)
-        p = np.clip(p, K.tilt, 1)
-        odds = odds * (
-            np.take_along_axis(p[n:], level[candidates], 1) / p[candidates, level[candidates]]
-        )
-    donors = pick(candidates, odds, rng)
+    candidates = nearest(np.hstack([points, predicted / spread]), n, rng)
+    merits = target.weights[candidates]
     if target.grid is None:
-        return target.values[donors]
-    residuals = target.signals[:, 0] - predicted[:n, 0]
-    given = residuals[donors]
-    if K.scale:
-        size = np.abs(residuals)
-        scale = Trend.fit(
-            inputs[:n], (size / (size.mean() + 1e-12))[:, None], weights, 10.0 * inputs.shape[1]
-        )(inputs)[:, 0]
-        given = given * np.exp(np.clip(scale[n:] - scale[donors], -0.7, 0.7))
-    values, signals = target.grid
-    return values[np.searchsorted((signals[1:] + signals[:-1]) / 2, predicted[n:, 0] + given)]
+        merits *= _level_odds(target.signals, predicted, candidates)
+        return target.values[bootstrap.pick(candidates, merits, rng)]
+    donors = bootstrap.pick(candidates, merits, rng)
+    drawn = predicted[n:] + target.signals[donors] - predicted[donors]
+    return target.grid.nearest(drawn[:, 0])
+
+
+def _doubt(curve: Curve | None, n_donors: int) -> float:
+    """The variance of the donors' weights, where a plain bootstrap has 1.
+
+    A curve is least known at the edge of the data, where holes gather and few donors can correct
+    it. No resampling of those donors shows that error. The figures come from simulated coverage.
+    """
+    curved = 0.0 if curve is None else min(1.0, curve.evidence / 2)
+    return 1.1 + 1.2 * curved * min(1.0, 400 / n_donors)
+
+
+def _level_odds(signals: Floats, predicted: Floats, candidates: Indices) -> Floats:
+    """How much likelier each candidate's level is at the hole than it was in its own row."""
+    at_donors, at_holes = predicted[: len(signals)], predicted[len(signals) :]
+    there = np.einsum("ij,ij->i", at_donors, signals)[candidates]
+    here = np.column_stack([np.einsum("ij,ij->i", at_holes, signals[c]) for c in candidates.T])
+    return np.clip(here, _LEAST_CHANCE, 1) / np.clip(there, _LEAST_CHANCE, 1)

@@ -3,15 +3,28 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._coded import CodedTable, Plan
 from .._inputs.encoding import Encoder, Floats, Indices, NumberCoding
 from .._inputs.screening import screen
-from .knobs import K
 
 _MOST_INPUTS = 120
 _DONORS_PER_INPUT = 4
 _SCREENING_ROWS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The distinct values that a number was seen to take."""
+
+    values: Floats
+    midpoints: Floats
+    """Between the signals of neighbouring values. A signal is half a normal score, so a common
+    value, such as the zero of an amount, has a wide berth and is drawn as often as it occurs."""
+
+    def nearest(self, signals: Floats) -> Floats:
+        return self.values[np.searchsorted(self.midpoints, signals)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +42,8 @@ class Target:
     """Those values as they are regressed: one column for a number, several for a category."""
     weights: Floats
     """The donors' weights, with mean 1."""
-    grid: Floats | None
-    """A number's distinct values, rising, beside their signals. None for a category."""
+    grid: Grid | None
+    """None for a category, or a number with two values: a hole takes its donor's own value."""
 
     @property
     def n_donors(self) -> int:
@@ -40,7 +53,7 @@ class Target:
     def holes(self) -> Indices:
         return self.rows[self.n_donors :]
 
-    def inputs(self, design: np.ndarray) -> Floats:
+    def inputs(self, design: NDArray[np.float32]) -> Floats:
         return design[self.rows][:, self.dims].astype(np.float64)
 
 
@@ -56,7 +69,11 @@ def columns_in_play(table: CodedTable, plan: Plan) -> list[int]:
 
 
 def make_target(
-    table: CodedTable, encoder: Encoder, design: np.ndarray, column: int, inputs: tuple[int, ...]
+    table: CodedTable,
+    encoder: Encoder,
+    design: NDArray[np.float32],
+    column: int,
+    inputs: tuple[int, ...],
 ) -> Target:
     """Describe one column, given the design with NaN for its holes."""
     values, coding = table.values[:, column], encoder.codings[column]
@@ -68,14 +85,14 @@ def make_target(
     donors = np.flatnonzero(observed & (weights > 0))
     if not len(donors):
         donors, weights = np.flatnonzero(~empty), np.ones(len(values))
-    seen = values[donors]
-    grid = None
-    if isinstance(coding, NumberCoding):
-        signals = coding.encode(seen) if K.tblend else coding.standardise(seen)[:, None]
-        distinct, first = np.unique(seen, return_index=True)
-        grid = np.array([distinct, signals[first, 0]])
+    seen, grid = values[donors], None
+    distinct, first = np.unique(seen, return_index=True)
+    if len(distinct) <= 2:
+        signals = (seen[:, None] == distinct).astype(np.float64)
     else:
         signals = np.nan_to_num(coding.encode(seen))
+        if isinstance(coding, NumberCoding):
+            grid = Grid(distinct, (signals[first[1:], 0] + signals[first[:-1], 0]) / 2)
     return Target(
         column=column,
         rows=np.concatenate([donors, np.flatnonzero(holes)]),
@@ -88,7 +105,11 @@ def make_target(
 
 
 def _input_dims(
-    encoder: Encoder, design: np.ndarray, inputs: tuple[int, ...], donors: Indices, signals: Floats
+    encoder: Encoder,
+    design: NDArray[np.float32],
+    inputs: tuple[int, ...],
+    donors: Indices,
+    signals: Floats,
 ) -> Indices:
     """All the inputs, or the most telling ones where the donors are too few for all."""
     dims = encoder.dims(inputs)

@@ -1,4 +1,4 @@
-"""The linear part of a column's model."""
+"""The linear part of a column's model, which keeps slopes free of an SVR's shrinkage."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from .._inputs.encoding import Floats
 
-LEAST_PENALTY = 0.1
+_LEAST_PENALTY = 0.1  # enough for one-hot and collinear inputs, and too little to bias a slope
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,14 +18,14 @@ class Trend:
 
     @classmethod
     def fit(
-        cls, inputs: Floats, signals: Floats, weights: Floats, penalty: Floats | float
+        cls, inputs: Floats, signals: Floats, weights: Floats, penalty: float = _LEAST_PENALTY
     ) -> "Trend":
         shares = weights / weights.sum()
         centre = shares @ inputs
         root = np.sqrt(weights)[:, None]
-        rooted = (inputs - centre) * root
-        gram = rooted.T @ rooted
-        gram.ravel()[:: len(gram) + 1] += penalty
+        rooted = inputs - centre
+        rooted *= root
+        gram = rooted.T @ rooted + penalty * np.eye(len(centre))
         slopes = np.linalg.solve(gram, rooted.T @ (signals * root))
         return cls(slopes, shares @ signals - centre @ slopes)
 

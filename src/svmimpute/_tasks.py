@@ -62,12 +62,14 @@ def run(
         )
         # A task carries its data, and takes no arguments. joblib would scatter large arguments
         # over a Dask cluster, and scattered data cannot be made again when a worker is lost.
+        outputs = parallel(joblib.delayed(_Task(function, item, stop))() for item in items)
         try:
-            for result in parallel(joblib.delayed(_Task(function, item, stop))() for item in items):
+            for result in outputs:
                 results.append(result)
                 progress.step()
-        finally:
+        except BaseException as error:
             stop.set()
+            outputs.throw(error)  # raises it again, once joblib has dropped the waiting tasks
     return results
 
 
@@ -94,7 +96,7 @@ def check_cancelled() -> None:
         raise CancelledError
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Task:
     function: Callable[[Any], Any]
     item: Any

@@ -63,7 +63,8 @@ def study(job: Job, column: int) -> Study:
         return Study(Choice("baseline", {}, np.nan, metric, note=obstacle))
 
     trial = _Trial(job, column, rows, target)
-    errors, dropped = {"baseline": trial.judge.baseline_error}, {}
+    errors = {"baseline": trial.judge.baseline_error}
+    dropped: dict[str, str] = {}
     ranking = [job.settings.strategy]
     if job.settings.strategy == "auto":
         ranking, raced, dropped = trial.race()

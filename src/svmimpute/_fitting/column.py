@@ -63,7 +63,7 @@ def guess(
     guesses = np.full(len(rows), coding.typical)
     if model is None:
         return guesses
-    informed = view.known[rows][:, model.inputs.columns].any(axis=1)
+    informed = view.has_any(rows, model.inputs.columns)
     rows = rows[informed]
     found, weights = _predict(model, view, rows, n_jobs), np.full(len(rows), _GENERALIST_WEIGHT)
     for lacking, specialist in reversed(list(model.specialists.items())):

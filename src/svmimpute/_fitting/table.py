@@ -23,8 +23,8 @@ from .sweeps import Sweep, iterate, may_iterate, with_guesses
 
 Result = TypeVar("Result")
 
-_LARGE_DESIGN = 4_000_000
-"""Past so many cells the columns take turns and their parts share the cores, to bound memory."""
+_LONG_TABLE = 100_000
+"""Past so many rows the columns take turns and their parts share the cores, to bound memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,8 @@ class TableModel:
         """The table's values with every hole filled."""
         with one_blas_thread():
             view, holes = View.of(table, self.encoder), table.holes
-            current, guesses = view, {}
+            current = view
+            guesses: dict[int, Floats] = {}
             for sweep in self.sweeps:
                 if guesses:
                     current = with_guesses(view, holes, guesses, self.encoder)
@@ -78,7 +79,7 @@ class TableModel:
             inputs = Inputs(np.array(columns), dims, self.background.marginal(dims))
             rows = np.flatnonzero(holes[:, wanted].any(axis=1))
             means = inputs.read(view, rows, n_jobs).inputs
-            informed = view.known[rows][:, inputs.columns].any(axis=1)
+            informed = view.has_any(rows, inputs.columns)
             for j in wanted:
                 coding, here = self.encoder.codings[j], holes[rows, j]
                 start = np.searchsorted(dims, self.encoder.edges[j])
@@ -171,5 +172,5 @@ def _each_column(
     n_jobs: int | None,
     progress: Progress | None,
 ) -> list[Result]:
-    in_turn = view.design.size > _LARGE_DESIGN and len(view.design) > 50_000
+    in_turn = len(view.design) > _LONG_TABLE
     return run(function, tasks, n_jobs=n_jobs, progress=progress, in_turn=in_turn)

@@ -32,10 +32,10 @@ class Judge:
         cls, truth: Target, rest: Target, coding: NumberCoding | LevelCoding, related: bool
     ) -> "Judge":
         if truth.classes is None:
-            baseline = np.average(rest.values, weights=rest.weights)
+            baseline = float(np.average(rest.values, weights=rest.weights))
         else:
-            baseline = np.bincount(rest.values.astype(np.intp), rest.weights).argmax()
-        return cls(truth, coding, float(baseline), related)
+            baseline = float(np.bincount(rest.values.astype(np.intp), rest.weights).argmax())
+        return cls(truth, coding, baseline, related)
 
     @property
     def baseline_error(self) -> float:

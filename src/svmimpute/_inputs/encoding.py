@@ -30,6 +30,8 @@ class NumberCoding:
     spread: float
     fences: tuple[float, float]
     """A value outside these is wild: it is not learnt from, and as an input it is a hole."""
+    limits: tuple[float, float]
+    """The least and the greatest value that is not wild, in the column's own units."""
     knots: Floats
     """Standardised values, rising."""
     scores: Floats
@@ -51,6 +53,7 @@ class NumberCoding:
         fences = (float(low / unit - reach), float(high / unit + reach))
         scaled = _tame(seen, unit, fences)
         tame = ~np.isnan(scaled)
+        limits = (float(seen[tame].min()), float(seen[tame].max()))
         scaled, weights = scaled[tame], None if weights is None else weights[tame]
         if weights is not None and not weights.any():
             weights = None
@@ -59,7 +62,8 @@ class NumberCoding:
         ordered = (np.sort(scaled) - mean) / (spread or 1.0)
         knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)])
         ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")
-        return cls(unit, mean, spread, fences, knots, ndtri(ranks / (2 * len(ordered))))
+        scores = ndtri(ranks / (2 * len(ordered)))
+        return cls(unit, mean, spread, fences, limits, knots, scores)
 
     @property
     def width(self) -> int:
@@ -68,7 +72,7 @@ class NumberCoding:
     @property
     def typical(self) -> float:
         """The mean."""
-        return self.mean * self.unit
+        return float(self.restore(np.zeros(1))[0])
 
     def standardise(self, values: Floats) -> Floats:
         """Values in standard deviations from the mean, with NaN for the wild ones."""
@@ -80,7 +84,8 @@ class NumberCoding:
 
     def restore(self, standardised: Floats) -> Floats:
         """Undo `standardise`, staying within the range that was observed."""
-        return (self.clip(standardised) * self.spread + self.mean) * self.unit
+        with np.errstate(over="ignore", under="ignore"):
+            return np.clip((standardised * self.spread + self.mean) * self.unit, *self.limits)
 
     def encode(self, values: Floats) -> Floats:
         standardised = self.standardise(values)

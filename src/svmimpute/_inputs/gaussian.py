@@ -10,7 +10,7 @@ from .conditioning import Conditioner, batches
 from .encoding import Floats, Indices
 
 _SINGLE_ROUNDS = 4
-_MIXTURE_ROUNDS = 10
+_MIXTURE_ROUNDS = 6
 _SINGLE_ROWS = 10_000
 _MIXTURE_ROWS = 30_000
 _SINGLE_WORK = 4e9

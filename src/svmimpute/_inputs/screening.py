@@ -1,13 +1,14 @@
 """The inputs worth a model's attention, when a table has hundreds of columns."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .encoding import Floats, Indices
 
 _STAGES = 6
 
 
-def screen(cells: Floats, owners: Indices, signals: Floats, keep: int) -> Indices:
+def screen(cells: NDArray[np.floating], owners: Indices, signals: Floats, keep: int) -> Indices:
     """Choose `keep` of the columns, given each design column's owner and the target's signals.
 
     Each stage adds those that best explain what a linear fit on the earlier ones has left, so

@@ -35,6 +35,9 @@ class View:
         design = encoder.encode(table)
         return cls(table.values, design, ~np.isnan(design[:, encoder.edges[:-1]]))
 
+    def has_any(self, rows: Indices, columns: Indices) -> NDArray[np.bool_]:
+        return np.asarray(self.known[rows][:, columns].any(axis=1))
+
     def hiding(self, rows: Indices, hidden: NDArray[np.bool_], encoder: Encoder) -> "View":
         """These rows alone, with more holes."""
         design = self.design[rows]

@@ -13,8 +13,6 @@ from .target import ABSENT, Target
 
 Points = NDArray[np.float32]
 
-_CACHE_MB = 80
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -80,7 +78,7 @@ class Trainer:
     def _solve(self, recipe: Recipe, most: int | None) -> tuple[Floats, dict[int, Solution]]:
         """The score of each signal if it is constant, and a solution for each that is not."""
         if self._matrix is None or self._matrix.kernel != recipe.kernel:
-            self._matrix = KernelMatrix(self._points, recipe.kernel, _CACHE_MB)
+            self._matrix = KernelMatrix(self._points, recipe.kernel)
         signals, is_class = self._target.signals(most), self._target.classes is not None
         y, C = np.ones(len(self._points)), np.zeros(len(self._points))
         C[: len(signals)] = recipe.C * self._target.weights

@@ -9,8 +9,8 @@ from .._inputs.encoding import Floats
 
 _PROBES = 200
 _CHUNK_ROWS = 30_000
-_SURE_AXES = 16
-_DROPPED_SHARE = 0.01
+_SURE_AXES = 24
+_DROPPED_SHARE = 0.004
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Best guesses against other imputers: `python -m benchmarks.compare.guesses --help`."""

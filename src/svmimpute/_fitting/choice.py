@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from .._inputs.encoding import Floats, Indices
 from .._inputs.screening import screen
 from .._inputs.strategies import LEAST_ROWS, NothingToTrainOn, apply_strategy
 from .._models.estimators import Estimator
+from .._models.machines import Recipe
+from .._models.specialists import overrule, telling_inputs
 from .._models.svm import TunedSVM, tune_svm
 from .._models.target import Target
 from .._models.vote import Vote
@@ -24,7 +26,8 @@ _LEAST_HELD = 2
 _POOL_ROWS = 20_000
 """The most rows that the screening, the trend and the lookups see before the final fit."""
 _MOST_MACHINES = 64
-_TELLING_SHARE = 0.1
+_VOTE_NOTE = "too many levels for one SVM each, so nearby rows vote"
+_SHARED_HOLES = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +79,14 @@ def study(job: Job, column: int) -> Study:
         except NothingToTrainOn as reason:
             dropped[strategy] = str(reason)
             continue
+        specialists: dict[int, Learner] = {}
+        if strategy == "conditional":
+            specialists, guesses = trial.add_specialists(learner, guesses)
         tied = ranking if trial.complete else [strategy]
         errors |= dict.fromkeys(tied, trial.judge.claim(guesses))
         if trial.judge.beats_baseline(guesses):
-            note = "too many levels for one SVM each, so nearby rows vote" * isinstance(
-                learner, Vote
-            )
+            note = _VOTE_NOTE if isinstance(learner, Vote) else ""
             choice = Choice(strategy, errors, errors[strategy], metric, dropped, note)
-            specialists = trial.specialists(learner) if strategy == "conditional" else {}
             return Study(choice, trial.columns, learner, specialists)
         note = "no model was clearly better on held-out cells"
         break
@@ -150,32 +153,49 @@ class _Trial:
             ranking.sort(key=lambda name: name != "conditional")
         return ranking, {name: self.judge.claim(guesses[name]) for name in guesses}, dropped
 
-    def specialists(self, learner: Learner) -> dict[int, Learner]:
-        """Learners for the rows that lack one of the inputs which matter most.
+    def add_specialists(
+        self, learner: Learner, guesses: Floats
+    ) -> tuple[dict[int, Learner], Floats]:
+        """The specialists that the effort allows, and the held-out guesses with their help."""
+        job, (view, rows) = self._job, self._held
+        if not isinstance(learner, TunedSVM) or len(self.columns) < 2:
+            return {}, guesses
+        is_number = self._target.classes is None
+        pays = not job.effort.thrifty or (is_number and bool(learner.lookups))
+        n_optional = job.effort.specialists if pays else 0
+        # Where an input goes missing together with the target, a specialist is not optional.
+        rates = self._known.mean(axis=0) - view.known[rows][:, self.columns].mean(axis=0)
+        needed = self.columns[rates > _SHARED_HOLES]
+        if not n_optional and not len(needed):
+            return {}, guesses
 
-        Such rows are a small part of the training rows, and other inputs matter for them. Without
-        that input every row is like them, and the metric is learnt for them.
-        """
-        job, found = self._job, {}
-        if not job.effort.specialists or not isinstance(learner, TunedSVM) or len(self.columns) < 2:
-            return {}
         inputs, _ = apply_strategy(
             "conditional", self.columns, self._known, job.encoder, job.background
         )
-        doubts = inputs.read(*self._held).variances.mean(axis=0) * learner.metric.doubts
+        doubts = inputs.read(view, rows).variances.mean(axis=0) * learner.metric.doubts
         owners = np.repeat(self.columns, np.diff(job.encoder.edges)[self.columns])
-        by_column = np.bincount(owners, doubts)
-        for lacking in np.argsort(-by_column, kind="stable")[: job.effort.specialists].tolist():
-            if by_column[lacking] > _TELLING_SHARE * by_column.sum():
+        found, opinions = {}, []
+        settled = learner.recipe if job.effort.thrifty else None
+        for rank, lacking in enumerate(telling_inputs(doubts, owners)):
+            if rank < n_optional or lacking in needed:
                 with suppress(NothingToTrainOn):
-                    found[lacking] = self.attempt("conditional", without=lacking)[0]
-        return found
+                    found[lacking], special = self.attempt(
+                        "conditional", without=lacking, settled=settled
+                    )
+                    lack = ~view.known[rows, lacking]
+                    opinions.append((lack, special[lack]))
+        return found, overrule(guesses, opinions, is_number)
 
     def attempt(
-        self, strategy: str, quick: bool = False, without: int = -1
+        self, strategy: str, quick: bool = False, without: int = -1, settled: Recipe | None = None
     ) -> tuple[Learner, Floats]:
-        """A learner under this strategy, and its guesses at the held-out rows."""
+        """A learner under this strategy, and its guesses at the held-out rows.
+
+        It may go `without` one input, and take C and γ from a `settled` recipe.
+        """
         job, settings, kept = self._job, self._job.settings, self.columns != without
+        if settled is not None:
+            settings = replace(settings, C=settled.C, gamma=settled.kernel.gamma)
         inputs, shares = apply_strategy(
             strategy, self.columns[kept], self._known[:, kept], job.encoder, job.background
         )

@@ -8,13 +8,13 @@ import numpy as np
 from .._inputs.encoding import Floats, Indices, LevelCoding, NumberCoding
 from .._inputs.strategies import Inputs, View, apply_strategy
 from .._models.estimators import EstimatorModel
+from .._models.specialists import overrule
 from .._models.svm import SVMModel
 from .._models.vote import VoteModel
 from .choice import Learner, Study
 from .job import Job
 
 _CHUNK_ROWS = 250_000
-_GENERALIST_WEIGHT = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +65,13 @@ def guess(
         return guesses
     informed = view.has_any(rows, model.inputs.columns)
     rows = rows[informed]
-    found, weights = _predict(model, view, rows, n_jobs), np.full(len(rows), _GENERALIST_WEIGHT)
-    for lacking, specialist in reversed(list(model.specialists.items())):
-        part = ~view.known[rows, lacking]
-        special = _predict(specialist, view, rows[part], n_jobs)
-        if isinstance(coding, NumberCoding):  # a running mean over the models that suit the row
-            weights[part] += 1
-            found[part] += (special - found[part]) / weights[part]
-        else:
-            found[part] = special
+    opinions = []
+    for lacking, specialist in model.specialists.items():
+        lack = ~view.known[rows, lacking]
+        opinions.append((lack, _predict(specialist, view, rows[lack], n_jobs)))
+    found = overrule(
+        _predict(model, view, rows, n_jobs), opinions, isinstance(coding, NumberCoding)
+    )
     guesses[informed] = coding.restore(found) if isinstance(coding, NumberCoding) else found
     return guesses
 

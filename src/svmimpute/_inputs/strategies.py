@@ -27,8 +27,8 @@ class View:
     known: NDArray[np.bool_]
     """Rows by columns: whether the design has a value for the cell."""
     memo: dict[bytes, NDArray[np.float32]] | None = None
-    """If present, conditional inputs are worked out for all rows at once, and the last are kept.
-    One column's race, tuning, training and filling all read the same ones."""
+    """If present, conditional inputs are worked out for all rows at once and kept, since one
+    column's race, tuning, training and filling all read them. A long table keeps only the last."""
 
     @classmethod
     def of(cls, table: CodedTable, encoder: Encoder) -> "View":
@@ -78,7 +78,8 @@ class Inputs:
         else:
             key = self.dims.tobytes()
             if key not in view.memo:
-                view.memo.clear()
+                if view.design.size > _CHUNK_CELLS:
+                    view.memo.clear()
                 view.memo[key] = self._work_out(view, np.arange(len(view.design)), n_jobs)
             inputs, variances = view.memo[key].take(rows, axis=1)
         return Cases(inputs, variances, view.values, rows)

@@ -26,6 +26,8 @@ class Effort:
     """Half the width of the tube, in the same units."""
     specialists: int
     """The most extra models for a column, each for the rows that lack one telling input."""
+    thrifty: bool
+    """Whether specialists are kept for where they pay most: short tables' numbers with lookups."""
 
     def for_rows(self, n_rows: int) -> "Effort":
         """A longer table can afford more of what is done once, whatever its length."""
@@ -36,11 +38,12 @@ class Effort:
             held_rows=int(self.held_rows * growth),
             tuning_rows=min(int(self.tuning_rows * growth), self.cell_rows),
             metric_rounds=self.metric_rounds + (growth >= 2),
+            specialists=0 if self.thrifty and growth > 1 else self.specialists,
         )
 
 
 EFFORTS = {
-    "fast": Effort(1, 24, 400, 150, 500, 1, 3, 1000, 0.3, 0.15, 0),
-    "balanced": Effort(12, 40, 600, 300, 800, 1, 6, 2800, 0.15, 0.08, 0),
-    "thorough": Effort(32, 64, 1000, 1000, 1800, 2, 12, 3400, 0.05, 0.03, 3),
+    "fast": Effort(1, 24, 400, 150, 500, 1, 3, 1000, 0.3, 0.15, 0, True),
+    "balanced": Effort(12, 40, 600, 300, 800, 1, 6, 2800, 0.15, 0.08, 1, True),
+    "thorough": Effort(32, 64, 1000, 1000, 1800, 2, 12, 3400, 0.05, 0.03, 3, False),
 }

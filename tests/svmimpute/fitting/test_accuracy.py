@@ -103,3 +103,15 @@ def test_the_c_and_epsilon_that_the_user_sets_are_used(fill, hide, curved):
         len(f.model.sweeps[0][3].predictor.machines[0].vectors) for f in (wide_tube, searched)
     )
     assert few < many / 2
+
+
+def test_an_input_that_goes_missing_with_the_target_gets_a_specialist(fill):
+    """Column 1 gives the target away in every training row, and is absent from every other."""
+    rng = np.random.default_rng(0)
+    u, v = rng.uniform(-2, 2, size=(2, 800))
+    truth = np.column_stack([np.sin(2 * u) * v, np.sin(2 * u) * v, u, v])
+    holed = truth.copy()
+    holed[:200, :2] = np.nan
+    result = fill(holed, targets=[0], effort="fast")
+    assert list(result.model.sweeps[0][0].specialists) == [1]
+    assert result.error(truth, 0) < 0.25

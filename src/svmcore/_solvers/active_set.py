@@ -29,7 +29,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     coef, n_iter, idle, unbounded = start, 0, 0, False
     best_objective, best_gap, best = np.inf, np.inf, (start.copy(), problem.y)
     while True:
-        residual = problem.residual(coef)
+        residual = problem.residual(coef, limits.n_threads)
         gap = problem.kkt_gap(coef, residual)
         if gap <= limits.tol:
             return Outcome(coef, residual, n_iter)

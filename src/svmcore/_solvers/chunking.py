@@ -10,7 +10,6 @@ import numpy as np
 
 from svmcore._checks import Floats
 from svmcore._problem import Problem
-from svmcore._solution import CacheStats
 from svmcore._solvers import smo
 from svmcore._solvers.contract import Limits, Outcome
 from svmcore._solvers.violators import with_worst_violators
@@ -23,14 +22,13 @@ NEW_SHARE = 0.05
 
 def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     """Solve from the feasible `start`. An iteration is one SMO step inside a chunk."""
-    coef, n_iter, reason = start, 0, ""
-    counts = np.zeros(3, dtype=np.int64)
+    coef, done = start, Outcome(start, problem.y, 0)
     while True:
         limits.check_cancel()
-        residual = problem.residual(coef)
+        residual = problem.residual(coef, limits.n_threads)
         gap = problem.kkt_gap(coef, residual)
-        if gap <= limits.tol or reason:
-            return Outcome(coef, residual, n_iter, CacheStats(*counts.tolist()), reason)
+        if gap <= limits.tol or done.reason:
+            return replace(done, coef=coef, residual=residual)
 
         support = coef != 0
         count = max(MIN_NEW_ROWS, int(NEW_SHARE * len(coef)), int(support.sum()))
@@ -39,12 +37,9 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         chunk_limits = replace(
             limits,
             tol=max(0.9 * limits.tol, 0.02 * gap),
-            max_iter=-1 if limits.max_iter < 0 else limits.max_iter - n_iter,
+            max_iter=-1 if limits.max_iter < 0 else limits.max_iter - done.n_iter,
         )
-        chunk = smo.run(problem.subset(rows), coef[rows], chunk_limits)
-        reason = chunk.reason
-        if not reason and np.array_equal(chunk.coef, coef[rows]):
-            reason = "rounding error stopped its progress"
-        coef[rows] = chunk.coef
-        n_iter += chunk.n_iter
-        counts += (chunk.cache.hits, chunk.cache.misses, chunk.cache.evictions)
+        done = done.then(smo.run(problem.subset(rows), coef[rows], chunk_limits))
+        if not done.reason and np.array_equal(done.coef, coef[rows]):
+            done = replace(done, reason="rounding error stopped its progress")
+        coef[rows] = done.coef

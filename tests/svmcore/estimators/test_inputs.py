@@ -187,8 +187,9 @@ def test_the_layout_of_x_changes_neither_the_answer_nor_x(model, scores, kernel,
     X = np.round(2 * X)
     given = LAYOUTS[layout](X, tmp_path)
     before = contents(given)
-    reference = estimator(kernel=kernel, tol=1e-8).fit(X, y)
-    svm = estimator(kernel=kernel, tol=1e-8).fit(given, y)
+    # On whole numbers a pair's decision can be exactly zero, where its vote is a matter of chance.
+    raw = {"decision_function_shape": "ovo"} if estimator is SVC else {}
+    reference, svm = (estimator(kernel=kernel, tol=1e-8, **raw).fit(Z, y) for Z in (X, given))
     for fitted, new in ((svm, given), (svm, X), (reference, given)):
         assert_allclose(scores(fitted, new), scores(reference, X), atol=1e-6)
     np.testing.assert_equal(contents(given), before)

@@ -46,7 +46,7 @@ def test_overflow_is_an_error(task, solver):
 
 @pytest.mark.parametrize(("C", "tol"), [(1e6, 1e-3), (1.0, 1e-9), (1e6, 1e-9), (1.0, 1e-300)])
 def test_a_huge_c_or_a_tiny_tol_is_met_or_admitted(task, solver, epsilon, C, tol):
-    message = solve_honestly(task(40, epsilon, features=2, noise=1, C=C), tol, solver=solver)
+    message = solve_honestly(task(120, epsilon, features=2, noise=1, C=C), tol, solver=solver)
     assert not (message and (C, tol) == (1.0, 1e-9))
 
 

@@ -75,3 +75,8 @@ def test_many_bounded_rows_are_all_checked_before_stopping(task, epsilon):
     solution = book.solve()
     assert np.mean(np.abs(solution.coef) == 30) > 0.6
     assert book.gap(solution.coef) <= 1e-3
+
+
+def test_where_pair_steps_crawl_the_active_set_method_finishes(task, epsilon):
+    book = task(120, epsilon, features=2, noise=1, C=1e6)
+    assert book.gap(book.solve().coef) <= 1e-3

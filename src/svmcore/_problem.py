@@ -145,6 +145,10 @@ class Problem:
                 f"The hard margin (C=inf) is infeasible: this kernel cannot {cause}. Use {remedy}."
             )
 
+    def has_diverged(self, coef: Floats) -> bool:
+        """Whether β is on its way to overflow, as under an indefinite kernel with no bounds."""
+        return bool(np.abs(coef).max() > 1e50 * (1 + np.abs(self.y).max()))
+
     def best_stretch(self, coef: Floats, residual: Floats) -> float:
         """The factor, at least 1, by which it pays to lengthen a hard-margin β.
 

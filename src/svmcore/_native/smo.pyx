@@ -235,9 +235,12 @@ cdef class Smo:
 
         If the error bounds leave that open, rebuild in float64 the residual of every row that
         might reach the middle of the gap. No other row can be part of the largest violation.
+        A negative gap has no free row; then its ends set the intercept, and are checked.
         """
         cdef double gap = self.working_set.survey(self.everyone)
         cdef double middle = self.working_set.bottom + gap / 2
+        cdef double reach_up = min(middle, self.working_set.top)
+        cdef double reach_down = max(middle, self.working_set.bottom)
         cdef double top = -INFINITY, bottom = INFINITY, up, down, noise = 0
         cdef Rows doubtful = Rows(self.spare_rows, 0)
         cdef Py_ssize_t p, row
@@ -247,12 +250,12 @@ cdef class Smo:
             up = self.working_set.up[p] + self.drift * self.sensitivity[row]
             down = self.working_set.down[p] - self.drift * self.sensitivity[row]
             top, bottom = max(top, up), min(bottom, down)
-            if up >= middle or down <= middle:
+            if up >= reach_up or down <= reach_down:
                 doubtful.index[doubtful.count] = row
                 doubtful.count += 1
             self.add_term(row, self.dual.coef[row])
             noise += (2.0 ** -53 * self.dual.coef[row] * self.sensitivity[row]) ** 2
-        if top - bottom <= self.tol:
+        if top - bottom - min(gap, 0.0) <= self.tol:
             return True
         self.source.sum_afresh(self.terms, doubtful, self.instructions.float64)
         for p in range(doubtful.count):

@@ -6,7 +6,6 @@ import numpy as np
 
 from svmcore import _native
 from svmcore._checks import Floats
-from svmcore._kernels import OVERFLOW
 from svmcore._problem import Problem
 from svmcore._solution import CacheStats
 from svmcore._solvers.contract import Limits, Outcome
@@ -17,6 +16,7 @@ _MOST_FREE_ROWS_FOR_NEWTON = 700
 _REASONS = {
     "reached": "",
     "out_of_steps": "it reached max_iter",
+    "overflow": "the coefficients grew towards overflow, and were put back to zero",
     "rounding": "float64 rounding error is as large as tol",
 }
 
@@ -37,6 +37,8 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     outcome = _descend(problem, start, limits, min(spell, max_steps), float32=True)
     while outcome.reason:
         coef = outcome.coef
+        if outcome.reason == _REASONS["overflow"] or problem.has_diverged(coef):
+            return _give_up(problem, outcome)
         residual = problem.residual(coef, limits.n_threads)
         outcome = replace(outcome, residual=residual)
         problem.check_feasible(coef, residual)
@@ -58,6 +60,15 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         float32 = steps_at_best == outcome.n_iter
         outcome = outcome.then(_descend(problem, coef, limits, steps, float32))
     return outcome
+
+
+def _give_up(problem: Problem, outcome: Outcome) -> Outcome:
+    """β is on its way to overflow. Its direction may still prove a hard margin infeasible."""
+    if np.isfinite(outcome.coef).all():
+        direction = outcome.coef / np.abs(outcome.coef).max()
+        problem.check_feasible(direction, problem.residual(direction))
+    zeros = np.zeros(len(problem.y))
+    return replace(outcome, coef=zeros, residual=problem.y, reason=_REASONS["overflow"])
 
 
 def _hand_over(problem: Problem, outcome: Outcome, limits: Limits) -> Outcome:
@@ -91,8 +102,6 @@ def _descend(
         )
         status = smo.run(limits.tol, max_steps, float32 and fits_float32(problem, limits.tol))
         after = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
-    if status == "overflow":
-        raise ValueError(OVERFLOW + " A kernel that is not positive semi-definite can do this too.")
     used = CacheStats(after[0] - before[0], after[1] - before[1], after[2] - before[2])
     return Outcome(coef, residual, smo.n_steps, used, _REASONS[status])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from svmcore._checks import Floats, as_points, is_sparse
+from svmcore._checks import as_points, is_sparse
 from svmcore._kernels import Kernel
 
 # The eigenvalues of this many points take about ten seconds, and the time grows as the cube.
@@ -38,7 +38,7 @@ class MercerCheck:
 
     symmetric: bool
     positive_semidefinite: bool
-    eigenvalues: Floats
+    eigenvalues: np.ndarray
     asymmetry: float
 
     def __bool__(self) -> bool:

@@ -47,7 +47,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         if reason := _reason_to_stop(n_iter, idle, unbounded, free):
             return Outcome(*best, n_iter, reason=reason)
 
-        count = max(MIN_CANDIDATES, np.count_nonzero(free) // 2)
+        count = max(MIN_CANDIDATES, int(free.sum()) // 2)
         rows = with_worst_violators(problem, coef, residual, free, count)
         block = _Block(problem, rows, coef[rows], residual[rows])
         steps = STEPS_PER_ROW * len(rows)

@@ -9,7 +9,8 @@ from scipy.special import stdtr
 from .._inputs.encoding import Floats, LevelCoding, NumberCoding
 from .._models.target import Target
 
-_SURE_Z = 3.0
+_SURE_Z = 3.3
+_SURE_LOG_RATIO = 7.0
 _CLEAR_Z = 2.5
 _CLEAR_SHARE = 0.05
 _FEW_ROWS = 50
@@ -49,9 +50,12 @@ class Judge:
         return loss
 
     def beats_baseline(self, guesses: Floats) -> bool:
-        return self.error(guesses) <= self.baseline_error and (
-            self.related or self._agreement(guesses) > _SURE_Z
-        )
+        error, baseline_error = self.error(guesses), self.baseline_error
+        # A handful of rows cannot agree by many standard errors, but can pass a likelihood ratio.
+        decisive = baseline_error * np.exp(-_SURE_LOG_RATIO / len(guesses))
+        if self.truth.classes is None and error < decisive:
+            return True
+        return error <= baseline_error and (self.related or self._agreement(guesses) > _SURE_Z)
 
     def claim(self, guesses: Floats) -> float:
         """The error to report. A gain that chance could explain is not claimed."""
@@ -100,7 +104,7 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:
     squared = np.minimum((x.T @ y) ** 2 / (variances * counts[:, None] + 1e-9), 1 - 1e-9)
     t = np.sqrt(freedom * squared / (1 - squared)) * (counts > 2)[:, None]
     p_value = 2 * stdtr(freedom[:, 0], -t.max(axis=1)).min() * t.size
-    return bool(p_value < max(0.001, 0.3 / len(y)))
+    return bool(p_value < max(0.0003, 3 / len(y) ** 1.6))
 
 
 def like_the_holes(

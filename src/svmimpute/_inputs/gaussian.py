@@ -12,7 +12,7 @@ from .encoding import Floats, Indices
 _SINGLE_ROUNDS = 4
 _MIXTURE_ROUNDS = 6
 _SINGLE_ROWS = 10_000
-_MIXTURE_ROWS = 30_000
+_MIXTURE_ROWS = 12_000
 _SINGLE_WORK = 4e9
 """The sum over rounds and rows of holes³ that EM may spend; wide tables get fewer rounds."""
 _PRIOR_ROWS = 5.0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 _GROWTH_ROWS = 8000
 _MOST_GROWTH = 3.0
 _MOST_COMPONENTS = 32
+_THRIFTY_CELL_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,20 @@ class Effort:
     specialists: int
     """The most extra models for a column, each for the rows that lack one telling input."""
     thrifty: bool
-    """Whether specialists are kept for where they pay most: short tables' numbers with lookups."""
+    """Whether only numbers with lookups get specialists, and a long table none and smaller cells."""
 
     def for_rows(self, n_rows: int) -> "Effort":
         """A longer table can afford more of what is done once, whatever its length."""
         growth = min(max(n_rows / _GROWTH_ROWS, 1.0), _MOST_GROWTH)
+        saving = self.thrifty and growth > 1
         return replace(
             self,
             components=min(int(self.components * growth), _MOST_COMPONENTS),
-            held_rows=int(self.held_rows * growth),
-            tuning_rows=min(int(self.tuning_rows * growth), self.cell_rows),
+            held_rows=int(self.held_rows * growth**0.5),
+            tuning_rows=min(int(self.tuning_rows * growth**0.7), self.cell_rows),
             metric_rounds=self.metric_rounds + (growth >= 2),
-            specialists=0 if self.thrifty and growth > 1 else self.specialists,
+            cell_rows=min(self.cell_rows, _THRIFTY_CELL_ROWS) if saving else self.cell_rows,
+            specialists=0 if saving else self.specialists,
         )
 
 

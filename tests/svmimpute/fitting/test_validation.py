@@ -61,3 +61,9 @@ def test_held_out_rows_reach_the_rate_of_holes_in_the_rows_to_fill():
     wanted = rng.random((5000, 3)) > [0.7, 0.2, 0.1]
     left = known & ~like_the_holes(known, wanted, rng)
     np.testing.assert_allclose(1 - left.mean(axis=0), [0.7, 0.2, 0.5], atol=0.025)
+
+
+def test_a_curve_with_no_correlation_is_trusted_in_a_short_table(fill, hide):
+    x = np.linspace(-1, 1, 40)
+    truth = np.column_stack([x**2, x])
+    assert fill(hide(truth, columns=[0])).error(truth, 0) < 0.3

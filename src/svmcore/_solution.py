@@ -54,7 +54,7 @@ class Solution:
     intercept : float
     fitted : ndarray
         The function's values at the training rows. These, and the figures made from them, may
-        carry float32 rounding, but never so much that a gap beyond `tol` passes as converged.
+        carry float32 rounding of up to about `tol`; that never lets a larger gap pass.
     converged : bool
         Whether the KKT gap, in float64, is within `tol`.
     kkt_gap : float

@@ -236,11 +236,13 @@ cdef class Smo:
         If the error bounds leave that open, rebuild in float64 the residual of every row that
         might reach the middle of the gap. No other row can be part of the largest violation.
         A negative gap has no free row; then its ends set the intercept, and are checked.
+        So is any row whose likely error exceeds `tol`, for the sake of the fitted values.
         """
         cdef double gap = self.working_set.survey(self.everyone)
         cdef double middle = self.working_set.bottom + gap / 2
         cdef double reach_up = min(middle, self.working_set.top)
         cdef double reach_down = max(middle, self.working_set.bottom)
+        cdef double too_sensitive = self.tol / sqrt(self.noise_squared)
         cdef double top = -INFINITY, bottom = INFINITY, up, down, noise = 0
         cdef Rows doubtful = Rows(self.spare_rows, 0)
         cdef Py_ssize_t p, row
@@ -250,7 +252,7 @@ cdef class Smo:
             up = self.working_set.up[p] + self.drift * self.sensitivity[row]
             down = self.working_set.down[p] - self.drift * self.sensitivity[row]
             top, bottom = max(top, up), min(bottom, down)
-            if up >= reach_up or down <= reach_down:
+            if up >= reach_up or down <= reach_down or self.sensitivity[row] > too_sensitive:
                 doubtful.index[doubtful.count] = row
                 doubtful.count += 1
             self.add_term(row, self.dual.coef[row])

@@ -169,7 +169,7 @@ class Problem:
         with np.errstate(over="ignore", invalid="ignore"):
             size = np.abs(coef) @ np.sqrt(np.abs(self.matrix._diagonal))
             gain = self.y @ coef - self.epsilon * np.abs(coef).sum()
-            return gain, coef @ (self.y - residual), _ROUNDING_LEVEL * size**2
+            return gain, float(coef @ (self.y - residual)), _ROUNDING_LEVEL * size**2
 
 
 def _as_prices(C: Any, n_rows: int) -> Floats:

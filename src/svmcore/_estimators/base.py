@@ -61,8 +61,8 @@ class BaseSVM(BaseEstimator):
         try:
             self._fit(X, y, sample_weight)
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__.clear()
+            self.__dict__.update(before)
             raise
         return self
 
@@ -109,7 +109,7 @@ class BaseSVM(BaseEstimator):
         # scikit-learn's validation takes longer than a small fit; plain arrays need little of it.
         if _is_plain(X, 2, "fiu") and _is_plain(y, 1, "fiubU") and len(X) == len(y):
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, order="C")
         if y.dtype.kind == "f":

@@ -134,7 +134,7 @@ class SVC(ClassifierMixin, BaseSVM):
         training = self._check_training()
         X, y, weights = self._check_data(X, y, sample_weight)
         classes, labels = _find_classes(y)
-        totals = np.bincount(labels, weights)
+        totals = np.bincount(labels, weights).astype(np.float64)
         class_weight = self._weigh_classes(classes, totals)
 
         is_present = (totals > 0) & (class_weight > 0)

@@ -65,6 +65,8 @@ class Evaluation:
     def _average(self, method: str, field: str) -> float:
         values = [getattr(score, field) for score in self.scores if score.method == method]
         known = [value for value in values if not math.isnan(value)]
+        if field == "mean_bias":  # too high in one column does not make up for too low in another
+            known = [abs(value) for value in known]
         return sum(known) / len(known) if known else math.nan
 
     def _tables(self) -> list[tuple[str, list[list[str]], int]]:
@@ -77,7 +79,7 @@ class Evaluation:
             labels = [shorten(show(score.column), 32), score.metric] if first else ["", ""]
             figures = _figures(*(getattr(score, field) for field in fields))
             detail.append([*labels, show(score.method), number(score.error), *figures])
-        overall = [["method", *header, "seconds"]]
+        overall = [["method", *header[:2], "|mean bias|", header[3], "seconds"]]
         for method, seconds in self.seconds.items():
             figures = _figures(*(self._average(method, field) for field in fields))
             overall.append([show(method), *figures, f"{seconds:.2f}"])

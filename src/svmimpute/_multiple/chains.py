@@ -90,9 +90,11 @@ class _Ground:
         design = encoder.encode(table)
         columns = columns_in_play(table, plan)
         dims = encoder.dims(columns)
-        incomplete = table.holes.any(axis=0)
+        incomplete = set(np.flatnonzero(table.holes.any(axis=0)))
         targets = tuple(
-            make_target(table, encoder, design, j, plan.inputs[j]) for j in columns if incomplete[j]
+            make_target(table, encoder, design, j, plan.inputs[j])
+            for j in columns
+            if j in incomplete
         )
         cells = design[:, dims]
         gaussian = Gaussian.fit(cells, table.weights)

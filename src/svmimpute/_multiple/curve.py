@@ -108,7 +108,6 @@ def _cross_fit(
             intercepts.append(solution.intercept)
     coef = np.column_stack(coefs)
     support = coef.any(axis=1)
-    support[0] = True  # a function needs a vector, even where the fit is a constant
     function = DecisionFunction(
         smoothness.kernel, points[support], coef[support], np.array(intercepts), _TOL
     )

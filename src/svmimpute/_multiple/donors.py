@@ -14,40 +14,44 @@ _CELL_ROWS = 2000
 _BATCH_CELLS = 200_000
 _TIE_BREAK = 0.01
 
+# With gamma weights of shape a, a donor's share among k neighbours has the relative variance
+# (k − 1)/(ka + 1). A true resample has 1, and the usual a = 1 falls short of it. Here it is 1.1,
+# for a little of the error that resampling does not show.
+_SHAPE = ((NEIGHBOURS - 1) / 1.1 - 1) / NEIGHBOURS
+# Luck often decides among so few, which flattens the odds. This power of a merit undoes that.
+_MERIT_POWER = (NEIGHBOURS * _SHAPE + 1) / ((NEIGHBOURS - 1) * _SHAPE)
+
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
-    """Random weights on the donors, through which a draw carries the model's uncertainty.
-
-    With gamma weights of shape a, a donor's share among k neighbours has the relative variance
-    (k − 1)/(ka + 1). That is 1 for a true resample, and less for the usual a = 1.
-    """
+    """Random weights on the donors, through which a draw carries the model's uncertainty."""
 
     luck: Floats
-    shape: float
 
     @classmethod
-    def draw(cls, n_donors: int, variance: float, rng: np.random.Generator) -> "Bootstrap":
-        """Weights of mean 1 that give the shares this relative variance."""
-        shape = ((NEIGHBOURS - 1) / variance - 1) / NEIGHBOURS
-        return cls(rng.gamma(shape, 1 / shape, n_donors) + 1e-12, shape)
+    def draw(cls, n_donors: int, rng: np.random.Generator) -> "Bootstrap":
+        return cls(rng.gamma(_SHAPE, 1 / _SHAPE, n_donors) + 1e-12)
 
     @property
     def weights(self) -> Floats:
         """The same luck at variance 1, for a fit to all the donors at once."""
-        return 1 + np.sqrt(self.shape) * (self.luck - 1)
+        return 1 + np.sqrt(_SHAPE) * (self.luck - 1)
 
-    def pick(self, candidates: Indices, merits: Floats, rng: np.random.Generator) -> Indices:
-        """One of each row's candidates; over many bootstraps, about in proportion to merit."""
-        # Luck often decides among so few, which flattens the odds. This power undoes that.
-        power = (NEIGHBOURS * self.shape + 1) / ((NEIGHBOURS - 1) * self.shape)
-        running = (merits**power * self.luck[candidates]).cumsum(axis=1)
+    def pick(
+        self, candidates: Indices, merits: Floats, doubt: Floats, rng: np.random.Generator
+    ) -> Indices:
+        """One of each row's candidates; over many bootstraps, about in proportion to merit.
+
+        Where `doubt` is above 1 the luckiest wins more often, so that the chains differ more.
+        """
+        odds = (merits**_MERIT_POWER * self.luck[candidates]) ** doubt[:, None]
+        running = odds.cumsum(axis=1)
         passed = running < rng.random((len(running), 1)) * running[:, -1:]
         return candidates[np.arange(len(running)), passed.sum(axis=1)]
 
 
 def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:
-    """For each place after the first `n_donors`, its nearest neighbours among those first ones.
+    """For each place after the first `n_donors`, its neighbours among those, nearest first.
 
     With many donors the search keeps to one cell of them, so its cost is linear in the rows.
     """

@@ -1,7 +1,7 @@
 """Rubin's rules: one estimate and one honest variance from the analyses of m completed tables."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from .analyses import Analyses, from_arrays, from_results
 
 Figure = float | NDArray[np.float64]
 
+_FIGURES = ("estimate", "std_error", "df", "fmi", "ci_low", "ci_high", "p_value")
 # As in mice, which keeps the degrees of freedom finite when the m estimates agree.
 _LEAST_MISSING_SHARE = 1e-4
 
@@ -71,7 +72,7 @@ class Pooled:
     p_value: Figure
     names: tuple[Hashable, ...]
     confidence: float
-    _analyses: Analyses = field(kw_only=True)
+    _analyses: Analyses
 
     def wald_test(self, terms: Iterable[Hashable] | str, null: ArrayLike = 0.0) -> WaldTest:
         """Test that several coefficients equal `null` together, as mice's `D1` does.
@@ -133,8 +134,7 @@ class Pooled:
         >>> pool([1.0, 3.0], [0.5, 0.5]).to_dict()["estimate"]
         [2.0]
         """
-        figures = ("estimate", "std_error", "df", "fmi", "ci_low", "ci_high", "p_value")
-        columns = {name: np.atleast_1d(getattr(self, name)).tolist() for name in figures}
+        columns = {name: np.atleast_1d(getattr(self, name)).tolist() for name in _FIGURES}
         return {"term": list(self.names), **columns}
 
     def __repr__(self) -> str:
@@ -207,10 +207,12 @@ def pool(
     with np.errstate(divide="ignore", invalid="ignore"):
         p_value = 2 * special.stdtr(df, -np.abs(estimate) / std_error)
 
-    figures: list[Any] = [estimate, std_error, df, fmi, estimate - reach, estimate + reach, p_value]
-    if analyses.scalar:
-        figures = [float(figure[0]) for figure in figures]
-    return Pooled(*[*figures, analyses.names, confidence], _analyses=analyses)
+    arrays = (estimate, std_error, df, fmi, estimate - reach, estimate + reach, p_value)
+    figures = {
+        name: float(array[0]) if analyses.scalar else array
+        for name, array in zip(_FIGURES, arrays, strict=True)
+    }
+    return Pooled(**figures, names=analyses.names, confidence=confidence, _analyses=analyses)
 
 
 def _barnard_rubin(m: int, missing_share: Any, df_complete: float) -> Any:

@@ -11,6 +11,9 @@ from .tuning import Recipe
 
 _MOST_PARTS = 3
 _LEAST_CHANCE = 0.03
+_MOST_DOUBT = 5.0
+# Without any curve the evidence is about −2, as the folds' residuals pull against each other.
+_SOME_EVIDENCE, _CLEAR_EVIDENCE = -0.5, 1.0
 
 
 def fit_curve(
@@ -25,7 +28,7 @@ def fit_curve(
     if not parts.size:
         return None
     curve = Curve.fit(given @ recipe.metric, parts, target.weights, recipe.smoothness, rng)
-    return curve if curve.evidence > 0 else None
+    return curve if curve.evidence > _SOME_EVIDENCE else None
 
 
 def draw_values(
@@ -36,28 +39,33 @@ def draw_values(
     points = inputs @ recipe.metric
     if curve is not None:  # as one more input, so that the trend undoes the SVR's shrinkage
         inputs = np.hstack([inputs, curve(points)])
-    bootstrap = Bootstrap.draw(n, _doubt(curve, n), rng)
+    bootstrap = Bootstrap.draw(n, rng)
     predicted = Trend.fit(inputs[:n], target.signals, target.weights * bootstrap.weights)(inputs)
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
-    candidates = nearest(np.hstack([points, predicted / spread]), n, rng)
+    places = np.hstack([points, predicted / spread])
+    candidates = nearest(places, n, rng)
+    doubt = _doubt(curve, reach=np.linalg.norm(places[n:] - places[candidates[:, -1]], axis=1))
     merits = target.weights[candidates]
     if target.grid is None:
         merits *= _level_odds(target.signals, predicted, candidates)
-        return target.values[bootstrap.pick(candidates, merits, rng)]
-    donors = bootstrap.pick(candidates, merits, rng)
+        return target.values[bootstrap.pick(candidates, merits, doubt, rng)]
+    donors = bootstrap.pick(candidates, merits, doubt, rng)
     drawn = predicted[n:] + target.signals[donors] - predicted[donors]
     return target.grid.nearest(drawn[:, 0])
 
 
-def _doubt(curve: Curve | None, n_donors: int) -> float:
-    """The variance of the donors' weights, where a plain bootstrap has 1.
+def _doubt(curve: Curve | None, reach: Floats) -> Floats:
+    """For each hole 1, or more where the relation curves and its donors are unusually far.
 
     A curve is least known at the edge of the data, where holes gather and few donors can correct
-    it. No resampling of those donors shows that error. The figures come from simulated coverage.
+    it. Resampling those donors does not show that error, and intervals would be too narrow.
     """
-    curved = 0.0 if curve is None else min(1.0, curve.evidence / 2)
-    return 1.1 + 1.2 * curved * min(1.0, 400 / n_donors)
+    if curve is None:
+        return np.ones(len(reach))
+    curved = np.interp(curve.evidence, [_SOME_EVIDENCE, _CLEAR_EVIDENCE], [0, 1])
+    remote = np.clip(reach / (np.median(reach) + 0.01) - 1, 0, 1)
+    return 1 + (_MOST_DOUBT - 1) * curved * remote
 
 
 def _level_odds(signals: Floats, predicted: Floats, candidates: Indices) -> Floats:

@@ -59,12 +59,12 @@ class Target:
 
 def columns_in_play(table: CodedTable, plan: Plan) -> list[int]:
     """The targets, their inputs, and the inputs of those inputs that have holes themselves."""
-    incomplete = table.holes.any(axis=0)
+    incomplete = set(np.flatnonzero(table.holes.any(axis=0)))
     reached, pending = set(plan.targets), list(plan.targets)
     while pending:
         new = set(plan.inputs[pending.pop()]) - reached
         reached |= new
-        pending += [column for column in new if incomplete[column]]
+        pending += new & incomplete
     return sorted(reached)
 
 

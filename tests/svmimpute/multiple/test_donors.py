@@ -20,14 +20,22 @@ def test_tied_donors_are_all_called_on(n_donors):
     assert len(np.unique(found)) > 0.9 * n_donors
 
 
-@pytest.mark.parametrize("variance", [1.0, 2.0])
-def test_a_donors_share_varies_as_asked_and_follows_its_merit(variance):
-    rng = np.random.default_rng(0)
+@pytest.fixture
+def neighbourhoods():
+    """Many sets of candidates that share no donor, and one bootstrap of them all."""
     candidates = np.arange(30_000 * NEIGHBOURS).reshape(-1, NEIGHBOURS)
-    bootstrap = Bootstrap.draw(candidates.size, variance, rng)
+    return candidates, Bootstrap.draw(candidates.size, np.random.default_rng(0))
+
+
+def test_a_donors_weight_varies_as_its_count_in_a_resample_does(neighbourhoods):
+    candidates, bootstrap = neighbourhoods
     luck = bootstrap.luck[candidates]
-    assert (luck / luck.mean(axis=1, keepdims=True)).var() == pytest.approx(variance, rel=0.03)
-    assert bootstrap.weights.var() == pytest.approx(1, rel=0.05)
-    merits = np.array([0, 1, 1, 1, 2, 2, 3.0])
-    picked = bootstrap.pick(candidates, np.tile(merits, (30_000, 1)), rng) % NEIGHBOURS
-    assert np.bincount(picked) / 30_000 == pytest.approx(merits / 10, rel=0.1)
+    assert 1 < (luck / luck.mean(axis=1, keepdims=True)).var() < 1.15
+    assert (bootstrap.weights.mean(), bootstrap.weights.var()) == pytest.approx((1, 1), rel=0.03)
+
+
+def test_donors_are_picked_about_in_proportion_to_merit(neighbourhoods):
+    candidates, bootstrap = neighbourhoods
+    merits, doubt = np.array([0, 1, 1, 1, 2, 2, 3.0]), np.ones(len(candidates))
+    picked = bootstrap.pick(candidates, merits, doubt, np.random.default_rng(1)) % NEIGHBOURS
+    assert np.bincount(picked) / len(picked) == pytest.approx(merits / 10, rel=0.1)

@@ -126,7 +126,7 @@ class _Trial:
         self.columns = columns
 
         to_fill = view.known[job.holes[:, column]]
-        hidden = like_the_holes(view.known[rows[:n_held]], to_fill, job.rng(column, 1))
+        hidden = like_the_holes(view.known[rows[:n_held]], to_fill, job.rng(1))
         self._held = view, rows[:n_held]
         if hidden[:, columns].any():
             self._held = view.hiding(rows[:n_held], hidden, encoder), np.arange(n_held)

@@ -69,7 +69,10 @@ class Job:
         """The rows that a column can learn from, shuffled, and its values there."""
         coding = self.encoder.codings[column]
         usable = self.view.known[:, column] & ~np.isnan(self.view.values[:, column])
-        rows = self.rng(column).permutation(np.flatnonzero(usable & (self.weights > 0)))
+        # Every column filters the same shuffle. So one more hole, or another order of the columns,
+        # leaves nearly the same rows held out, and the fills barely move.
+        order = self.rng(0).permutation(len(usable))
+        rows = order[(usable & (self.weights > 0))[order]]
         values, weights = self.view.values[rows, column], self.weights[rows]
         weights = weights / weights.mean() if len(rows) else weights
         if isinstance(coding, NumberCoding):

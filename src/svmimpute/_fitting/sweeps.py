@@ -105,6 +105,8 @@ def _hide(job: Job) -> tuple[Job, dict[int, tuple[Indices, Judge]]]:
     judges = {}
     for j in job.plan.targets:
         rows, target = job.examples(j)
+        order = job.rng(2, j).permutation(len(rows))  # not the same rows in every column
+        rows, target = rows[order], target[order]
         count = min(_MOST_HIDDEN, int(_HIDDEN_SHARE * len(rows)))
         if count:
             hidden[rows[:count], j] = True

@@ -12,12 +12,13 @@ _NARROW_BLOCK = 4
 _MIXTURE_WIDTH = 32
 _ROWS_A_COMPONENT_AND_DIM = 8
 _TRIAL_ROWS = 5000
-_CLEAR_GAIN = 0.985
+_LEAST_GAIN = 0.005
+_FULL_GAIN = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """One Gaussian over the design, overruled on the narrow blocks by a mixture if that is better.
+    """One Gaussian over the design, giving way on the narrow blocks to a better mixture.
 
     A mixture follows curves and clusters, but its cost goes with the cube of a row's holes, so
     long one-hot blocks stay out of it.
@@ -27,6 +28,8 @@ class Background:
     mixture: Gaussian | None
     mixed: NDArray[np.bool_]
     """For each design column, whether the mixture covers it."""
+    trust: float
+    """The mixture's weight there. It grows with the gain, so that no near tie swings the fills."""
 
     @classmethod
     def fit(
@@ -34,7 +37,7 @@ class Background:
     ) -> "Background":
         """Fit both, with at most so many components, and compare them on hidden cells."""
         single = Gaussian.fit(design, weights)
-        plain = cls(single, None, np.zeros(design.shape[1], dtype=bool))
+        plain = cls(single, None, np.zeros(design.shape[1], dtype=bool), 0.0)
         widths = np.diff(encoder.edges)
         mixed = np.repeat(widths <= _NARROW_BLOCK, widths)
         if not 2 <= mixed.sum() <= _MIXTURE_WIDTH:
@@ -56,22 +59,26 @@ class Background:
             np.sqrt(np.nansum((filled - truth[:, mixed]) ** 2, axis=0)).sum()
             for filled in (single.fill(trial)[:, mixed], mixture.fill(trial[:, mixed]))
         )
-        return cls(single, mixture, mixed) if mixture_error < _CLEAR_GAIN * single_error else plain
+        gain = 1 - mixture_error / single_error if single_error else 0.0
+        trust = float(np.interp(gain, [_LEAST_GAIN, _FULL_GAIN], [0, 1]))
+        return cls(single, mixture, mixed, trust) if trust else plain
 
     def marginal(self, dims: Indices) -> "Background":
         mixed = self.mixed[dims]
         if self.mixture is None or not mixed.any():
-            return Background(self.single.marginal(dims), None, mixed)
+            return Background(self.single.marginal(dims), None, mixed, 0.0)
         places = (np.cumsum(self.mixed) - 1)[dims[mixed]]
-        return Background(self.single.marginal(dims), self.mixture.marginal(places), mixed)
+        return Background(
+            self.single.marginal(dims), self.mixture.marginal(places), mixed, self.trust
+        )
 
     def condition(self, design: NDArray[np.floating]) -> tuple[Floats, Floats]:
         """Each cell's mean and variance given the observed cells of its row."""
-        if self.mixture is not None and self.mixed.all():
+        if self.mixture is not None and self.trust == 1 and self.mixed.all():
             return self.mixture.condition(design)
         means, variances = self.single.condition(design)
         if self.mixture is not None:
-            means[:, self.mixed], variances[:, self.mixed] = self.mixture.condition(
-                design[:, self.mixed]
-            )
+            others = self.mixture.condition(design[:, self.mixed])
+            for moments, other in zip((means, variances), others, strict=True):
+                moments[:, self.mixed] += self.trust * (other - moments[:, self.mixed])
         return means, variances

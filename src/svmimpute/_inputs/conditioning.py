@@ -49,12 +49,12 @@ def batches(missing: NDArray[np.bool_], n_gaussians: int, least: int = 0) -> Ite
     counts = np.count_nonzero(missing, axis=1)
     # A sum of random 64-bit keys tells sets of holes apart.
     keys = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64)
-    for count in np.flatnonzero(np.bincount(counts)[least:]) + least:
+    for count in (np.flatnonzero(np.bincount(counts)[least:]) + least).tolist():
         alike = np.flatnonzero(counts == count)
         step = max(256, _BATCH_CELLS // (n_gaussians * max(count**2, width)))
         step = min(step, max(1, 20 * _BATCH_CELLS // max(1, count**2)))
         holes = (np.flatnonzero(missing[alike]) % width).reshape(len(alike), count).T
-        signatures = keys[holes].sum(axis=0)
+        signatures = np.asarray(keys[holes].sum(axis=0))
         order = np.argsort(signatures, kind="stable")
         for start in range(0, len(alike), step):
             part = order[start : start + step]

@@ -42,18 +42,13 @@ class NumberCoding:
         """Learn the scale from the observed values of a column."""
         if not len(seen):
             seen, weights = np.zeros(1), None
-        ordered = np.sort(seen)
-        trimmed = max(1, len(seen) // 500) if len(seen) >= 5 else 0
-        low, high = ordered[trimmed], ordered[-1 - trimmed]
-        if low == high:  # all but constant: the few other values are all that it has to tell
-            low, high = ordered[0], ordered[-1]
+        low, high = limits = _tame_range(np.sort(seen))
         # A power of two divides exactly, so a constant column is filled with its very value.
         unit = float(np.ldexp(0.5, np.frexp(max(abs(low), abs(high)))[1]))
         reach = _WILD_RANGES * (high / unit - low / unit)
         fences = (float(low / unit - reach), float(high / unit + reach))
         scaled = _tame(seen, unit, fences)
         tame = ~np.isnan(scaled)
-        limits = (float(seen[tame].min()), float(seen[tame].max()))
         scaled, weights = scaled[tame], None if weights is None else weights[tame]
         if weights is not None and not weights.any():
             weights = None
@@ -113,7 +108,7 @@ class LevelCoding:
             rows = np.full((n_levels + 1, 1), np.nan)
             rows[order, 0] = [0.0, np.sqrt(2)][: len(order)]
             return cls(order, rows)
-        frequent = np.count_nonzero(counts >= _RARE_SHARE * counts.sum())
+        frequent = int(np.count_nonzero(counts >= _RARE_SHARE * counts.sum()))
         n_common = min(max(frequent, 1), _ONE_HOT_LEVELS)
         if len(order) <= n_common + _RARE_LEVEL_WIDTH:
             n_common = len(order)
@@ -201,6 +196,23 @@ class Encoder:
                 design[table.not_applicable[:, j], block] = 0
                 design[table.not_applicable[:, j], block.stop] = np.sqrt(2)
         return design
+
+
+def _tame_range(ordered: Floats) -> tuple[float, float]:
+    """Start from the bulk, and take in each tail for as long as no wide gap cuts it off."""
+    trimmed = max(1, len(ordered) // 500) if len(ordered) >= 5 else 0
+    if ordered[trimmed] == ordered[-1 - trimmed]:  # nearly constant, as a rare flag is
+        trimmed = min(trimmed, 1)
+    low, high = float(ordered[trimmed]), float(ordered[-1 - trimmed])
+    while True:
+        reach = _WILD_RANGES * (high - low)
+        first, last = (
+            np.searchsorted(ordered, low - reach),
+            np.searchsorted(ordered, high + reach, "right"),
+        )
+        if (ordered[first], ordered[last - 1]) == (low, high):
+            return low, high
+        low, high = float(ordered[first]), float(ordered[last - 1])
 
 
 def _tame(values: Floats, unit: float, fences: tuple[float, float]) -> Floats:

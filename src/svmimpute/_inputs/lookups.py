@@ -17,6 +17,7 @@ _LEAST_GROUPS = 13
 _MANY_GROUPS = 128
 _CURVE_STEPS = 24
 _FOLDS = 10
+_GOLDEN = (5**0.5 - 1) / 2
 _LEAST_Z = 4.0
 _MOST_LOOKUPS = 12
 
@@ -85,7 +86,8 @@ def fit_lookup(
 class _Folds:
     def __init__(self, group: Groups, rows: Indices, weights: Floats) -> None:
         self._ids = group.ids[rows].astype(np.intp)
-        self._slots = self._ids * _FOLDS + np.arange(len(rows)) % _FOLDS
+        # A row's fold follows from its number, by the golden ratio so as to fit no period.
+        self._slots = self._ids * _FOLDS + (rows * _GOLDEN % 1 * _FOLDS).astype(np.intp)
         self._weights = np.where(self._ids < len(group.keys), weights, 0.0)
         self._n_groups = len(group.keys) + 1
         self._counts = [count + 1 for count in self._sums(self._weights)]
@@ -104,5 +106,5 @@ class _Folds:
         return residual - means[steps]
 
     def _sums(self, terms: Floats) -> tuple[Floats, Floats]:
-        whole = np.bincount(self._ids, terms, self._n_groups)
+        whole = np.asarray(np.bincount(self._ids, terms, self._n_groups), dtype=np.float64)
         return whole, whole[self._ids] - np.bincount(self._slots, terms)[self._slots]

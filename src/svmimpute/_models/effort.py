@@ -28,7 +28,7 @@ class Effort:
     specialists: int
     """The most extra models for a column, each for the rows that lack one telling input."""
     thrifty: bool
-    """Whether only numbers with lookups get specialists, and a long table none and smaller cells."""
+    """If so, only numbers with lookups get specialists; a long table gets none, and small cells."""
 
     def for_rows(self, n_rows: int) -> "Effort":
         """A longer table can afford more of what is done once, whatever its length."""

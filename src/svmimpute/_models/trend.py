@@ -27,7 +27,8 @@ class Linear:
     @classmethod
     def ridge(cls, features: Points, signals: Floats, weights: Floats) -> "Linear":
         """Ridge regression on the first rows, its penalty set by generalised cross-validation."""
-        features, signals, weights = (a[:_RIDGE_ROWS] for a in (features, signals, weights))
+        first = slice(_RIDGE_ROWS)
+        features, signals, weights = features[first], signals[first], weights[first]
         shares = weights / weights.sum()
         centre, offsets = shares @ features, shares @ signals
         root = np.sqrt(shares)[:, None]

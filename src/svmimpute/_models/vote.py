@@ -85,5 +85,5 @@ def _separation(cases: Cases, target: Target) -> Floats:
         total = centred @ centred / max(seen.sum(), 1)
         if repeats > 0 and total > 0:
             within = (centred @ centred - sums**2 @ (1 / np.maximum(counts, 1))) / repeats
-            scales[dim] = np.sqrt(max(1 - within / total, 0) / (max(within, 0) + 0.01 * total))
+            scales[dim] = np.sqrt(max(1 - within / total, 0) / (max(within, 0) + 1e-6 * total))
     return scales

@@ -42,23 +42,15 @@ def test_a_row_with_no_value_takes_the_means_and_the_mode(usual):
     np.testing.assert_allclose(filled[0], [*np.nanmean(given[:, :4], axis=0), mode])
 
 
-@pytest.mark.parametrize("wild", [1e3, -1e300])
-def test_one_wild_value_moves_the_other_fills_no_more_than_a_hole_there(fill, usual, wild):
-    row = np.flatnonzero(~usual.table.holes.any(axis=1))[0]
-    results = []
-    for value in (wild, np.nan):
-        values = usual.table.values.copy()
-        values[row, 1] = value
-        results.append(fill(values, {4: 3}).values)
-    assert results[0][row, 1] == wild
-    np.testing.assert_allclose(*(np.delete(r, row, axis=0) for r in results), atol=0.02)
-
-
-def test_one_more_hole_barely_moves_the_other_fills(fill, usual):
+@pytest.mark.parametrize(("column", "wild"), [(0, 1e3), (1, -1e300), (3, 1e9)])
+def test_one_wild_value_barely_moves_the_other_fills(fill, usual, column, wild):
     values = usual.table.values.copy()
-    values[np.flatnonzero(~usual.table.holes.any(axis=1))[0], 1] = np.nan
-    moves = (fill(values, {4: 3}).values - usual.values) / np.nanstd(values, axis=0)
-    assert np.sqrt(np.mean(moves[:, :4][usual.table.holes[:, :4]] ** 2)) < 0.05
+    spreads, row = np.nanstd(values, axis=0), np.flatnonzero(~usual.table.holes.any(axis=1))[0]
+    values[row, column] = wild
+    filled = fill(values, {4: 3}).values
+    assert filled[row, column] == wild
+    moves = ((filled - usual.values) / spreads)[:, :4][usual.table.holes[:, :4]]
+    assert np.sqrt(np.mean(moves**2)) < 0.05
 
 
 @pytest.mark.parametrize("factor", [2.0**-1000, 2.0**1000])

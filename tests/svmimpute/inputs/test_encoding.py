@@ -37,6 +37,14 @@ def test_an_amount_that_is_mostly_zero_keeps_its_large_values():
     assert NumberCoding.fit(values).typical == pytest.approx(values.mean())
 
 
+def test_a_long_tail_and_a_rare_flag_are_not_wild_but_a_typo_in_a_constant_is():
+    tail = np.random.default_rng(0).lognormal(0, 2, 20_000)
+    flag = (np.arange(20_000) < 10).astype(float)
+    for values in (tail, flag):
+        assert NumberCoding.fit(values).limits == (values.min(), values.max())
+    assert NumberCoding.fit(np.append(np.full(50, 5.0), 5e9)).typical == 5
+
+
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=12))
 def test_any_finite_column_has_fills_within_its_range(values):

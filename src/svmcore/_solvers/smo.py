@@ -13,6 +13,8 @@ from svmcore._solvers.contract import Limits, Outcome
 _UNLIMITED = 2**62
 _MOST_FREE_ROWS_FOR_NEWTON = 700
 """Its dense blocks then stay within the memory that SMO promises."""
+_MOST_FREE_ROWS_AT_A_STALL = 1500
+"""As a last resort it may take up to about 150 MB more."""
 _REASONS = {
     "reached": "",
     "out_of_steps": "it reached max_iter",
@@ -52,7 +54,9 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         if gap < best_gap / 2:
             best_gap, steps_at_best = gap, outcome.n_iter
         elif outcome.n_iter - steps_at_best > patience:
-            return replace(outcome, reason="the gap had stopped shrinking")
+            if may_hand_over and _count_free(problem, coef) <= _MOST_FREE_ROWS_AT_A_STALL:
+                outcome = _hand_over(problem, outcome, limits)
+            return replace(outcome, reason=outcome.reason and "the gap had stopped shrinking")
         coef *= problem.best_stretch(coef, residual)
         spell += spell // 8
         steps = min(spell, max_steps - outcome.n_iter)
@@ -75,7 +79,10 @@ def _hand_over(problem: Problem, outcome: Outcome, limits: Limits) -> Outcome:
     """Let the active-set method try, for as long as it takes when it works at all."""
     from svmcore._solvers import active_set
 
-    budget = replace(limits, max_iter=2500 + 8 * int(np.count_nonzero(outcome.coef)))
+    # A step costs the square of the free rows, so with many of them there is less to lend.
+    per_row = 8 if _count_free(problem, outcome.coef) > 400 else 20
+    n_rows = min(len(outcome.coef), 2 * int(np.count_nonzero(outcome.coef)))
+    budget = replace(limits, max_iter=2500 + per_row * n_rows)
     attempt = outcome.then(active_set.run(problem, outcome.coef.copy(), budget))
     return min(attempt, outcome, key=lambda end: problem.kkt_gap(end.coef, end.residual))
 

@@ -102,7 +102,7 @@ class _Block:
                     return n_steps
                 self._release_worst(up, down)
             settled = len(self.free) < 2 or self._step()
-            if self.unbounded or newton.diverged(self.problem, self.coef):
+            if self.unbounded or self.problem.has_diverged(self.coef):
                 self.unbounded = True
                 return n_steps + 1
         return max_steps

@@ -43,7 +43,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         limits.check_cancel()
         moved = path.advance()
         n_iter += 1
-        if newton.diverged(part, path.coef):
+        if part.has_diverged(path.coef):
             break
         coef = path.rounded()
         if coef is not None:

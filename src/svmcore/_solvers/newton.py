@@ -37,11 +37,6 @@ def objective_at_most(problem: Problem, coef: Floats, residual: Floats) -> float
     return float(value + 1e-15 * coef**2 @ np.abs(problem.matrix._diagonal))
 
 
-def diverged(problem: Problem, coef: Floats) -> bool:
-    """Whether β is on its way to overflow, as under an indefinite kernel with no bounds."""
-    return bool(np.abs(coef).max() > 1e50 * (1 + np.abs(problem.y).max()))
-
-
 class NewtonModel:
     """A positive definite model of H + diag(extra) on the plane Σd = 0, as a Cholesky factor.
 

@@ -3,6 +3,7 @@
 import importlib
 import threading
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,11 @@ def run_solver(problem: Problem, solver: str, limits: Limits, start: Any) -> Out
     limits.check_cancel()
     coef = np.zeros(len(problem.y)) if start is None else _feasible(problem, start)
     # The other solvers need SciPy's linear algebra, which is slow to import.
-    return importlib.import_module(f"svmcore._solvers.{solver}").run(problem, coef, limits)
+    outcome = importlib.import_module(f"svmcore._solvers.{solver}").run(problem, coef, limits)
+    if (outcome.coef.min() < 0) != (outcome.coef.max() > 0):
+        # Coefficients of one sign that sum to zero are crumbs left by rounding.
+        return replace(outcome, coef=np.zeros(len(coef)), residual=problem.y)
+    return outcome
 
 
 def _feasible(problem: Problem, start: Any) -> Floats:

@@ -97,3 +97,12 @@ def test_any_start_leads_to_the_same_optimum(task, solver, epsilon):
 def test_a_start_at_the_optimum_takes_no_step(task, solver, epsilon):
     book = task(80, epsilon)
     assert book.solve(solver=solver, start=book.solve(tol=1e-6).coef).n_iter == 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_warm_start_leaves_no_crumb_when_every_target_is_inside_the_tube(textbook, solver, seed):
+    rng = np.random.default_rng(seed)
+    book = textbook(rng.normal(size=(12, 2)), rng.uniform(-1, 1, 12), Kernel("rbf"), epsilon=5.0)
+    solution = book.solve(solver=solver, start=rng.uniform(-1, 1, 12))
+    assert len(solution.support) == 0
+    assert solution.intercept == pytest.approx((book.y.max() + book.y.min()) / 2)

@@ -60,10 +60,13 @@ def census(folder: str | None) -> str:
 def ablations(tables: Sequence[str], n_masks: int, folder: str | None) -> str:
     """What iteration and the lower C each add to `mean_mode`."""
     rows = []
-    for table in tables:
-        frame, scores = load(table, folder), []
+    for table in [*tables, "bowl"]:
+        scores = []
         for mask in range(n_masks):
-            case = make_case(frame, "mcar", mask, SMALL_ROWS)
+            if table == "bowl":
+                case = _bowl(mask)
+            else:
+                case = make_case(load(table, folder), "mcar", mask, SMALL_ROWS)
             with mock.patch.object(Target, "weighted", lambda target, shares: target):
                 even = ours(case, strategy="mean_mode", max_iter=1)
             once = ours(case, strategy="mean_mode", max_iter=1)
@@ -71,6 +74,17 @@ def ablations(tables: Sequence[str], n_masks: int, folder: str | None) -> str:
             scores.append([case.score(filled) for filled in (even, once, iterated)])
         rows.append([table, *(f"{score:.4f}" for score in np.mean(scores, axis=0))])
     return markdown(["Table", "One sweep, one C", "One sweep, lower C", "Iterated"], rows)
+
+
+def _bowl(seed: int) -> Case:
+    """A sum of three squares, hidden in full rows. Half of the other rows are mostly empty."""
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(size=(1500, 4))
+    truth[:, 0] = 0.5 * truth[:, 0] + (truth[:, 1:] ** 2).sum(axis=1)
+    hidden = np.zeros(truth.shape, dtype=bool)
+    hidden[:500, 0] = True
+    truth[1000:, 1:][rng.random((500, 3)) < 0.6] = np.nan
+    return Case(truth, (0,) * 4, hidden)
 
 
 def _fill_smooth(n_rows: int, n_columns: int, n_jobs: int) -> tuple[float, float, int]:

@@ -112,7 +112,7 @@ def plot(standings: Standings, path: Path) -> None:
         name, point = names[i], (seconds[i], scores[i])
         colour = "dimgrey" if name in PEERS else "tab:blue"
         axes.plot(*point, "o", color=colour)
-        rise = 7 if name in PEERS and rank % 2 else -14
+        rise = 7 if rank == 0 or (name in PEERS and rank % 2) else -14
         axes.annotate(name, point, (0, rise), textcoords="offset points", ha="center", color=colour)
     axes.set(
         title=standings.suite.title,

@@ -9,7 +9,8 @@ from scipy.special import stdtr
 from .._inputs.encoding import Floats, LevelCoding, NumberCoding
 from .._models.target import Target
 
-_SURE_Z = 3.3
+_SURE_Z = 3.7
+"""High, because the race and the search take about ten looks at the same held-out rows."""
 _SURE_LOG_RATIO = 7.0
 _CLEAR_Z = 2.5
 _CLEAR_SHARE = 0.05

@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pytest
 
+import svmimpute
 from svmimpute._fitting import table as table_module
 from svmimpute._models.effort import EFFORTS
 
@@ -51,6 +52,14 @@ def test_cells_on_a_cluster_give_the_same_fills(client, fill, hide, curved, monk
         remote = fill(holed, {4: 3}, n_jobs=None)
     assert count_tasks(client) - before >= 8
     np.testing.assert_array_equal(remote.values, fill(holed, {4: 3}).values)
+
+
+def test_draws_on_a_cluster_are_the_same(client, hide, curved):
+    holed, before = hide(curved(100)[:, :3]), count_tasks(client)
+    with joblib.parallel_config(backend="dask"):
+        remote = list(svmimpute.draw(holed, m=3))
+    assert count_tasks(client) - before >= 3
+    np.testing.assert_array_equal(remote, list(svmimpute.draw(holed, m=3)))
 
 
 def test_losing_a_worker_in_mid_run_changes_nothing(client, fill, hide, curved, tmp_path):

@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 from svmimpute._fitting import MODEL_TYPES
+from svmimpute._models.target import Target
 
 
 class Recorder(RegressorMixin, BaseEstimator):
@@ -121,3 +122,15 @@ def test_any_scikit_learn_estimators_can_stand_in_and_are_left_unfitted(fill, hi
     np.testing.assert_array_equal(first.values, second.values)
     assert not isinstance(first.model.sweeps[0][3].predictor, MODEL_TYPES)
     assert not any(hasattr(estimator, "n_features_in_") for estimator in own.values())
+
+
+def test_the_lower_c_lowers_the_error_where_some_rows_are_mostly_empty(fill, monkeypatch):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(1500, 4))
+    truth[:, 0] = 0.5 * truth[:, 0] + (truth[:, 1:] ** 2).sum(axis=1)
+    holed = truth.copy()
+    holed[:500, 0] = np.nan
+    holed[1000:, 1:][rng.random((500, 3)) < 0.6] = np.nan
+    lowered = fill(holed, targets=[0], strategy="mean_mode").error(truth, 0)
+    monkeypatch.setattr(Target, "weighted", lambda target, shares: target)
+    assert lowered < 0.97 * fill(holed, targets=[0], strategy="mean_mode").error(truth, 0)

@@ -39,3 +39,11 @@ def test_donors_are_picked_about_in_proportion_to_merit(neighbourhoods):
     merits, doubt = np.array([0, 1, 1, 1, 2, 2, 3.0]), np.ones(len(candidates))
     picked = bootstrap.pick(candidates, merits, doubt, np.random.default_rng(1)) % NEIGHBOURS
     assert np.bincount(picked) / len(picked) == pytest.approx(merits / 10, rel=0.1)
+
+
+def test_doubt_hands_more_holes_to_the_luckiest_donor(neighbourhoods):
+    candidates, bootstrap = neighbourhoods
+    luckiest, rng = bootstrap.luck[candidates].argmax(axis=1), np.random.default_rng(1)
+    doubt = np.where(np.arange(len(candidates)) % 2, 5.0, 1.0)
+    won = bootstrap.pick(candidates, np.ones(NEIGHBOURS), doubt, rng) % NEIGHBOURS == luckiest
+    assert won[::2].mean() < 0.5 < 0.7 < won[1::2].mean()

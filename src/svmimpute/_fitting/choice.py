@@ -25,6 +25,7 @@ _HELD_SHARE = 0.3
 _LEAST_HELD = 2
 _POOL_ROWS = 20_000
 """The most rows that the screening, the trend and the lookups see before the final fit."""
+_SAMPLE_ROWS = 3000
 _MOST_MACHINES = 64
 _VOTE_NOTE = "too many levels for one SVM each, so nearby rows vote"
 _SHARED_HOLES = 0.4
@@ -113,14 +114,14 @@ class _Trial:
         self._rows, self._target = rows[pool], target[pool]
 
         columns = np.array(job.plan.inputs[column], dtype=np.intp)
-        sample = view.design[rows[:3000]]
+        sample = view.design[rows[:_SAMPLE_ROWS]]
         related = is_related(sample[:, encoder.dims(columns)], sample[:, encoder.block(column)])
         self.judge = Judge.of(target[:n_held], target[n_held:], encoder.codings[column], related)
         if len(columns) > job.effort.most_inputs:
             columns = screen(
-                view.design[np.ix_(self._rows[:3000], encoder.dims(columns))],
+                view.design[np.ix_(self._rows[:_SAMPLE_ROWS], encoder.dims(columns))],
                 np.repeat(columns, np.diff(encoder.edges)[columns]),
-                self._target[:3000].signals(most=8),
+                self._target[:_SAMPLE_ROWS].signals(most=8),
                 job.effort.most_inputs,
             )
         self.columns = columns

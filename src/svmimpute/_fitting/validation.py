@@ -9,13 +9,12 @@ from scipy.special import stdtr
 from .._inputs.encoding import Floats, LevelCoding, NumberCoding
 from .._models.target import Target
 
-_SURE_Z = 3.7
+_SURE_Z = 4.0
 """High, because the race and the search take about ten looks at the same held-out rows."""
 _SURE_LOG_RATIO = 7.0
 _CLEAR_Z = 2.5
 _CLEAR_SHARE = 0.05
 _FEW_ROWS = 50
-_RELATED_ROWS = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,21 +90,21 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:
     """Whether any input correlates with the target's block, after allowing for their number.
 
     A hold-out is too small to show a weak relation that all the rows together leave in no doubt.
+    The level of the test falls as rows grow, since a real relation then shows ever more clearly.
     """
-    inputs, block = inputs[:_RELATED_ROWS], block[:_RELATED_ROWS]
     seen = ~np.isnan(inputs)
     counts = np.maximum(np.count_nonzero(seen, axis=0), 1)
-    x = np.where(seen, inputs, 0)
-    x = (x - x.sum(axis=0) / counts.astype(np.float32)) * seen
-    y = block - block.mean(axis=0)
-    variances = (x**2).sum(axis=0)[:, None] * (seen.T.astype(np.float32) @ y**2) / counts[:, None]
+    x = np.where(seen, inputs, np.float64(0))
+    x = (x - x.sum(axis=0) / counts) * seen
+    y = block - block.mean(axis=0, dtype=np.float64)
+    variances = (x**2).sum(axis=0)[:, None] * (seen.T @ y**2) / counts[:, None]
     if len(y) >= _FEW_ROWS:  # rare levels and heavy tails make the normal-theory variance too small
         variances = np.maximum(variances, (x**2).T @ y**2)
     freedom = np.maximum(counts - 2, 1)[:, None]
     squared = np.minimum((x.T @ y) ** 2 / (variances * counts[:, None] + 1e-9), 1 - 1e-9)
     t = np.sqrt(freedom * squared / (1 - squared)) * (counts > 2)[:, None]
     p_value = 2 * stdtr(freedom[:, 0], -t.max(axis=1)).min() * t.size
-    return bool(p_value < max(0.0003, 3 / len(y) ** 1.6))
+    return bool(p_value < 3 / len(y) ** 1.6)
 
 
 def like_the_holes(

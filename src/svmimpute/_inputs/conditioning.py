@@ -54,7 +54,7 @@ def batches(missing: NDArray[np.bool_], n_gaussians: int, least: int = 0) -> Ite
         step = max(256, _BATCH_CELLS // (n_gaussians * max(count**2, width)))
         step = min(step, max(1, 20 * _BATCH_CELLS // max(1, count**2)))
         holes = (np.flatnonzero(missing[alike]) % width).reshape(len(alike), count).T
-        signatures = np.asarray(keys[holes].sum(axis=0))
+        signatures = np.take(keys, holes).sum(axis=0)
         order = np.argsort(signatures, kind="stable")
         for start in range(0, len(alike), step):
             part = order[start : start + step]

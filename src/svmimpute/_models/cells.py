@@ -61,7 +61,7 @@ def split(points: NDArray[np.floating], max_rows: int) -> tuple[Cells, list[Indi
 
 
 def _along(points: NDArray[np.floating], axis: Floats) -> NDArray[np.floating]:
-    return points @ axis.astype(points.dtype)
+    return np.einsum("ij,j->i", points, axis.astype(points.dtype))
 
 
 def _main_axis(points: NDArray[np.floating]) -> Floats:

@@ -65,8 +65,10 @@ def gradient_products(
     pull = np.exp(np.float32(-gamma) * distance)
     pull /= distance
     products = np.zeros((points.shape[1], points.shape[1]))
+    with_ones = np.column_stack([points, np.ones(len(points), dtype=np.float32)])
     for column in coefs.T:
-        gradient = pull @ (column[:, None] * points) - (pull @ column)[:, None] * probes
+        sums = pull @ (column[:, None] * with_ones)
+        gradient = sums[:, :-1] - sums[:, -1:] * probes
         products += gradient.T @ gradient
     return products * (gamma**2 / len(probes))
 

@@ -158,7 +158,7 @@ def _noise_growth(residuals: Target, variances: Points, sensitivity: Floats) -> 
 
 
 def _discount(target: Target, cases: Cases, noise: Floats) -> Target:
-    relative = 1 + cases.variances @ noise.astype(np.float32)
+    relative = 1 + np.einsum("ij,j->i", cases.variances, noise)
     return target.weighted(relative.mean() / relative)
 
 

@@ -25,10 +25,12 @@ def test_more_effort_gives_a_lower_error(fill, hide, curved):
     assert thorough < balanced < fast < 0.6
 
 
-def test_the_metric_finds_two_inputs_among_twenty(fill, hide):
+def test_the_metric_finds_two_inputs_among_twenty(fill, hide, monkeypatch):
     truth = np.random.default_rng(0).normal(size=(1200, 21))
     truth[:, 0] = truth[:, 1] * truth[:, 2]
-    assert fill(hide(truth, columns=[0])).error(truth, 0) < 0.4
+    learnt = fill(hide(truth, columns=[0])).error(truth, 0)
+    monkeypatch.setitem(EFFORTS, "balanced", replace(EFFORTS["balanced"], metric_rounds=0))
+    assert learnt < 0.6 * fill(hide(truth, columns=[0])).error(truth, 0)
 
 
 def test_a_repeated_value_that_names_a_group_is_looked_up(fill, hide):

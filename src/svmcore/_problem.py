@@ -137,13 +137,17 @@ class Problem:
             )
         most_gain = np.ptp(self.y) / 2 * np.abs(coef).sum()
         if gain > 1e-6 * most_gain and curvature <= rounding:
-            if self.is_classification:
-                cause, remedy = "separate the classes", "a finite C"
-            else:
-                cause, remedy = "fit every target within epsilon", "a finite C or a wider epsilon"
-            raise ValueError(
-                f"The hard margin (C=inf) is infeasible: this kernel cannot {cause}. Use {remedy}."
-            )
+            raise self._infeasible()
+
+    def _infeasible(self) -> ValueError:
+        if self.is_classification:
+            cause, remedy = "separate the classes", "a finite C"
+        else:
+            cause, remedy = "fit every target within epsilon", "a finite C or a wider epsilon"
+        return ValueError(
+            f"The hard margin (C=inf) is infeasible: this kernel cannot {cause} in float64. "
+            f"Use {remedy}."
+        )
 
     def has_diverged(self, coef: Floats) -> bool:
         """Whether β is on its way to overflow, as under an indefinite kernel with no bounds."""

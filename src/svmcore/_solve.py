@@ -86,6 +86,10 @@ def run_solver(problem: Problem, solver: str, limits: Limits, start: Any) -> Out
     coef = np.zeros(len(problem.y)) if start is None else _feasible(problem, start)
     # The other solvers need SciPy's linear algebra, which is slow to import.
     outcome = importlib.import_module(f"svmcore._solvers.{solver}").run(problem, coef, limits)
+    # A hard margin that ends far worse than it began has been swamped by rounding.
+    gave_up = outcome.reason and problem.is_hard and limits.max_iter < 0
+    if gave_up and problem.kkt_gap(outcome.coef, outcome.residual) > 100 * np.ptp(problem.y):
+        raise problem._infeasible()
     if (outcome.coef.min() < 0) != (outcome.coef.max() > 0):
         # Coefficients of one sign that sum to zero are crumbs left by rounding.
         return replace(outcome, coef=np.zeros(len(coef)), residual=problem.y)

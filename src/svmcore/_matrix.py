@@ -120,7 +120,7 @@ class KernelMatrix:
         part._where = np.ascontiguousarray(self._positions(rows))
         part.n_rows = len(part._where)
         part.cache_size = self.cache_size if cache_size is None else cache_size
-        part._tiling = self._tiling and self._tiling.subset(rows)
+        part._tiling = self._tiling and self._tiling._subset(rows)
         part._diagonal = self._diagonal[rows]
         part._start_afresh()
         return part

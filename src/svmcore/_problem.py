@@ -83,7 +83,7 @@ class Problem:
         return cls(matrix, y, -bound, bound, float(epsilon), ridge, C, False, squared)
 
     @property
-    def is_hard(self) -> bool:
+    def _is_hard(self) -> bool:
         """Whether some row allows no loss at all, so that there may be no solution."""
         return bool(self.C.max() == np.inf)
 
@@ -91,7 +91,7 @@ class Problem:
         """y − (K + diag(ridge)) coef, in float64."""
         return self.y - self.matrix.dot(coef, n_threads) - self.ridge * coef
 
-    def up_down(self, coef: Floats, residual: Floats) -> tuple[Floats, Floats]:
+    def _up_down(self, coef: Floats, residual: Floats) -> tuple[Floats, Floats]:
         """For each row, the gain from raising its coefficient and the loss from lowering it.
 
         They are −∞ and +∞ where a bound forbids the move.
@@ -104,10 +104,10 @@ class Problem:
 
     def kkt_gap(self, coef: Floats, residual: Floats) -> float:
         """The largest up less the least down; zero exactly at the optimum."""
-        up, down = self.up_down(coef, residual)
+        up, down = self._up_down(coef, residual)
         return max(float(up.max() - down.min()), 0.0)
 
-    def subset(self, rows: Indices) -> "Problem":
+    def _subset(self, rows: Indices) -> "Problem":
         """The same problem on some of its rows."""
         return Problem(
             self.matrix._subset(rows),
@@ -121,7 +121,7 @@ class Problem:
             self.squared,
         )
 
-    def check_feasible(self, coef: Floats, residual: Floats) -> None:
+    def _check_feasible(self, coef: Floats, residual: Floats) -> None:
         """Raise ValueError if `coef` shows that the hard margin cannot be met.
 
         Any feasible β bounds the margin by √(βᵀKβ) / (yᵀβ − ε‖β‖₁). Here that has vanished: the
@@ -149,11 +149,11 @@ class Problem:
             f"Use {remedy}."
         )
 
-    def has_diverged(self, coef: Floats) -> bool:
+    def _has_diverged(self, coef: Floats) -> bool:
         """Whether β is on its way to overflow, as under an indefinite kernel with no bounds."""
         return bool(np.abs(coef).max() > 1e50 * (1 + np.abs(self.y).max()))
 
-    def best_stretch(self, coef: Floats, residual: Floats) -> float:
+    def _best_stretch(self, coef: Floats, residual: Floats) -> float:
         """The factor, at least 1, by which it pays to lengthen a hard-margin β.
 
         Pair steps lengthen β at a steady pace, and would take for ever to show that it is
@@ -166,7 +166,7 @@ class Problem:
 
     def _is_on_ray(self, coef: Floats) -> bool:
         """Whether every positive multiple of `coef` is feasible, at no loss."""
-        return self.is_hard and bool(coef.any() and np.isinf(self.C[coef != 0]).all())
+        return self._is_hard and bool(coef.any() and np.isinf(self.C[coef != 0]).all())
 
     def _along(self, coef: Floats, residual: Floats) -> tuple[float, float, float]:
         """yᵀβ − ε‖β‖₁, βᵀKβ, and how much of the latter may be rounding."""

@@ -87,7 +87,7 @@ def run_solver(problem: Problem, solver: str, limits: Limits, start: Any) -> Out
     # The other solvers need SciPy's linear algebra, which is slow to import.
     outcome = importlib.import_module(f"svmcore._solvers.{solver}").run(problem, coef, limits)
     # A hard margin that ends far worse than it began has been swamped by rounding.
-    gave_up = outcome.reason and problem.is_hard and limits.max_iter < 0
+    gave_up = outcome.reason and problem._is_hard and limits.max_iter < 0
     if gave_up and problem.kkt_gap(outcome.coef, outcome.residual) > 100 * np.ptp(problem.y):
         raise problem._infeasible()
     if (outcome.coef.min() < 0) != (outcome.coef.max() > 0):
@@ -111,7 +111,7 @@ def _feasible(problem: Problem, start: Any) -> Floats:
 
 def conclude(problem: Problem, outcome: Outcome, support: Support) -> Solution:
     coef, residual = outcome.coef, outcome.residual
-    up, down = problem.up_down(coef, residual)
+    up, down = problem._up_down(coef, residual)
     top, bottom = float(up.max()), float(down.min())
     on_edge = up[(up == down) & (coef != 0)]
     intercept = float(on_edge.sum() / len(on_edge)) if len(on_edge) else top / 2 + bottom / 2

@@ -50,7 +50,7 @@ class Tiling:
     """k(xᵢ, xⱼ) is computed to within the unit roundoff times sensitivityᵢ · sensitivityⱼ."""
     fits_float32: bool
 
-    def subset(self, rows: Indices) -> "Tiling":
+    def _subset(self, rows: Indices) -> "Tiling":
         return Tiling(
             self.form, self.squared_norms[rows], self.sensitivity[rows], self.fits_float32
         )

@@ -33,7 +33,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         gap = problem.kkt_gap(coef, residual)
         if gap <= limits.tol:
             return Outcome(coef, residual, n_iter)
-        problem.check_feasible(coef, residual)
+        problem._check_feasible(coef, residual)
         if 0 <= limits.max_iter <= n_iter:
             return Outcome(coef, residual, n_iter, reason="it reached max_iter")
 
@@ -81,7 +81,7 @@ class _Block:
     """
 
     def __init__(self, problem: Problem, rows: Indices, coef: Floats, residual: Floats) -> None:
-        self.problem = problem.subset(rows)
+        self.problem = problem._subset(rows)
         self.coef, self.residual = coef, residual
         self.hessian = newton.hessian(problem, rows)
         self.free = np.flatnonzero(_is_free(self.problem, coef))
@@ -97,12 +97,12 @@ class _Block:
         for n_steps in range(max_steps):
             limits.check_cancel()
             if settled or len(self.free) < 2:
-                up, down = self.problem.up_down(self.coef, self.residual)
+                up, down = self.problem._up_down(self.coef, self.residual)
                 if up.max() - down.min() <= tol:
                     return n_steps
                 self._release_worst(up, down)
             settled = len(self.free) < 2 or self._step()
-            if self.unbounded or self.problem.has_diverged(self.coef):
+            if self.unbounded or self.problem._has_diverged(self.coef):
                 self.unbounded = True
                 return n_steps + 1
         return max_steps

@@ -39,7 +39,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             tol=max(0.9 * limits.tol, 0.02 * gap),
             max_iter=-1 if limits.max_iter < 0 else limits.max_iter - done.n_iter,
         )
-        done = done.then(smo.run(problem.subset(rows), coef[rows], chunk_limits))
+        done = done.then(smo.run(problem._subset(rows), coef[rows], chunk_limits))
         if not done.reason and np.array_equal(done.coef, coef[rows]):
             done = replace(done, reason="rounding error stopped its progress")
         coef[rows] = done.coef

@@ -36,14 +36,14 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     if problem.kkt_gap(start, residual) <= limits.tol:
         return Outcome(start, residual, 0)
 
-    part = problem.subset(rows)
+    part = problem._subset(rows)
     path = _CentralPath(part, newton.hessian(problem, rows))
     best, best_objective, n_iter = start, newton.objective_at_most(problem, start, residual), 0
     while n_iter < MAX_STEPS and n_iter != limits.max_iter:
         limits.check_cancel()
         moved = path.advance()
         n_iter += 1
-        if part.has_diverged(path.coef):
+        if part._has_diverged(path.coef):
             break
         coef = path.rounded()
         if coef is not None:
@@ -54,7 +54,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
                 best[rows], best_objective = coef, objective
             if solved:
                 break
-            part.check_feasible(coef, residual)
+            part._check_feasible(coef, residual)
         if not moved:
             break
     del path

@@ -39,11 +39,11 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     outcome = _descend(problem, start, limits, min(spell, max_steps), float32=True)
     while outcome.reason:
         coef = outcome.coef
-        if outcome.reason == _REASONS["overflow"] or problem.has_diverged(coef):
+        if outcome.reason == _REASONS["overflow"] or problem._has_diverged(coef):
             return _give_up(problem, outcome)
         residual = problem.residual(coef, limits.n_threads)
         outcome = replace(outcome, residual=residual)
-        problem.check_feasible(coef, residual)
+        problem._check_feasible(coef, residual)
         if may_hand_over and _count_free(problem, coef) <= _MOST_FREE_ROWS_FOR_NEWTON:
             may_hand_over = False
             outcome = _hand_over(problem, outcome, limits)
@@ -57,7 +57,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             if may_hand_over and _count_free(problem, coef) <= _MOST_FREE_ROWS_AT_A_STALL:
                 outcome = _hand_over(problem, outcome, limits)
             return replace(outcome, reason=outcome.reason and "the gap had stopped shrinking")
-        coef *= problem.best_stretch(coef, residual)
+        coef *= problem._best_stretch(coef, residual)
         spell += spell // 8
         steps = min(spell, max_steps - outcome.n_iter)
         # A spell that did not halve the gap may have been held up by float32.
@@ -70,7 +70,7 @@ def _give_up(problem: Problem, outcome: Outcome) -> Outcome:
     """β is on its way to overflow. Its direction may still prove a hard margin infeasible."""
     if np.isfinite(outcome.coef).all():
         direction = outcome.coef / np.abs(outcome.coef).max()
-        problem.check_feasible(direction, problem.residual(direction))
+        problem._check_feasible(direction, problem.residual(direction))
     zeros = np.zeros(len(problem.y))
     return replace(outcome, coef=zeros, residual=problem.y, reason=_REASONS["overflow"])
 
@@ -89,7 +89,7 @@ def _hand_over(problem: Problem, outcome: Outcome, limits: Limits) -> Outcome:
 
 def first_spell(problem: Problem) -> int:
     n_rows = len(problem.y)
-    return 10_000 + 10 * n_rows if problem.is_hard else 200_000 + 200 * n_rows
+    return 10_000 + 10 * n_rows if problem._is_hard else 200_000 + 200 * n_rows
 
 
 def _count_free(problem: Problem, coef: Floats) -> int:

@@ -10,7 +10,7 @@ def with_worst_violators(
     problem: Problem, coef: Floats, residual: Floats, kept: np.ndarray, count: int
 ) -> Indices:
     """The rows of the mask `kept`, and up to `count` others from the two ends of the KKT gap."""
-    up, down = problem.up_down(coef, residual)
+    up, down = problem._up_down(coef, residual)
     # At β = 0 a whole class ties, and the first rows of a sorted table would be a poor sample.
     others = np.random.default_rng(0).permutation(np.flatnonzero(~kept))
     chosen = kept.copy()

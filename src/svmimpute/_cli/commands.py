@@ -5,6 +5,7 @@ import io
 import os
 import re
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -118,7 +119,9 @@ def _evaluate(arguments: Namespace) -> None:
 
 def _rival(name: str) -> Any:
     from sklearn import impute, pipeline, preprocessing
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+
+    with warnings.catch_warnings(action="ignore"):  # scikit-learn 1.10 says that it is needless
+        from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 
     imputer = impute.KNNImputer() if name == "knn" else impute.IterativeImputer(random_state=0)
     return pipeline.make_pipeline(preprocessing.StandardScaler(), imputer)

@@ -60,11 +60,13 @@ def against_peers(names: dict, args: argparse.Namespace) -> str:
 def threads(args: argparse.Namespace) -> str:
     """Two threads against one, on the fits that take over half a second with one."""
     rows = []
-    for name in _chosen(PROTOCOL, args):
-        case = from_table(name, args.data)
-        one = solver_trial.run("svmcore", case, threads=1)
+    cases = {name: from_table(name, args.data) for name in _chosen(PROTOCOL, args)}
+    cases["synthetic, 20,000 × 30"] = synthetic("SVR", 20_000, 30)
+    cases["synthetic, 30,000 × 100"] = synthetic("SVR", 30_000, 100)
+    for name, case in cases.items():
+        one = solver_trial.run("svmcore", case, threads=1, budget=4)
         if one.fit > 0.5:
-            two = solver_trial.run("svmcore", case, threads=2)
+            two = solver_trial.run("svmcore", case, threads=2, budget=4)
             same = np.array_equal(one.model.dual_coef, two.model.dual_coef)
             times = (f"{one.fit:.3g}", f"{two.fit:.3g}", f"{one.fit / two.fit:.2f}")
             rows.append([name, *times, "yes" if same else "NO"])

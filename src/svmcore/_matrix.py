@@ -151,7 +151,7 @@ class KernelMatrix:
         """Whether rows cost more to compute again than to write to memory and read back."""
         if self._tiling is None:
             return True
-        if self.kernel.name == "linear":
+        if self._tiling.form.is_linear:
             return False
         # The larger the matrix, the more of it lies in fresh pages, far from the processor.
         least_work = 0 if self.n_rows <= 2800 else 48 if self.n_rows <= 4600 else 112

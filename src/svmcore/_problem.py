@@ -87,9 +87,9 @@ class Problem:
         """Whether some row allows no loss at all, so that there may be no solution."""
         return bool(self.C.max() == np.inf)
 
-    def residual(self, coef: Floats, n_threads: int = 1) -> Floats:
+    def residual(self, coef: Floats, n_jobs: int | None = 1) -> Floats:
         """y − (K + diag(ridge)) coef, in float64."""
-        return self.y - self.matrix.dot(coef, n_threads) - self.ridge * coef
+        return self.y - self.matrix.dot(coef, n_jobs) - self.ridge * coef
 
     def _up_down(self, coef: Floats, residual: Floats) -> tuple[Floats, Floats]:
         """For each row, the gain from raising its coefficient and the loss from lowering it.

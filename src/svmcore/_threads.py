@@ -25,7 +25,7 @@ def count_threads(n_jobs: int | None) -> int:
     """None and -1 mean every usable core, -2 all but one, and so on."""
     if n_jobs is None:
         n_jobs = -1
-    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+    if not isinstance(n_jobs, numbers.Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
     return min(MAX_THREADS, int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs))
 

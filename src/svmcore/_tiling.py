@@ -33,6 +33,11 @@ class TileForm:
         return self.n_nonzero is not None
 
     @property
+    def is_linear(self) -> bool:
+        """Whether a sum of kernel rows is the row of one point, so that none need be kept."""
+        return self.link == "power" and self.degree == 1 and self.bias == 0
+
+    @property
     def work(self) -> float:
         """The cost of one kernel value, in multiply-adds."""
         if self.n_nonzero is not None:

@@ -117,7 +117,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """Fit the columns' models and return `X` filled. The parameters are those of `fit`."""
         values = self._fit(X, sample_weight)
-        return self.schema_.restore_features(X, values, self.keep_empty_features)
+        return self._schema.restore_features(X, values, self.keep_empty_features)
 
     def transform(self, X: Any) -> Any:
         """Fill the holes of rows that have the fitted columns, in any order.
@@ -127,12 +127,12 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         The same kind of table as `X`, with the columns of `get_feature_names_out`.
         """
         check_is_fitted(self)
-        self.schema_.check_no_other_columns(X)
+        self._schema.check_no_other_columns(X)
         fitted = _impute.apply(
-            self.schema_, self.model_, X, n_jobs=self.n_jobs, progress=self.progress
+            self._schema, self._model, X, n_jobs=self.n_jobs, progress=self.progress
         )
-        filled = self.schema_.restore_features(X, fitted.values, self.keep_empty_features)
-        return filled if self.schema_.named else renamed(filled, list(self.get_feature_names_out()))
+        filled = self._schema.restore_features(X, fitted.values, self.keep_empty_features)
+        return filled if self._schema.named else renamed(filled, list(self.get_feature_names_out()))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""
@@ -149,7 +149,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
                     "input_features should have length equal to the number of features "
                     f"({self.n_features_in_}), got {len(names)}."
                 )
-        return np.array(self.schema_.feature_names(list(names), self.keep_empty_features), object)
+        return np.array(self._schema.feature_names(list(names), self.keep_empty_features), object)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted imputer to a file that `load` opens. It contains training rows.
@@ -166,7 +166,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
                 )
         if not isinstance(self.random_state, Integral):
             parameters["random_state"] = None  # a generator's state has moved on since fitting
-        saved = _saved.Saved(parameters, self.schema_, self.model_, self.report_, self.reading_)
+        saved = _saved.Saved(parameters, self._schema, self._model, self.report_, self._reading)
         _saved.write(path, saved)
 
     def __sklearn_tags__(self) -> Tags:
@@ -195,8 +195,8 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         return fitted.values
 
     def _adopt(self, fitted: _saved.Saved) -> None:
-        self.schema_, self.model_, self.report_ = fitted.schema, fitted.model, fitted.report
-        self.reading_ = fitted.reading
+        self._schema, self._model, self.report_ = fitted.schema, fitted.model, fitted.report
+        self._reading = fitted.reading
         self.n_iter_ = 1 if fitted.model is None else fitted.model.n_sweeps
         names = [column.name for column in fitted.schema.columns]
         self.n_features_in_ = len(names)

@@ -30,7 +30,7 @@ def noise(n_masks: int) -> str:
             case = Case(truth, (0,) * 7 + (2, 4, 9), rng.random(truth.shape) < 0.2)
             imputer = svmimpute.SVMImputer(categorical=case.categorical, n_jobs=1, progress=False)
             scores.append(case.score(imputer.fit_transform(case.holed)))
-            for choice in imputer.model_.choices.values():
+            for choice in imputer._model.choices.values():
                 claims.append(min(choice.errors.values()) < choice.errors["baseline"])
         rows.append(
             [n_rows, f"{np.mean(scores):.4f}", f"{max(scores):.4f}", sum(claims), len(claims)]

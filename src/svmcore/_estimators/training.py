@@ -50,6 +50,9 @@ def train(matrix: KernelMatrix, machines: Machines, training: Training) -> tuple
         elif largest.matrix._keeps_rows:
             each = min(cache_size, 8 * (len(largest.y) + 64) ** 2 / 2**20)
             n_workers = min(n_workers, int(matrix.cache_size / each + 1e-9))
+        # Each worker packs its pair in float32. Together they get a float64 copy's worth, or 16 MB.
+        room = max(2 * matrix.n_rows, 2**22 // matrix._points.shape[1])
+        n_workers = min(n_workers, room // len(largest.y))
         if training.solver == "smo" and start is None and matrix._tiling is not None:
             _train_pairs(matrix, machines, largest, limits, n_workers, results)
     elif matrix._keeps_rows:

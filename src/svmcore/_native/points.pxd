@@ -8,6 +8,7 @@ cdef class Points:
     cdef Form form
     cdef readonly Py_ssize_t count
     cdef readonly double work
+    cdef bint is_linear
     cdef const double* data
     cdef const Py_ssize_t* where
     cdef object arrays

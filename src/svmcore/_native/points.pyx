@@ -37,7 +37,7 @@ cdef class Points:
         self.count = n_rows if where is None else len(where)
         if where is not None:
             self.where = <Py_ssize_t*>address(where, sizeof(Py_ssize_t), self.count)
-        self.work = form.work
+        self.work, self.is_linear = form.work, form.is_linear
         self.form.link = <Link>LINKS[form.link]
         self.form.degree = form.degree
         self.form.sparse = form.sparse

@@ -81,8 +81,9 @@ cdef class Smo:
         self.n_steps = 0
         self.restart(self.first_precision)
         cdef double gap = self.working_set.survey(self.everyone)
-        if 0 < self.drift and gap <= self.tol + self.noise() and self.prove():
-            return REACHED  # a warm start that needs no step
+        if 0 < self.drift and gap <= self.tol + 2 * self.drift * self.usual_sensitivity:
+            if self.prove():
+                return REACHED  # a warm start that needs no step
         while True:
             status = self.descend(self.everyone, 0.9 * self.tol)
             if status == OUT_OF_STEPS or status == REACHED or not self.is_float32():

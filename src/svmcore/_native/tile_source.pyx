@@ -8,7 +8,6 @@ from svmcore._native.source cimport Rows, Source, Terms
 from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport (
     CHUNK,
-    LINK_POWER,
     MAX_WORKING_SET,
     PANEL,
     Routines,
@@ -86,7 +85,7 @@ cdef class TileSource(Source):
         self.member_panels = <char*>self.arena.take(
             min(n_panels, count_panels(MAX_WORKING_SET)) * self.largest_panel
         )
-        if points.form.link == LINK_POWER and points.form.degree == 1 and points.form.bias == 0:
+        if points.is_linear and cache is None:  # the shortcut makes no rows to store
             self.weight_vector = self.arena.doubles(n_features)
 
     cdef int activate(self, Rows active) except -1 nogil:

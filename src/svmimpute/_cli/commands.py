@@ -61,9 +61,9 @@ def _fill_from_model(arguments: Namespace) -> None:
     from .._imputer import load
 
     imputer = load(arguments.model)
-    with _reading(arguments, imputer.schema_, imputer.reading_) as source:
+    with _reading(arguments, imputer._schema, imputer._reading) as source:
         filled, report = fill_from(
-            imputer.schema_, imputer.model_, source.table, **_running(arguments)
+            imputer._schema, imputer._model, source.table, **_running(arguments)
         )
     _finish(arguments, report, partial(_write, arguments, source, source.write, filled))
 
@@ -74,7 +74,7 @@ def _fit(arguments: Namespace) -> None:
 
         keywords = asdict(source.controls) | _given(arguments, *SETTINGS) | _running(arguments)
         imputer = SVMImputer(**keywords).fit(source.table)
-    imputer.reading_ = source.habits
+    imputer._reading = source.habits
     _finish(arguments, imputer.report_, lambda _: imputer.save(arguments.output))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr
+from scipy.special import rel_entr, stdtr
 
 from .._inputs.encoding import Floats, LevelCoding, NumberCoding
 from .._models.target import Target
@@ -83,7 +83,12 @@ class Judge:
         size = max(said.max(), meant.max()) + 1
         said_share, meant_share = np.bincount(said, shares, size), np.bincount(meant, shares, size)
         chance = said_share[meant] + meant_share[said] - said_share @ meant_share
-        return _z(shares * ((said == meant) - chance))
+        by_rows = _z(shares * ((said == meant) - chance))
+        # Among many levels hits are rare, and that figure is only the root of their number.
+        hits, expected = shares @ (said == meant), said_share @ meant_share
+        surprise = rel_entr(hits, expected) + rel_entr(max(1 - hits, 0), 1 - expected)
+        by_count = np.sqrt(2 * max(surprise, 0) / (shares @ shares)) if hits > expected else 0.0
+        return max(by_rows, float(by_count))
 
 
 def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -103,8 +104,8 @@ class Cells:
         codes = list(codes)
         if self.kind not in LABELLED:
             for value in (self.convert(code) for code in codes):
-                if value is not None:
-                    found |= self.values == value
+                with suppress(OverflowError):  # no cell holds a time that its type cannot
+                    found |= value is not None and self.values == value
         elif codes and self.labels:
             wanted = {*codes, *map(str, codes)}
             hits = [

@@ -72,7 +72,7 @@ def _as_array(table: Any) -> np.ndarray:
         raise ValueError(
             f"The table must have rows and columns, but its shape is {array.shape}. Reshape your "
             "data with `.reshape(-1, 1)` for one column or `.reshape(1, -1)` for one row, or "
-            "put it in a data frame."
+            "put it in a data frame (`.to_frame()` for a Series)."
         )
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported. Pass real and imaginary parts as columns.")

@@ -34,6 +34,15 @@ def test_each_kernel_gives_the_same_function(model, scores, parameters):
     assert_allclose(scores(ours, new), scores(theirs, new), **CLOSE)
 
 
+@pytest.mark.parametrize("coef0", [0.0, 1.0])
+@pytest.mark.parametrize("degree", [0, 1])
+def test_a_polynomial_that_is_linear_or_flat_outgrows_one_working_set(model, scores, degree, coef0):
+    estimator, make = model
+    X, y = make(1600)
+    ours, theirs = both(estimator, X, y, kernel="poly", degree=degree, coef0=coef0, gamma=0.02)
+    assert_allclose(scores(ours, X), scores(theirs, X), **CLOSE)
+
+
 def test_a_precomputed_matrix_gives_the_same_function(model, scores):
     estimator, make = model
     (X, y), (new, _) = make(120), make(50, seed=1)

@@ -67,3 +67,13 @@ def test_a_curve_with_no_correlation_is_trusted_in_a_short_table(fill, hide):
     x = np.linspace(-1, 1, 40)
     truth = np.column_stack([x**2, x])
     assert fill(hide(truth, columns=[0])).error(truth, 0) < 0.3
+
+
+def test_a_few_hits_among_many_levels_beat_the_mode(fill, hide):
+    rng = np.random.default_rng(0)
+    position = rng.uniform(0, 100, 450)
+    levels = rng.permutation(100)[position.astype(int)]
+    truth = np.column_stack([levels, position + rng.normal(0, 2.5, 450)])
+    choice = fill(hide(truth, columns=[0]), {0: 100}).model.choices[0]
+    assert choice.strategy != "baseline"
+    assert choice.error < choice.errors["baseline"]

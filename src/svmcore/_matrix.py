@@ -41,6 +41,10 @@ class KernelMatrix:
     cache_size : float
         The most memory for cached rows, in MB. It is taken only as rows arrive.
 
+    Attributes
+    ----------
+    kernel, cache_size, n_rows
+
     Examples
     --------
     >>> from svmcore import Kernel, KernelMatrix
@@ -79,8 +83,7 @@ class KernelMatrix:
         self._against_all: Callable[[PointArray], Floats] | None = None
 
     @property
-    def X(self) -> PointArray:
-        """The rows."""
+    def _X(self) -> PointArray:
         if self._where is not None and self.kernel.name == "precomputed":
             return self._points[np.ix_(self._where, self._where)]
         return self._points if self._where is None else self._points[self._where]
@@ -95,7 +98,7 @@ class KernelMatrix:
         if columns is not None:
             return against(self.kernel, self._vectors(columns))(self._vectors(rows))
         if self._against_all is None:
-            self._against_all = against(self.kernel, self.X)
+            self._against_all = against(self.kernel, self._X)
         return self._against_all(self._vectors(rows))
 
     def dot(self, coef: Any, n_jobs: int | None = 1) -> Floats:
@@ -157,6 +160,11 @@ class KernelMatrix:
         least_work = 0 if self.n_rows <= 2800 else 48 if self.n_rows <= 4600 else 112
         return self._tiling.form.work >= least_work
 
+    @property
+    def _whole_megabytes(self) -> float:
+        """The size of a cache that holds every row in float64, with room for the rows' padding."""
+        return 8 * (self.n_rows + 64) ** 2 / 2**20
+
     @contextmanager
     def _source(
         self, team: _native.Team
@@ -182,4 +190,4 @@ class KernelMatrix:
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.X, self.kernel, self.cache_size)
+        return type(self), (self._X, self.kernel, self.cache_size)

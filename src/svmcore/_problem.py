@@ -1,6 +1,6 @@
 """The one dual problem behind classification and regression."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,31 @@ _ROUNDING_LEVEL = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
+class Loss:
+    """The primal problem's loss term; unlike a `Problem`, it does not hold the training rows."""
+
+    y: Floats
+    C: Floats
+    epsilon: float
+    is_classification: bool
+    squared: bool
+
+    def at(self, rows: Indices) -> "Loss":
+        return replace(self, y=self.y[rows], C=self.C[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
     """Minimise ½ βᵀ(K + diag(ridge))β − yᵀβ + ε‖β‖₁ with Σβ = 0 and lower ≤ β ≤ upper.
 
     Make one with `Problem.classification` or `Problem.regression`. Its solution gives the function
     f(x) = Σᵢ βᵢ k(xᵢ, x) + b that minimises ½‖f‖² + Σᵢ Cᵢ·lossᵢ.
+
+    Attributes
+    ----------
+    matrix : KernelMatrix
+    y, lower, upper, ridge : ndarray
+    epsilon : float
 
     Examples
     --------
@@ -27,14 +47,18 @@ class Problem:
     """
 
     matrix: KernelMatrix
-    y: Floats
     lower: Floats
     upper: Floats
-    epsilon: float
     ridge: Floats
-    C: Floats
-    is_classification: bool
-    squared: bool
+    _loss: Loss = field(repr=False)
+
+    @property
+    def y(self) -> Floats:
+        return self._loss.y
+
+    @property
+    def epsilon(self) -> float:
+        return self._loss.epsilon
 
     @classmethod
     def classification(
@@ -58,7 +82,7 @@ class Problem:
         lower, upper = np.minimum(signed, 0.0), np.maximum(signed, 0.0)
         if not (lower.any() and upper.any()):
             raise ValueError("The rows with C above zero are all of one class; two are needed.")
-        return cls(matrix, y, lower, upper, 0.0, ridge, C, True, squared)
+        return cls(matrix, lower, upper, ridge, Loss(y, C, 0.0, True, squared))
 
     @classmethod
     def regression(
@@ -80,12 +104,12 @@ class Problem:
         require_finite(y, "y")
         require_number(epsilon, "epsilon", at_least=0)
         bound, ridge = _bound_and_ridge(C, squared)
-        return cls(matrix, y, -bound, bound, float(epsilon), ridge, C, False, squared)
+        return cls(matrix, -bound, bound, ridge, Loss(y, C, float(epsilon), False, squared))
 
     @property
     def _is_hard(self) -> bool:
         """Whether some row allows no loss at all, so that there may be no solution."""
-        return bool(self.C.max() == np.inf)
+        return bool(self._loss.C.max() == np.inf)
 
     def residual(self, coef: Floats, n_jobs: int | None = 1) -> Floats:
         """y − (K + diag(ridge)) coef, in float64."""
@@ -109,17 +133,8 @@ class Problem:
 
     def _subset(self, rows: Indices) -> "Problem":
         """The same problem on some of its rows."""
-        return Problem(
-            self.matrix._subset(rows),
-            self.y[rows],
-            self.lower[rows],
-            self.upper[rows],
-            self.epsilon,
-            self.ridge[rows],
-            self.C[rows],
-            self.is_classification,
-            self.squared,
-        )
+        lower, upper, ridge = self.lower[rows], self.upper[rows], self.ridge[rows]
+        return Problem(self.matrix._subset(rows), lower, upper, ridge, self._loss.at(rows))
 
     def _check_feasible(self, coef: Floats, residual: Floats) -> None:
         """Raise ValueError if `coef` shows that the hard margin cannot be met.
@@ -140,7 +155,7 @@ class Problem:
             raise self._infeasible()
 
     def _infeasible(self) -> ValueError:
-        if self.is_classification:
+        if self._loss.is_classification:
             cause, remedy = "separate the classes", "a finite C"
         else:
             cause, remedy = "fit every target within epsilon", "a finite C or a wider epsilon"
@@ -166,7 +181,7 @@ class Problem:
 
     def _is_on_ray(self, coef: Floats) -> bool:
         """Whether every positive multiple of `coef` is feasible, at no loss."""
-        return self._is_hard and bool(coef.any() and np.isinf(self.C[coef != 0]).all())
+        return self._is_hard and bool(coef.any() and np.isinf(self._loss.C[coef != 0]).all())
 
     def _along(self, coef: Floats, residual: Floats) -> tuple[float, float, float]:
         """yᵀβ − ε‖β‖₁, βᵀKβ, and how much of the latter may be rounding."""

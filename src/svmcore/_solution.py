@@ -8,6 +8,7 @@ import numpy as np
 from svmcore._checks import Floats, Indices, PointArray
 from svmcore._function import DecisionFunction
 from svmcore._kernels import Kernel
+from svmcore._problem import Loss
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,6 @@ class CacheStats:
     hits: int = 0
     misses: int = 0
     evictions: int = 0
-
-
-@dataclass(frozen=True, eq=False)
-class Loss:
-    """The primal problem's loss term; unlike a `Problem`, it does not hold the training rows."""
-
-    y: Floats
-    C: Floats
-    epsilon: float
-    is_classification: bool
-    squared: bool
 
 
 @dataclass(frozen=True, eq=False)

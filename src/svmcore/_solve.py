@@ -11,8 +11,8 @@ import numpy as np
 from svmcore._checks import Floats, as_row_values, require_choice, require_finite, require_number
 from svmcore._kernels import is_built_in
 from svmcore._problem import Problem
-from svmcore._solution import Loss, Solution, Support
-from svmcore._solvers.contract import Limits, Outcome
+from svmcore._solution import Solution, Support
+from svmcore._solvers.contract import Limits, Outcome, Stop
 from svmcore._threads import count_threads
 
 SOLVERS = ("smo", "chunking", "interior_point", "active_set")
@@ -87,7 +87,7 @@ def run_solver(problem: Problem, solver: str, limits: Limits, start: Any) -> Out
     # The other solvers need SciPy's linear algebra, which is slow to import.
     outcome = importlib.import_module(f"svmcore._solvers.{solver}").run(problem, coef, limits)
     # A hard margin that ends far worse than it began has been swamped by rounding.
-    gave_up = outcome.reason and problem._is_hard and limits.max_iter < 0
+    gave_up = outcome.stop and problem._is_hard and limits.max_iter < 0
     if gave_up and problem.kkt_gap(outcome.coef, outcome.residual) > 100 * np.ptp(problem.y):
         raise problem._infeasible()
     if (outcome.coef.min() < 0) != (outcome.coef.max() > 0):
@@ -116,11 +116,11 @@ def conclude(problem: Problem, outcome: Outcome, support: Support) -> Solution:
     on_edge = up[(up == down) & (coef != 0)]
     intercept = float(on_edge.sum() / len(on_edge)) if len(on_edge) else top / 2 + bottom / 2
     fitted = problem.y - residual + intercept
-    if problem.squared:
+    if problem._loss.squared:
         fitted -= problem.ridge * coef
     gap = max(top - bottom, 0.0)
-    converged = gap <= support.tol and not outcome.reason
-    loss = Loss(problem.y, problem.C, problem.epsilon, problem.is_classification, problem.squared)
+    converged = gap <= support.tol and not outcome.stop
+    loss = problem._loss
     return Solution(
         coef, intercept, fitted, converged, gap, outcome.n_iter, outcome.cache, loss, support
     )
@@ -133,7 +133,7 @@ def find_doubt(problem: Problem, outcome: Outcome, solution: Solution) -> str:
         doubts.append(
             f"The solver stopped at a KKT gap of {solution.kkt_gap:.3g}, before it could show "
             f"that tol={solution._support.tol:g} is met: "
-            f"{outcome.reason or 'it could make no more progress'}. "
+            f"{(outcome.stop or Stop.ROUNDING).value}. "
             "Scale the features (for example with StandardScaler), lower C, or raise tol or "
             "max_iter; for a very large C, try solver='interior_point'."
         )

@@ -1,11 +1,16 @@
-"""The thread budget, and spending it on whole problems."""
+"""The thread budget, and spending it on whole problems.
+
+svmimpute shares this module, since the budget is the process's: two limits on BLAS, each putting
+back what it found, could leave it on one thread for good.
+"""
 
 import functools
 import numbers
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -26,8 +31,42 @@ def count_threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         n_jobs = -1
     if not isinstance(n_jobs, numbers.Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
+        raise ValueError(f"n_jobs must be a whole number other than 0, or None; got {n_jobs!r}.")
     return min(MAX_THREADS, int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs))
+
+
+class _BlasLimit:
+    """BLAS's thread count is global, so the first holder lowers it and the last restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limit = ExitStack()
+
+    @functools.cached_property
+    def _pools(self) -> Any:
+        import scipy.linalg  # noqa: F401  (it loads a BLAS of its own, which must be found too)
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController()
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        """Hold BLAS to one thread, since the order of its sums depends on how many it has."""
+        with self._lock:
+            if not self._holders:
+                self._limit.enter_context(self._pools.limit(limits=1, user_api="blas"))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.close()
+
+
+one_blas_thread = _BlasLimit().hold
 
 
 def share_out(

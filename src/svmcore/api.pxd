@@ -3,6 +3,9 @@
 # Every function may be called without the GIL, from any thread. It takes the GIL briefly for
 # bookkeeping, never while kernel values are computed. On failure it raises a Python exception.
 # All memory is the caller's, and no pointer is kept after a call.
+#
+# The structs cross by value, so their fields and the functions' signatures never change: a wheel
+# that was built against one release runs with every later one. Anything new gets a new function.
 
 # k(x, z) for two points of `n_features` numbers. It must be symmetric.
 ctypedef double (*KernelFunction)(

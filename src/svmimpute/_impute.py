@@ -12,7 +12,7 @@ from ._progress import showing
 from ._report import Report, describe
 from ._settings import Settings
 from ._table import Controls, Schema, encode
-from ._tasks import count_workers
+from ._tasks import count_threads
 
 Table = TypeVar("Table")
 Seed = int | np.random.RandomState | np.random.Generator | None
@@ -142,7 +142,7 @@ def fit(
     keep_models: bool,
 ) -> Fitted:
     """Fit a table's models and guess its holes; with `keep_models`, for later rows too."""
-    count_workers(n_jobs)
+    count_threads(n_jobs)
     schema, coded, plan = encode(table, controls, ahead=keep_models)
     if not (schema.fillable if keep_models else plan.targets):
         return Fitted(schema, None, coded, coded.values)

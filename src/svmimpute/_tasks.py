@@ -6,20 +6,20 @@ whether they are threads or the processes of a Dask cluster.
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
-from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import get_active_backend
-from threadpoolctl import ThreadpoolController
+
+from svmcore._threads import count_threads, one_blas_thread
 
 from ._progress import Progress
+
+__all__ = ["cancel_flag", "check_cancelled", "count_threads", "one_blas_thread", "run"]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ def run(
     With `in_turn` the tasks go one by one, which leaves the cores to the runs inside them.
     """
     items = list(tasks)
-    n_workers = count_workers(n_jobs)
+    n_workers = count_threads(n_jobs)
     progress = progress or Progress()
     progress.add(len(items))
     stop = threading.Event()
@@ -73,17 +73,6 @@ def run(
     return results
 
 
-def count_workers(n_jobs: int | None) -> int:
-    """The threads that `n_jobs` stands for: None and -1 are all usable cores, -2 all but one."""
-    if n_jobs is None:
-        return _usable_cores()
-    if not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
-        raise ValueError(
-            f"n_jobs must be a whole number other than 0, or None for all cores; got {n_jobs!r}."
-        )
-    return int(n_jobs) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
-
-
 def cancel_flag() -> threading.Event | None:
     """Inside a parallel task, the event that is set once its result is no longer wanted."""
     return _cancel.get()
@@ -114,37 +103,3 @@ class _Task:
     def __reduce__(self) -> tuple[Any, ...]:
         # An event cannot leave its process; there the backend cancels tasks itself.
         return _Task, (self.function, self.item)
-
-
-class _BlasLimit:
-    """BLAS's thread count is global, so the first holder lowers it and the last restores it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limit: Any = None
-
-    @contextmanager
-    def hold(self) -> Iterator[None]:
-        with self._lock:
-            if not self._holders:
-                self._limit = _thread_pools().limit(limits=1, user_api="blas")
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    self._limit.restore_original_limits()
-
-
-one_blas_thread = _BlasLimit().hold
-_usable_cores = cache(joblib.cpu_count)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (it loads a BLAS of its own, which must be found too)
-
-    return ThreadpoolController()

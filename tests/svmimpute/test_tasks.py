@@ -5,6 +5,7 @@ from concurrent.futures import CancelledError
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from svmcore._solvers import active_set
 from svmimpute import _tasks
 from svmimpute._progress import Progress
 
@@ -52,6 +53,17 @@ def test_blas_has_one_thread_in_a_task_and_its_own_count_afterwards():
     with threadpool_limits(2, user_api="blas"):
         before = blas_threads()
         assert all(found <= {1} for found in _tasks.run(blas_threads, range(2), n_jobs=2))
+        assert blas_threads() == before
+
+
+def test_blas_gets_its_threads_back_when_a_solve_outlasts_a_fill():
+    with threadpool_limits(2, user_api="blas"):
+        before = blas_threads()
+        fill, solve = _tasks.one_blas_thread(), active_set.one_blas_thread()
+        fill.__enter__()
+        with solve:
+            fill.__exit__(None, None, None)
+            assert blas_threads() <= {1}
         assert blas_threads() == before
 
 

@@ -6,7 +6,7 @@ The machines' coefficients share one table, with a row for each training row.
 import numpy as np
 
 from svmcore._checks import Floats, Indices
-from svmcore._solution import Loss
+from svmcore._problem import Loss
 
 
 class Machines:

@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin
 from svmcore._checks import Floats, as_row_values, require_finite, require_number
 from svmcore._estimators.base import BaseSVM
 from svmcore._estimators.machines import OneMachine
-from svmcore._solution import Loss
+from svmcore._problem import Loss
 
 
 class SVR(RegressorMixin, BaseSVM):

@@ -10,8 +10,8 @@ from svmcore._checks import Floats, Indices
 from svmcore._estimators.machines import Machines, OneVsOne
 from svmcore._estimators.results import Results
 from svmcore._matrix import KernelMatrix
-from svmcore._problem import Problem
-from svmcore._solution import Loss, Support
+from svmcore._problem import Loss, Problem
+from svmcore._solution import Support
 from svmcore._solve import conclude, find_doubt, run_solver
 from svmcore._solvers import smo
 from svmcore._solvers.contract import Limits
@@ -36,27 +36,17 @@ def train(matrix: KernelMatrix, machines: Machines, training: Training) -> tuple
     start = training.start
     if start is not None and start.shape != results.coef.shape:
         start = None
-    # A user's function may not be thread-safe, and the other solvers mostly hold the GIL.
-    n_workers = 1 if callable(matrix.kernel.name) or training.solver != "smo" else limits.n_threads
     cache_size = matrix.cache_size / min(machines.count, _CACHE_SHARES)
-
     if isinstance(machines, OneVsOne):
         number = int(machines.sizes.argmax())
-        largest = _pose(
-            matrix._subset(machines.cells(number)[0], cache_size), machines.loss(number)
-        )
-        if machines.sizes.sum() < _ROWS_WORTH_THREADS:
-            n_workers = 1
-        elif largest.matrix._keeps_rows:
-            each = min(cache_size, 8 * (len(largest.y) + 64) ** 2 / 2**20)
-            n_workers = min(n_workers, int(matrix.cache_size / each + 1e-9))
-        # Each worker packs its pair in float32. Together they get a float64 copy's worth, or 16 MB.
-        room = max(2 * matrix.n_rows, 2**22 // matrix._points.shape[1])
-        n_workers = min(n_workers, room // len(largest.y))
+        rows = matrix._subset(machines.cells(number)[0], cache_size)
+        n_workers = _count_workers(matrix, training, _room_for_pairs(matrix, machines, rows))
         if training.solver == "smo" and start is None and matrix._tiling is not None:
+            largest = _pose(rows, machines.loss(number))
             _train_pairs(matrix, machines, largest, limits, n_workers, results)
-    elif matrix._keeps_rows:
-        n_workers = 1  # they take turns at one cache
+    else:
+        # Machines on the same rows take turns at one cache.
+        n_workers = _count_workers(matrix, training, 1 if matrix._keeps_rows else machines.count)
 
     def train_one(number: int, n_threads: int, cancel: threading.Event | None) -> str:
         cells = machines.cells(number)
@@ -76,6 +66,26 @@ def train(matrix: KernelMatrix, machines: Machines, training: Training) -> tuple
         (results.kkt_gap[n], doubt) for n, doubt in zip(numbers, doubts, strict=True) if doubt
     ]
     return results, max(by_gap)[1] if by_gap else ""
+
+
+def _count_workers(matrix: KernelMatrix, training: Training, room: int) -> int:
+    """The machines to solve at once, given how many there is room for."""
+    # A user's function may not be thread-safe, and the other solvers mostly hold the GIL.
+    if callable(matrix.kernel.name) or training.solver != "smo":
+        return 1
+    return min(training.limits.n_threads, room)
+
+
+def _room_for_pairs(matrix: KernelMatrix, machines: OneVsOne, largest: KernelMatrix) -> int:
+    """How many pairs at once are worth their threads and keep within the memory promised."""
+    if machines.sizes.sum() < _ROWS_WORTH_THREADS:
+        return 1
+    # Each worker packs its pair in float32. Together they get a float64 copy's worth, or 16 MB.
+    room = max(2 * matrix.n_rows, 2**22 // matrix._points.shape[1]) // largest.n_rows
+    if largest._keeps_rows:
+        each = min(largest.cache_size, largest._whole_megabytes)
+        room = min(room, int(matrix.cache_size / each + 1e-9))
+    return room
 
 
 def _pose(matrix: KernelMatrix, loss: Loss) -> Problem:

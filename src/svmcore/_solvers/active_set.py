@@ -14,8 +14,9 @@ from scipy.linalg import blas
 from svmcore._checks import Floats, Indices
 from svmcore._problem import Problem
 from svmcore._solvers import newton
-from svmcore._solvers.contract import Limits, Outcome
+from svmcore._solvers.contract import MAX_DENSE_ROWS, Limits, Outcome, Stop
 from svmcore._solvers.violators import with_worst_violators
+from svmcore._threads import one_blas_thread
 
 MIN_CANDIDATES = 200
 STEPS_PER_ROW = 4  # in one block
@@ -23,7 +24,7 @@ MAX_STEPS_PER_ROW = 200  # in all; a convex problem takes about ten for each sup
 PATIENCE = 5  # blocks in a row that improve neither the objective nor the gap
 
 
-@newton.one_blas_thread()
+@one_blas_thread()
 def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     """Solve from the feasible `start`. An iteration is one step or one release of a row."""
     coef, n_iter, idle, unbounded = start, 0, 0, False
@@ -35,7 +36,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             return Outcome(coef, residual, n_iter)
         problem._check_feasible(coef, residual)
         if 0 <= limits.max_iter <= n_iter:
-            return Outcome(coef, residual, n_iter, reason="it reached max_iter")
+            return Outcome(coef, residual, n_iter, stop=Stop.OUT_OF_STEPS)
 
         objective = newton.objective_at_most(problem, coef, residual)
         improved = objective < best_objective - 1e-12 * abs(objective)
@@ -44,8 +45,8 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             best = coef.copy(), residual
         best_objective, best_gap = min(best_objective, objective), min(best_gap, gap)
         free = _is_free(problem, coef)
-        if reason := _reason_to_stop(n_iter, idle, unbounded, free):
-            return Outcome(*best, n_iter, reason=reason)
+        if stop := _reason_to_stop(n_iter, idle, unbounded, free):
+            return Outcome(*best, n_iter, stop=stop)
 
         count = max(MIN_CANDIDATES, int(free.sum()) // 2)
         rows = with_worst_violators(problem, coef, residual, free, count)
@@ -57,16 +58,14 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         coef[rows], unbounded = block.coef, block.unbounded
 
 
-def _reason_to_stop(n_iter: int, idle: int, unbounded: bool, free: np.ndarray) -> str:
+def _reason_to_stop(n_iter: int, idle: int, unbounded: bool, free: np.ndarray) -> Stop | None:
     if unbounded:
-        return "the kernel is not positive semi-definite, and the objective has no bound"
+        return Stop.UNBOUNDED
     if idle >= PATIENCE:
-        return "rounding error stopped its progress"
+        return Stop.ROUNDING
     if n_iter > MAX_STEPS_PER_ROW * len(free):
-        return f"it was still far from the optimum after {n_iter:,} steps"
-    if np.count_nonzero(free) > newton.MAX_ROWS:
-        return f"it holds at most {newton.MAX_ROWS:,} free rows (solver='smo' has no such limit)"
-    return ""
+        return Stop.STALLED
+    return Stop.TOO_MANY_FREE if np.count_nonzero(free) > MAX_DENSE_ROWS else None
 
 
 def _is_free(problem: Problem, coef: Floats) -> np.ndarray:

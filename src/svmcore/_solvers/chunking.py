@@ -11,7 +11,7 @@ import numpy as np
 from svmcore._checks import Floats
 from svmcore._problem import Problem
 from svmcore._solvers import smo
-from svmcore._solvers.contract import Limits, Outcome
+from svmcore._solvers.contract import Limits, Outcome, Stop
 from svmcore._solvers.violators import with_worst_violators
 
 # The pass over all rows costs more than a chunk does, so rounds add rows generously: this many,
@@ -27,7 +27,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         limits.check_cancel()
         residual = problem.residual(coef, limits.n_threads)
         gap = problem.kkt_gap(coef, residual)
-        if gap <= limits.tol or done.reason:
+        if gap <= limits.tol or done.stop:
             return replace(done, coef=coef, residual=residual)
 
         support = coef != 0
@@ -40,6 +40,6 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             max_iter=-1 if limits.max_iter < 0 else limits.max_iter - done.n_iter,
         )
         done = done.then(smo.run(problem._subset(rows), coef[rows], chunk_limits))
-        if not done.reason and np.array_equal(done.coef, coef[rows]):
-            done = replace(done, reason="rounding error stopped its progress")
+        if not done.stop and np.array_equal(done.coef, coef[rows]):
+            done = replace(done, stop=Stop.ROUNDING)
         coef[rows] = done.coef

@@ -6,9 +6,24 @@
 import threading
 from concurrent.futures import CancelledError
 from dataclasses import astuple, dataclass, field, replace
+from enum import Enum
 
 from svmcore._checks import Floats
 from svmcore._solution import CacheStats
+
+MAX_DENSE_ROWS = 5000
+"""A Newton block and its factor take 400 MB at this size, and one factorisation about a second."""
+
+
+class Stop(Enum):
+    """Why a solver stopped short of `tol`. Each value is a clause of the warning."""
+
+    OUT_OF_STEPS = "it reached max_iter"
+    ROUNDING = "float64 rounding error stopped its progress"
+    STALLED = "the gap had stopped shrinking"
+    OVERFLOW = "the coefficients grew towards overflow, and were put back to zero"
+    UNBOUNDED = "the kernel is not positive semi-definite, and the objective has no bound"
+    TOO_MANY_FREE = f"it holds at most {MAX_DENSE_ROWS:,} free rows (solver='smo' has no limit)"
 
 
 @dataclass(frozen=True)
@@ -32,8 +47,7 @@ class Outcome:
     """y − (K + diag(ridge)) coef, precise enough to decide whether the gap is within `tol`."""
     n_iter: int
     cache: CacheStats = field(default_factory=CacheStats)
-    reason: str = ""
-    """Why the solver stopped short, as a clause; empty if it did not."""
+    stop: Stop | None = None
 
     def then(self, later: "Outcome") -> "Outcome":
         """The outcome of a solve that went on from this one, with the work of both counted."""

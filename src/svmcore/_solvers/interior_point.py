@@ -17,20 +17,21 @@ import numpy as np
 from svmcore._checks import Floats
 from svmcore._problem import Problem
 from svmcore._solvers import active_set, newton
-from svmcore._solvers.contract import Limits, Outcome
+from svmcore._solvers.contract import MAX_DENSE_ROWS, Limits, Outcome
+from svmcore._threads import one_blas_thread
 
 MAX_STEPS = 80
 TO_BOUNDARY = 0.995
 
 
-@newton.one_blas_thread()
+@one_blas_thread()
 def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     """Solve from the centre of the box; `start` serves only if no iterate is better."""
     rows = np.flatnonzero(problem.lower < problem.upper)
-    if len(rows) > newton.MAX_ROWS:
+    if len(rows) > MAX_DENSE_ROWS:
         raise ValueError(
             f"solver='interior_point' holds the whole kernel matrix, so it takes at most "
-            f"{newton.MAX_ROWS:,} rows, and this problem has {len(rows):,}. Use solver='smo'."
+            f"{MAX_DENSE_ROWS:,} rows, and this problem has {len(rows):,}. Use solver='smo'."
         )
     residual = problem.residual(start)
     if problem.kkt_gap(start, residual) <= limits.tol:

@@ -1,19 +1,11 @@
 """The linear algebra of a Newton step under the constraint Σβ = 0."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-
 import numpy as np
 from scipy.linalg import blas, lapack, qr_delete
-from threadpoolctl import ThreadpoolController
 
 from svmcore._checks import Floats, Indices
 from svmcore._problem import Problem
 
-# A block and its factor take 400 MB at this size, and one factorisation about a second.
-MAX_ROWS = 5000
 # The least share of itself by which a diagonal is raised, so that a singular block has a factor.
 MIN_SHIFT = 1e-14
 
@@ -88,29 +80,3 @@ class NewtonModel:
 
     def _solve(self, vector: Floats) -> Floats:
         return blas.dtrsv(self._factor, blas.dtrsv(self._factor, vector, trans=1))
-
-
-_blas_pools = cache(ThreadpoolController)
-_blas_lock = threading.Lock()
-_blas_limit = ExitStack()
-_blas_users = 0
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, since the order of its sums depends on how many it has.
-
-    The setting is the whole process's, so of several fits at once the last one out restores it.
-    """
-    global _blas_users
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limit.enter_context(_blas_pools().limit(limits=1, user_api="blas"))
-        _blas_users += 1
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if not _blas_users:
-                _blas_limit.close()

@@ -8,18 +8,18 @@ from svmcore import _native
 from svmcore._checks import Floats
 from svmcore._problem import Problem
 from svmcore._solution import CacheStats
-from svmcore._solvers.contract import Limits, Outcome
+from svmcore._solvers.contract import Limits, Outcome, Stop
 
 _UNLIMITED = 2**62
 _MOST_FREE_ROWS_FOR_NEWTON = 700
 """Its dense blocks then stay within the memory that SMO promises."""
 _MOST_FREE_ROWS_AT_A_STALL = 1500
 """As a last resort it may take up to about 150 MB more."""
-_REASONS = {
-    "reached": "",
-    "out_of_steps": "it reached max_iter",
-    "overflow": "the coefficients grew towards overflow, and were put back to zero",
-    "rounding": "float64 rounding error is as large as tol",
+_STOPS = {
+    "reached": None,
+    "out_of_steps": Stop.OUT_OF_STEPS,
+    "overflow": Stop.OVERFLOW,
+    "rounding": Stop.ROUNDING,
 }
 
 
@@ -37,9 +37,9 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     may_hand_over = limits.max_iter < 0
     best_gap, steps_at_best = np.inf, 0
     outcome = _descend(problem, start, limits, min(spell, max_steps), float32=True)
-    while outcome.reason:
+    while outcome.stop:
         coef = outcome.coef
-        if outcome.reason == _REASONS["overflow"] or problem._has_diverged(coef):
+        if outcome.stop is Stop.OVERFLOW or problem._has_diverged(coef):
             return _give_up(problem, outcome)
         residual = problem.residual(coef, limits.n_threads)
         outcome = replace(outcome, residual=residual)
@@ -48,7 +48,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             may_hand_over = False
             outcome = _hand_over(problem, outcome, limits)
             coef, residual = outcome.coef, outcome.residual
-        if outcome.reason != _REASONS["out_of_steps"] or outcome.n_iter >= max_steps:
+        if outcome.stop is not Stop.OUT_OF_STEPS or outcome.n_iter >= max_steps:
             break
         gap = problem.kkt_gap(coef, residual)
         if gap < best_gap / 2:
@@ -56,7 +56,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         elif outcome.n_iter - steps_at_best > patience:
             if may_hand_over and _count_free(problem, coef) <= _MOST_FREE_ROWS_AT_A_STALL:
                 outcome = _hand_over(problem, outcome, limits)
-            return replace(outcome, reason=outcome.reason and "the gap had stopped shrinking")
+            return replace(outcome, stop=Stop.STALLED if outcome.stop else None)
         coef *= problem._best_stretch(coef, residual)
         spell += spell // 8
         steps = min(spell, max_steps - outcome.n_iter)
@@ -72,7 +72,7 @@ def _give_up(problem: Problem, outcome: Outcome) -> Outcome:
         direction = outcome.coef / np.abs(outcome.coef).max()
         problem._check_feasible(direction, problem.residual(direction))
     zeros = np.zeros(len(problem.y))
-    return replace(outcome, coef=zeros, residual=problem.y, reason=_REASONS["overflow"])
+    return replace(outcome, coef=zeros, residual=problem.y, stop=Stop.OVERFLOW)
 
 
 def _hand_over(problem: Problem, outcome: Outcome, limits: Limits) -> Outcome:
@@ -110,7 +110,7 @@ def _descend(
         status = smo.run(limits.tol, max_steps, float32 and fits_float32(problem, limits.tol))
         after = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
     used = CacheStats(after[0] - before[0], after[1] - before[1], after[2] - before[2])
-    return Outcome(coef, residual, smo.n_steps, used, _REASONS[status])
+    return Outcome(coef, residual, smo.n_steps, used, _STOPS[status])
 
 
 def working_set_size(problem: Problem) -> int:
@@ -122,10 +122,10 @@ def working_set_size(problem: Problem) -> int:
     # With all rows in the set, its block is the cache and nothing is computed twice. Squared loss
     # takes few steps for each row, so gains from that for longer.
     is_wide = matrix._tiling is None or matrix._tiling.form.work > 200
-    most = 256 if is_wide else 3500 if problem.squared else 1400
-    if n_rows <= most and 8 * (n_rows + 64) ** 2 <= max(matrix.cache_size, 16) * 2**20:
+    most = 256 if is_wide else 3500 if problem._loss.squared else 1400
+    if n_rows <= most and matrix._whole_megabytes <= max(matrix.cache_size, 16):
         return n_rows
-    if (n_rows < 4600 and problem.squared) or (n_rows < 2500 and is_wide):
+    if (n_rows < 4600 and problem._loss.squared) or (n_rows < 2500 and is_wide):
         return 128
     return 256 if n_rows < 8000 else 512
 
@@ -135,6 +135,6 @@ def fits_float32(problem: Problem, tol: float) -> bool:
     tiling = problem.matrix._tiling
     if tiling is None or not tiling.fits_float32 or problem.epsilon > 1e5 * tol:
         return False
-    if problem.squared and problem.ridge.max() > 1e12:
+    if problem._loss.squared and problem.ridge.max() > 1e12:
         return False
-    return problem.is_classification or bool(np.abs(problem.y).max() < 1e12)
+    return problem._loss.is_classification or bool(np.abs(problem.y).max() < 1e12)

@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
     """Check all that can be checked before the long work, and do it."""
     _check_paths(arguments)
     try:
-        _tasks.count_workers(arguments.n_jobs)
+        _tasks.count_threads(arguments.n_jobs)
         Settings(**_given(arguments, *SETTINGS))
     except ValueError as error:
         keyword, _, rest = str(error).partition(" ")

@@ -18,7 +18,7 @@ from .._multiple.chains import SWEEPS, run_chains
 from .._progress import Progress, showing
 from .._settings import Settings
 from .._table import Controls, encode
-from .._tasks import count_workers
+from .._tasks import count_threads
 from .evaluation import Evaluation
 from .rivals import by_name, fill_with
 from .scores import BASELINE, score_column
@@ -89,7 +89,7 @@ def evaluate(
     if not isinstance(repeats, Integral) or isinstance(repeats, bool) or repeats < 1:
         raise ValueError(f"repeats must be a whole number, 1 or more; got {repeats!r}.")
     rivals = by_name(rivals, taken=(GUESSES, DRAW, BASELINE))
-    count_workers(n_jobs)
+    count_threads(n_jobs)
     schema, coded, plan = encode(table, controls)
     row_weights = np.ones(len(coded.values)) if coded.weights is None else coded.weights
     known = ~np.isnan(coded.values) & (row_weights > 0)[:, None]

@@ -13,7 +13,7 @@ from .._progress import showing
 from .._report import Chains, Report, describe
 from .._settings import Settings
 from .._table import Controls, Schema, encode
-from .._tasks import count_workers
+from .._tasks import count_threads
 from .chains import SWEEPS, run_chains
 from .convergence import r_hat
 
@@ -164,7 +164,7 @@ def draw(
     if not isinstance(m, Integral) or isinstance(m, bool) or m < 1:
         raise ValueError(f"m must be a whole number, 1 or more; got {m!r}.")
     settings = Settings(max_iter=max_iter, random_state=random_state)
-    count_workers(n_jobs)
+    count_threads(n_jobs)
     schema, coded, plan = encode(table, controls)
     seed = np.random.SeedSequence(settings.random_state)
     with showing("Drawing", progress) as steps:

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from svmcore import Kernel
 from svmcore._solvers import active_set, newton
+from svmcore._threads import one_blas_thread
 
 
 def bordered_solve(H, gradient, total):
@@ -45,7 +46,7 @@ def test_blas_threads_come_back_when_the_last_of_two_overlapping_fits_ends():
 
     with threadpool_limits(2):
         before = threads()
-        first, second = newton.one_blas_thread(), newton.one_blas_thread()
+        first, second = one_blas_thread(), one_blas_thread()
         first.__enter__()
         with second:
             first.__exit__(None, None, None)
@@ -84,6 +85,6 @@ def test_rows_left_out_do_not_count_towards_that_limit(task):
 
 
 def test_the_active_set_method_says_when_its_block_would_grow_too_large(task, monkeypatch):
-    monkeypatch.setattr(newton, "MAX_ROWS", 50)
-    with pytest.warns(ConvergenceWarning, match="at most 50 free rows"):
+    monkeypatch.setattr(active_set, "MAX_DENSE_ROWS", 50)
+    with pytest.warns(ConvergenceWarning, match="at most 5,000 free rows"):
         task(400, 0.0, squared=True).solve(solver="active_set")

@@ -3,24 +3,30 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ._types import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
 class CodedTable:
     """The columns that take part in imputation, free of names and frame libraries."""
 
-    values: NDArray[np.float64]
+    values: Floats
     """Rows by columns. A category holds its level's code, from 0. An empty cell is NaN."""
     n_levels: tuple[int, ...]
     """For each column, its number of levels, or 0 if it is numeric."""
-    weights: NDArray[np.float64] | None = None
+    weights: Floats | None = None
     """Row weights, with mean 1."""
-    not_applicable: NDArray[np.bool_] | None = None
+    not_applicable: Mask | None = None
     """Empty cells that are not holes: they stay empty, and being empty is itself an input."""
 
     @property
-    def holes(self) -> NDArray[np.bool_]:
+    def row_weights(self) -> Floats:
+        """The weights, or ones."""
+        return np.ones(len(self.values)) if self.weights is None else self.weights
+
+    @property
+    def holes(self) -> Mask:
         """The empty cells that have a true value."""
         empty = np.isnan(self.values)
         return empty if self.not_applicable is None else empty & ~self.not_applicable

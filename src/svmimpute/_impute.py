@@ -1,21 +1,12 @@
-"""Fill one table: code it, fit its columns' models, write the guesses back."""
+"""`impute`: fill one table, and keep no model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
-
-from . import _fitting
-from ._coded import CodedTable
-from ._progress import showing
-from ._report import Report, describe
+from ._filling import fit
 from ._settings import Settings
-from ._table import Controls, Schema, encode
-from ._tasks import count_threads
-
-Table = TypeVar("Table")
-Seed = int | np.random.RandomState | np.random.Generator | None
+from ._table import Controls
+from ._types import Seed, Table
 
 
 def impute(
@@ -102,97 +93,6 @@ def impute(
     array([1.5, 1. ])
     """
     given = locals()
-    controls, settings = Controls.among(given), settings_among(given)
-    fitted = fit(table, controls, settings, n_jobs=n_jobs, progress=progress, keep_models=False)
-    return fitted.schema.restore(table, fitted.values)
-
-
-def settings_among(arguments: dict[str, Any]) -> Settings:
-    """The model settings among other keyword arguments."""
-    given = {field.name: arguments[field.name] for field in fields(Settings)}
-    if isinstance(given["random_state"], np.random.RandomState | np.random.Generator):
-        given["random_state"] = int.from_bytes(given["random_state"].bytes(4))
-    return Settings(**given)
-
-
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """A table's models and its coded fills."""
-
-    schema: Schema
-    model: _fitting.TableModel | None
-    """None where there was nothing to learn."""
-    coded: CodedTable
-    values: np.ndarray
-
-    def report(self, holes: np.ndarray | None = None) -> Report:
-        holes = self.coded.holes if holes is None else holes
-        fills = {j: self.values[holes[:, j], j] for j in self.schema.fillable}
-        choices = self.model.choices if self.model else {}
-        return describe(self.schema, self.coded, fills, choices, holes=holes)
-
-
-def fit(
-    table: Any,
-    controls: Controls,
-    settings: Settings,
-    *,
-    n_jobs: int | None,
-    progress: bool | None,
-    keep_models: bool,
-) -> Fitted:
-    """Fit a table's models and guess its holes; with `keep_models`, for later rows too."""
-    count_threads(n_jobs)
-    schema, coded, plan = encode(table, controls, ahead=keep_models)
-    if not (schema.fillable if keep_models else plan.targets):
-        return Fitted(schema, None, coded, coded.values)
-    with showing("Filling", progress) as steps:
-        model, values = _fitting.fit_and_fill(
-            coded, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=keep_models
-        )
-    return Fitted(schema, model, coded, values)
-
-
-def apply(
-    schema: Schema,
-    model: _fitting.TableModel | None,
-    table: Any,
-    *,
-    n_jobs: int | None,
-    progress: bool | None,
-) -> Fitted:
-    """Guess the holes of new rows with models that are already fitted."""
-    coded = schema.encode(table)
-    if model is None or not coded.holes[:, list(schema.fillable)].any():
-        return Fitted(schema, model, coded, coded.values)
-    with showing("Filling", progress) as steps:
-        return Fitted(schema, model, coded, model.fill(coded, n_jobs=n_jobs, progress=steps))
-
-
-def fill(
-    table: Table,
-    controls: Controls,
-    settings: Settings,
-    *,
-    n_jobs: int | None,
-    progress: bool | None,
-) -> tuple[Table, Report]:
-    """The filled table and its report."""
-    fitted = fit(table, controls, settings, n_jobs=n_jobs, progress=progress, keep_models=False)
-    report = fitted.report()  # first, so that its work space is free again for the copy
-    return fitted.schema.restore(table, fitted.values), report
-
-
-def fill_from(
-    schema: Schema,
-    model: _fitting.TableModel | None,
-    table: Table,
-    *,
-    n_jobs: int | None,
-    progress: bool | None,
-) -> tuple[Table, Report]:
-    """New rows, filled by fitted models with every column left in its place, and their report."""
-    schema, holes = schema.recounted(table)
-    schema.warn_of_unfilled()
-    fitted = apply(schema, model, table, n_jobs=n_jobs, progress=progress)
-    return schema.restore(table, fitted.values), fitted.report(holes)
+    controls, settings = Controls.among(given), Settings.among(given)
+    filling = fit(table, controls, settings, n_jobs=n_jobs, progress=progress, keep_models=False)
+    return filling.schema.restore(table, filling.values)

@@ -11,11 +11,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from . import _impute, _saved
+from . import _filling, _saved
+from ._report import Report
 from ._settings import Settings
 from ._table import Controls
 from ._table.controls import row_mask
 from ._table.frames import renamed
+from ._types import Seed
 
 
 class SVMImputer(TransformerMixin, BaseEstimator):
@@ -76,7 +78,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         add_indicator: bool = False,
         keep_empty_features: bool = False,
         n_jobs: int | None = None,
-        random_state: _impute.Seed = 0,
+        random_state: Seed = 0,
         progress: bool | None = None,
     ) -> None:
         self.strategy = strategy
@@ -128,10 +130,10 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         self._schema.check_no_other_columns(X)
-        fitted = _impute.apply(
+        filling = _filling.apply(
             self._schema, self._model, X, n_jobs=self.n_jobs, progress=self.progress
         )
-        filled = self._schema.restore_features(X, fitted.values, self.keep_empty_features)
+        filled = self._schema.restore_features(X, filling.values, self.keep_empty_features)
         return filled if self._schema.named else renamed(filled, list(self.get_feature_names_out()))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -166,7 +168,9 @@ class SVMImputer(TransformerMixin, BaseEstimator):
                 )
         if not isinstance(self.random_state, Integral):
             parameters["random_state"] = None  # a generator's state has moved on since fitting
-        saved = _saved.Saved(parameters, self._schema, self._model, self.report_, self._reading)
+        saved = _saved.Saved(
+            parameters, self._schema, self._model, self.report_._summary, self._habits
+        )
         _saved.write(path, saved)
 
     def __sklearn_tags__(self) -> Tags:
@@ -178,7 +182,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
 
     def _fit(self, X: Any, sample_weight: Any) -> np.ndarray:
         parameters = self.get_params(deep=False)
-        controls, settings = Controls.among(parameters), _impute.settings_among(parameters)
+        controls, settings = Controls.among(parameters), Settings.among(parameters)
         if not isinstance(self.keep_empty_features, bool | np.bool_):
             raise ValueError(
                 f"keep_empty_features= must be True or False, not {self.keep_empty_features!r}."
@@ -188,15 +192,15 @@ class SVMImputer(TransformerMixin, BaseEstimator):
             if self.weights is not None:
                 raise ValueError("Give row weights as weights= or as sample_weight=, not both.")
             controls = replace(controls, weights=np.atleast_1d(np.asarray(sample_weight)))
-        fitted = _impute.fit(
+        filling = _filling.fit(
             X, controls, settings, n_jobs=self.n_jobs, progress=self.progress, keep_models=True
         )
-        self._adopt(_saved.Saved(parameters, fitted.schema, fitted.model, fitted.report(), {}))
-        return fitted.values
+        self._adopt(_saved.Saved(parameters, filling.schema, filling.model, filling.summary(), {}))
+        return filling.values
 
     def _adopt(self, fitted: _saved.Saved) -> None:
-        self._schema, self._model, self.report_ = fitted.schema, fitted.model, fitted.report
-        self._reading = fitted.reading
+        self._schema, self._model, self._habits = fitted.schema, fitted.model, fitted.habits
+        self.report_ = Report(fitted.summary)
         self.n_iter_ = 1 if fitted.model is None else fitted.model.n_sweeps
         names = [column.name for column in fitted.schema.columns]
         self.n_features_in_ = len(names)

@@ -1,14 +1,16 @@
 """What the user asks of the models, checked once."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
 STRATEGIES = ("auto", "conditional", "complete_rows", "mean_mode", "drop_columns")
 EFFORTS = ("fast", "balanced", "thorough")
 KERNELS = ("exponential", "rbf", "imq", "linear", "poly")
+BASELINE = "baseline"
+"""What reports and scores call the mean or mode, which every fill is compared with."""
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,30 @@ class Settings:
             raise ValueError(
                 f"epsilon must be a finite number, 0 or more, or None; got {self.epsilon!r}."
             )
-        if not _is_whole(self.max_iter, least=1):
-            raise ValueError(f"max_iter must be a whole number, 1 or more; got {self.max_iter!r}.")
+        check_count("max_iter", self.max_iter)
         if self.random_state is not None and not _is_whole(self.random_state, least=0):
             raise ValueError(
-                "random_state must be a whole number, 0 or more, or None; "
+                "random_state must be a whole number, 0 or more, a NumPy generator or None; "
                 f"got {self.random_state!r}."
             )
         for kind in ("regressor", "classifier"):
             if getattr(self, kind) is not None:
                 _check_estimator(kind, getattr(self, kind))
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Settings":
+        """The settings among other keyword arguments. A NumPy generator gives up one seed."""
+        given = {f.name: arguments[f.name] for f in fields(cls) if f.name in arguments}
+        generator = given.get("random_state")
+        if generator is not None and hasattr(generator, "bytes"):
+            given["random_state"] = int.from_bytes(generator.bytes(4))
+        return cls(**given)
+
+
+def check_count(name: str, value: Any) -> None:
+    """Refuse anything but a whole number, 1 or more."""
+    if not _is_whole(value, least=1):
+        raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")
 
 
 def _is_finite(value: Any) -> bool:

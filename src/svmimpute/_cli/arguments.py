@@ -1,13 +1,13 @@
 """The command's flags and help. Nothing heavy is imported here."""
 
 import argparse
-import codecs
 import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn
 
 from .._settings import EFFORTS, KERNELS, STRATEGIES
+from . import values
 
 CONTROLS = [
     "columns",
@@ -20,21 +20,19 @@ CONTROLS = [
     "add_indicator",
 ]
 SETTINGS = ["strategy", "effort", "kernel", "C", "gamma", "epsilon", "max_iter", "random_state"]
-RIVALS = ("knn", "iterative")
 
 _KEYWORDS = "|".join([*CONTROLS, *SETTINGS, "n_jobs", "hide", "repeats", "rivals"])
 _KEYWORD = re.compile(rf"(?<![^\s(])({_KEYWORDS})=(?![^\s),.;:<])")
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 _EXAMPLES = {
     "fill": """\
   svmimpute fill survey.csv -o filled.csv
   svmimpute fill survey.csv -o filled.csv --report report.html
   svmimpute fill survey.csv --missing-values income=-99 --bounds age=18:99 > filled.csv
-  svmimpute fill march.csv --model survey.svmi -o march-filled.csv""",
+  svmimpute fill march.csv --model survey.svmimpute -o march-filled.csv""",
     "fit": """\
-  svmimpute fit survey.csv -o survey.svmi
-  svmimpute fit survey.csv -o survey.svmi --columns age,income --effort thorough""",
+  svmimpute fit survey.csv -o survey.svmimpute
+  svmimpute fit survey.csv -o survey.svmimpute --columns age,income --effort thorough""",
     "draw": """\
   svmimpute draw survey.csv -m 5 -o long.csv
   in R: mice::as.mids(read.csv("long.csv", stringsAsFactors = TRUE))""",
@@ -44,7 +42,8 @@ _EXAMPLES = {
 }
 _EXIT_CODES = """\
 exit codes:
-  0 done, 1 bad data, 2 bad usage, 3 a file, memory or a library is not to be had"""
+  0 done, 1 bad data, 2 bad usage, 3 a file, memory or a library is not to be had,
+  4 a fault in svmimpute"""
 
 
 class UsageError(Exception):
@@ -54,6 +53,12 @@ class UsageError(Exception):
 def flag(keyword: str) -> str:
     """The flag for a Python keyword."""
     return "--" + keyword.replace("_", "-")
+
+
+def given(arguments: argparse.Namespace, *keywords: str) -> dict[str, Any]:
+    """Those of the keywords whose flags were typed, with their values."""
+    typed = {keyword: getattr(arguments, keyword, None) for keyword in keywords}
+    return {key: value for key, value in typed.items() if value is not None and value is not False}
 
 
 def with_flags(message: str) -> str:
@@ -139,18 +144,30 @@ def _add_fit(command: argparse.ArgumentParser) -> None:
 
 def _add_draw(command: argparse.ArgumentParser) -> None:
     _add_output(command)
-    command.add_argument("-m", type=_at_least(1), default=5, help="completed tables (default: 5)")
     command.add_argument(
-        "--max-iter", type=_at_least(1), metavar="N", help="sweeps of each chain (default: 5)"
+        "-m", type=values.at_least(1), default=5, help="completed tables (default: 5)"
+    )
+    command.add_argument(
+        "--max-iter", type=values.at_least(1), metavar="N", help="sweeps of each chain (default: 5)"
     )
 
 
 def _add_evaluate(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", metavar="OUT", help="write the scores as CSV; - is standard output")
-    add("--hide", type=_share, metavar="SHARE", help="share of cells to hide (default: 0.2)")
-    add("--repeats", type=_at_least(1), metavar="N", help="times to hide and fill (default: 1)")
-    add("--rivals", type=_rivals, metavar="LIST", help="scikit-learn's imputers: knn, iterative")
+    add("--hide", type=values.share, metavar="SHARE", help="share of cells to hide (default: 0.2)")
+    add(
+        "--repeats",
+        type=values.at_least(1),
+        metavar="N",
+        help="times to hide and fill (default: 1)",
+    )
+    add(
+        "--rivals",
+        type=values.rivals,
+        metavar="LIST",
+        help="scikit-learn's imputers: knn, iterative",
+    )
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:
@@ -192,20 +209,35 @@ def _add_settings(command: argparse.ArgumentParser, in_full: bool) -> None:
         add("--C", "-C", type=float, metavar="X", help="the cost of an error (default: searched)")
         add("--gamma", type=float, metavar="X", help="the kernel's scale (default: searched)")
         add("--epsilon", type=float, metavar="X", help="the width of the tube in regression")
-        add("--max-iter", type=_at_least(1), metavar="N", help="most sweeps under mean_mode")
+        add("--max-iter", type=values.at_least(1), metavar="N", help="most sweeps under mean_mode")
 
 
 def _add_reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group(
         "reading text (by default worked out from the file)"
     ).add_argument
-    add("--encoding", type=_encoding, metavar="NAME", help="such as utf-8, cp1250 or shift_jis")
-    add("--separator", type=_sign, metavar="SIGN", help="one sign, or tab or space")
-    add("--quote", type=_sign_or_none, metavar="SIGN", help='default: "; none if nothing is quoted')
+    add(
+        "--encoding",
+        type=values.encoding,
+        metavar="NAME",
+        help="such as utf-8, cp1250 or shift_jis",
+    )
+    add("--separator", type=values.sign, metavar="SIGN", help="one sign, or tab or space")
+    add(
+        "--quote",
+        type=values.sign_or_none,
+        metavar="SIGN",
+        help='default: "; none if nothing is quoted',
+    )
     add("--decimal", choices=(".", ","), metavar="SIGN", help="the decimal mark, . or ,")
     add("--date-order", choices=("dmy", "mdy", "ymd"), help="how to read 01/02/03")
-    add("--header-line", type=_at_least(0), metavar="N", help="the line of names; 0 for none")
-    add("--skip-lines", type=_lines, metavar="2,9-12", help="copy these lines; they are not data")
+    add("--header-line", type=values.at_least(0), metavar="N", help="the line of names; 0 for none")
+    add(
+        "--skip-lines",
+        type=values.lines,
+        metavar="2,9-12",
+        help="copy these lines; they are not data",
+    )
     add(
         "--missing",
         action="append",
@@ -222,58 +254,10 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
 
 def _add_running(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("running").add_argument
-    add("--n-jobs", "--jobs", "-j", type=int, metavar="N", help="cores to use (default: all)")
-    add("--random-state", "--seed", type=_at_least(0), metavar="N", help="default: 0")
+    add("--n-jobs", "-j", type=int, metavar="N", help="cores to use (default: all)")
+    add("--random-state", type=values.at_least(0), metavar="N", help="default: 0")
     add("--quiet", "-q", action="store_true", help="print only warnings and errors")
 
 
 def _listed(options: tuple[str, ...]) -> str:
     return ", ".join([f"{options[0]} (default)", *options[1:]])
-
-
-def _at_least(least: int) -> Any:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, {least} or more")
-        return int(text)
-
-    return whole_number
-
-
-def _share(text: str) -> float:
-    if not re.fullmatch(r"0?\.\d*[1-9]\d*", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1, such as 0.2")
-    return float(text)
-
-
-def _rivals(text: str) -> list[str]:
-    if not set(names := text.split(",")) <= set(RIVALS):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list out of {', '.join(RIVALS)}")
-    return names
-
-
-def _encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, UnicodeError):
-        raise argparse.ArgumentTypeError(f"{name!r} is not a known text encoding") from None
-    return codecs.lookup(name).name
-
-
-def _sign(text: str) -> str:
-    sign = _SEPARATORS.get(text.lower(), text)
-    if len(sign) != 1 or not sign.isascii() or sign.isalnum() or sign in "\r\n":
-        raise argparse.ArgumentTypeError(f"{text!r} is not one ASCII sign")
-    return sign
-
-
-def _sign_or_none(text: str) -> str:
-    return "none" if text.lower() == "none" else _sign(text)
-
-
-def _lines(text: str) -> tuple[range, ...]:
-    spans = [re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip()) for part in text.split(",")]
-    lines = tuple(range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span)
-    if len(lines) < len(spans) or not all(lines):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list of lines, such as 2,9-12")
-    return lines

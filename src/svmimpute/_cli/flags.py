@@ -1,12 +1,12 @@
 """Flags that name columns, checked against a table's names."""
 
-import difflib
 import re
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._files.options import plain_form
+from .._text import not_a_column
 from .arguments import UsageError, flag
 
 
@@ -53,10 +53,7 @@ class ColumnFlags:
     def _name(self, keyword: str, text: str) -> str:
         if name := find_name(text, self._names):
             return name
-        close = difflib.get_close_matches(text, self._names)
-        shown = ", ".join(map(repr, self._names[:12])) + ", ..." * (len(self._names) > 12)
-        advice = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
-        raise UsageError(f"{flag(keyword)} names {text!r}, which is not a column. {advice}")
+        raise UsageError(not_a_column(flag(keyword), text, self._names))
 
     def _pair(self, keyword: str, text: str, sign: str = "=") -> tuple[str, str]:
         cuts = [match.start() for match in re.finditer(sign, text)]

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._files.columns import Column
+from .._files.columns import TextColumn
 from .._files.dates import ORDERS
 from .._files.numbers import NumberStyle
 from .._files.options import MISSING, ColumnHints, Spelling
-from .._table import Schema
-from .._table.schema import Column as FittedColumn
+from .._table import Column, Schema
 from .flags import ColumnFlags
 
 # For a model that was fitted on a frame, and so never saw how its numbers are written.
@@ -30,7 +29,7 @@ def hints(name: str, flags: ColumnFlags, fitted: Spelling) -> ColumnHints:
     )
 
 
-def remember(spelling: Spelling, columns: Mapping[str, Column]) -> dict[str, Any]:
+def remember(spelling: Spelling, columns: Mapping[str, TextColumn]) -> dict[str, Any]:
     """What a model does not know of its file, as JSON values."""
     return {
         "missing": list(spelling.missing),
@@ -63,7 +62,7 @@ def recall(schema: Schema, saved: Mapping[str, Any], names: Sequence[str]) -> Sp
         raise ValueError("The model's notes on its file are damaged. Fit it again.") from None
 
 
-def _recall_column(column: FittedColumn, saved: Mapping[str, Any] | None) -> ColumnHints:
+def _recall_column(column: Column, saved: Mapping[str, Any] | None) -> ColumnHints:
     coding, rule = column.coding, column.rule
     if coding is None:
         return ColumnHints(kind="text")

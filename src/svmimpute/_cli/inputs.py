@@ -89,6 +89,12 @@ class TextInput:
             },
         )
 
+    def prefer_tabs(self, output: str) -> None:
+        """Text is copied and not rewritten, so say if it will not have the tabs of its name."""
+        if (separator := self._rows.text.separator) != "\t":
+            message = f"{output} keeps the input's separator, {separator!r}, in spite of its name."
+            warnings.warn(message, stacklevel=1)
+
     def with_lines(self, message: str) -> str:
         """A message of the library, with its rows given as lines of the file."""
         return _ROW.sub(lambda match: f"line {self._rows.line(int(match[1]))}", message)
@@ -124,7 +130,7 @@ class ParquetInput:
                 "With Parquet, the model's own missing-value codes apply, and no more."
             )
         self.table = parquet.read(data)
-        self._separator = "\t" if ".tsv" in str(arguments.output).lower()[-7:] else ","
+        self._separator = ","
         self.notes = [f"Read {self.table.num_rows:,} rows and {self.table.num_columns:,} columns."]
         self.habits: dict[str, Any] = {}
         self.names = self.table.column_names
@@ -136,6 +142,10 @@ class ParquetInput:
             missing_values=flags.missing_values | ({None: for_all} if for_all else {}),
             not_applicable=flags.not_applicable | flags.conditions,
         )
+
+    def prefer_tabs(self, output: str) -> None:
+        """Write text with tabs."""
+        self._separator = "\t"
 
     def with_lines(self, message: str) -> str:
         """The message as it is: Parquet has no lines."""

@@ -6,14 +6,14 @@ import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from .._report.wording import number, shorten, show
+from .._text import TextTable, for_notebook, number, shorten, show
 from .scores import Score
 
 _LEGEND = (
-    "Relative error is the error over the mean's or mode's. Distance is between the true and the "
-    "filled values' distributions. For a number, distance and mean bias are in standard "
-    "deviations; for a category they are shares. The cells were hidden completely at random, and "
-    "the table's real holes may be harder."
+    "The baseline is the mean or mode, and relative error is the error over the baseline's. "
+    "Distance is between the true and the filled values' distributions. For a number, distance "
+    "and mean bias are in standard deviations; for a category they are shares. The cells were "
+    "hidden completely at random, and the table's real holes may be harder."
 )
 
 
@@ -35,7 +35,7 @@ class Evaluation:
     >>> import numpy as np
     >>> from svmimpute import evaluate
     >>> result = evaluate(np.random.default_rng(0).normal(size=(100, 2)))
-    >>> plain = result[0, "mean/mode"]
+    >>> plain = result[0, "baseline"]
     >>> plain.n_hidden, plain.relative_error, round(plain.variance_bias, 2)
     (20, 1.0, -1.0)
     """
@@ -55,12 +55,12 @@ class Evaluation:
         raise KeyError(f"{key!r} is not a scored column and one of {list(self.seconds)}.")
 
     def __repr__(self) -> str:
-        parts = [f"{title}:\n{_aligned(rows, words)}" for title, rows, words in self._tables()]
+        parts = [f"{title}:\n{table.as_text()}" for title, table in self._tables().items()]
         return "\n\n".join([*parts, textwrap.fill(_LEGEND, 100)])
 
     def _repr_html_(self) -> str:
-        tables = (_as_html(*table) for table in self._tables())
-        return f"<div>{''.join(tables)}<p>{html.escape(_LEGEND)}</p></div>"
+        parts = [f"<p>{title}:</p>{table.as_html()}" for title, table in self._tables().items()]
+        return for_notebook(f"{''.join(parts)}<p>{html.escape(_LEGEND)}</p>")
 
     def _average(self, method: str, field: str) -> float:
         values = [getattr(score, field) for score in self.scores if score.method == method]
@@ -69,46 +69,27 @@ class Evaluation:
             known = [abs(value) for value in known]
         return sum(known) / len(known) if known else math.nan
 
-    def _tables(self) -> list[tuple[str, list[list[str]], int]]:
-        """Each table's title, its rows under a header, and how many of its columns hold words."""
+    def _tables(self) -> dict[str, TextTable]:
         fields = ("relative_error", "distance", "mean_bias", "variance_bias")
         header = [field.replace("_", " ") for field in fields]
-        detail = [["column", "measure", "method", "error", *header]]
+        detail, overall = [], []
         for i, score in enumerate(self.scores):
             first = i % len(self.seconds) == 0
-            labels = [shorten(show(score.column), 32), score.metric] if first else ["", ""]
+            labels = [shorten(show(score.column)), score.metric] if first else ["", ""]
             figures = _figures(*(getattr(score, field) for field in fields))
             detail.append([*labels, show(score.method), number(score.error), *figures])
-        overall = [["method", *header[:2], "|mean bias|", header[3], "seconds"]]
         for method, seconds in self.seconds.items():
             figures = _figures(*(self._average(method, field) for field in fields))
             overall.append([show(method), *figures, f"{seconds:.2f}"])
-        return [("By column", detail, 3), ("Averaged over the columns", overall, 1)]
+        averages = ["method", *header[:2], "|mean bias|", header[3], "seconds"]
+        return {
+            "By column": TextTable(
+                ["column", "metric", "method", "error", *header], detail, range(3)
+            ),
+            "Averaged over the columns": TextTable(averages, overall, range(1)),
+        }
 
 
 def _figures(*values: float) -> list[str]:
     styles = (".3f", ".3f", "+z.3f", "+z.0%")
     return ["-" if math.isnan(v) else format(v, s) for v, s in zip(values, styles, strict=True)]
-
-
-def _aligned(rows: list[list[str]], words: int) -> str:
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    sides = [str.ljust] * words + [str.rjust] * (len(widths) - words)
-    return "\n".join(
-        "  ".join(side(cell, width) for side, cell, width in zip(sides, row, widths, strict=True))
-        for row in rows
-    )
-
-
-def _as_html(title: str, rows: list[list[str]], words: int) -> str:
-    lines = (
-        "".join(
-            f'<{tag} style="text-align: {"left" if place < words else "right"}">'
-            f"{html.escape(cell)}</{tag}>"
-            for place, cell in enumerate(row)
-        )
-        for tag, row in zip(["th"] + ["td"] * (len(rows) - 1), rows, strict=True)
-    )
-    # The class keeps a notebook from setting text between dollar signs as mathematics.
-    body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{title}</caption>{body}</table>'

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable
-from .._inputs.encoding import Floats
+from .._types import Floats
 
 _ONE_HOT_LEVELS = 50
 
@@ -86,6 +86,5 @@ def _as_codes(block: Floats, order: np.ndarray | None) -> Floats:
         return block[:, 0]
     if len(order) <= _ONE_HOT_LEVELS:
         return order[block.argmax(axis=1)].astype(np.float64)
-    return order[np.clip(np.rint(block[:, 0]), 0, len(order) - 1).astype(np.intp)].astype(
-        np.float64
-    )
+    ranks = np.clip(np.rint(block[:, 0]), 0, len(order) - 1).astype(np.intp)
+    return order[ranks].astype(np.float64)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs.encoding import Floats
+from .._settings import BASELINE
 from .._table import Coding
-
-BASELINE = "mean/mode"
+from .._types import Floats
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,12 @@ def score_column(
 ) -> list[Score]:
     """A score for each method's fills, among which are the baseline's."""
     compare = _compare_levels if coding.levels else _compare_numbers
-    metric = "share wrong" if coding.levels else "RMSE" + f", {coding.unit}" * bool(coding.unit)
+    name, metric = coding.name, coding.metric
     shares = weights / weights.sum()
     figures = {method: compare(truth, filled, shares) for method, filled in fills.items()}
     baseline = figures[BASELINE][0]
     return [
-        Score(coding.name, method, len(truth), metric, error, _ratio(error, baseline), *others)
+        Score(name, method, len(truth), metric, error, _ratio(error, baseline), *others)
         for method, (error, *others) in figures.items()
     ]
 

@@ -5,23 +5,22 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _fitting
 from .._coded import CodedTable, Plan
-from .._inputs.encoding import Floats
 from .._multiple.chains import SWEEPS, run_chains
 from .._progress import Progress, showing
-from .._settings import Settings
-from .._table import Controls, encode
+from .._settings import BASELINE, Settings, check_count
+from .._table import Controls, code_table
 from .._tasks import count_threads
+from .._types import Floats, Mask, Seed
 from .evaluation import Evaluation
 from .rivals import by_name, fill_with
-from .scores import BASELINE, score_column
+from .scores import score_column
 
 GUESSES, DRAW = "svmimpute", "svmimpute draw"
 
@@ -43,7 +42,7 @@ def evaluate(
     bounds: Any = None,
     not_applicable: Any = None,
     n_jobs: int | None = None,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     progress: bool | None = None,
 ) -> Evaluation:
     """Hide some of a table's observed cells, fill them, and compare the fills with the truth.
@@ -78,20 +77,19 @@ def evaluate(
     >>> x = np.random.default_rng(0).uniform(0, 6, 300)
     >>> result = evaluate(np.column_stack([x, np.sin(x)]), columns=[1], rivals=KNNImputer())
     >>> list(result.summary)
-    ['svmimpute', 'svmimpute draw', 'KNNImputer', 'mean/mode']
+    ['svmimpute', 'svmimpute draw', 'KNNImputer', 'baseline']
     >>> result[1, "svmimpute"].relative_error < 0.1
     True
     """
-    controls = Controls.among({**locals(), "add_indicator": False})
-    settings = Settings(strategy=strategy, effort=effort, random_state=random_state)
+    given = locals()
+    controls, settings = Controls.among(given), Settings.among(given)
     if not (isinstance(hide, Real) and 0 < hide < 1):
         raise ValueError(f"hide must be a share above 0 and below 1, such as 0.2; got {hide!r}.")
-    if not isinstance(repeats, Integral) or isinstance(repeats, bool) or repeats < 1:
-        raise ValueError(f"repeats must be a whole number, 1 or more; got {repeats!r}.")
+    check_count("repeats", repeats)
     rivals = by_name(rivals, taken=(GUESSES, DRAW, BASELINE))
     count_threads(n_jobs)
-    schema, coded, plan = encode(table, controls)
-    row_weights = np.ones(len(coded.values)) if coded.weights is None else coded.weights
+    schema, coded, plan = code_table(table, controls)
+    row_weights = coded.row_weights
     known = ~np.isnan(coded.values) & (row_weights > 0)[:, None]
     plan = replace(plan, targets=tuple(j for j in schema.fillable if known[:, j].sum() > 1))
     if not plan.targets:
@@ -101,7 +99,7 @@ def evaluate(
     fills: dict[int, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     seconds: dict[str, float] = defaultdict(float)
     with showing("Evaluating", progress) as steps:
-        for seed in np.random.SeedSequence(random_state).spawn(repeats):
+        for seed in np.random.SeedSequence(settings.random_state).spawn(repeats):
             hidden = _choose(known, plan.targets, hide, np.random.default_rng(seed))
             holed = replace(coded, values=np.where(hidden, np.nan, coded.values))
             methods: dict[str, Callable[[CodedTable], Floats]] = {
@@ -127,9 +125,7 @@ def evaluate(
     return Evaluation(tuple(scores), dict(seconds))
 
 
-def _choose(
-    known: NDArray[np.bool_], columns: tuple[int, ...], share: float, rng: np.random.Generator
-) -> NDArray[np.bool_]:
+def _choose(known: Mask, columns: tuple[int, ...], share: float, rng: np.random.Generator) -> Mask:
     """That share of each column's known cells: at least one, and never all."""
     hidden = np.zeros_like(known)
     for j in columns:
@@ -161,7 +157,7 @@ def _mean_or_mode(table: CodedTable) -> Floats:
     values = table.values.copy()
     for column, n_levels in zip(values.T, table.n_levels, strict=True):
         empty = np.isnan(column)
-        weights = np.ones(len(column))[~empty] if table.weights is None else table.weights[~empty]
+        weights = table.row_weights[~empty]
         if n_levels:
             column[empty] = np.bincount(column[~empty].astype(np.intp), weights).argmax()
         elif weights.any():

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._table.plain import Labels
+from .._types import Mask
 from .dates import DateStyle
 from .labels import LabelStyle
 from .numbers import NumberStyle
 from .options import plain_form
 
-Mask = NDArray[np.bool_]
 Values = np.ndarray | Labels
 
 # A word such as "none" cannot stand in an array of numbers or dates, so a cell that is not
@@ -28,7 +27,7 @@ NOT_APPLICABLE: dict[str, tuple[Any, str]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TextColumn:
     """One column of a text file."""
 
     values: Values

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Shapes, whole_numbers
+from .._types import Indices
+from .text import Shapes, whole_numbers
 
 ORDERS = ("dmy", "mdy", "ymd")
 
@@ -114,7 +115,7 @@ class Dates:
         # A two-digit year is seldom first, so that is a last resort.
         return [order for order in best if order != "ymd"] or best
 
-    def unordered(self) -> NDArray[np.intp]:
+    def unordered(self) -> Indices:
         """The cells whose reading hangs on the order."""
         shapes = [shape for shape, match in self.matches.items() if "one" in match.re.groupindex]
         return np.flatnonzero(np.isin(self.shapes.codes, shapes))

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .._types import Mask
 from . import limits
-from .cells import Cells, Offsets, Text
+from .text import Offsets, Text, TextCells
 
 _BLOCK = 2**18
 _BREAK = re.compile(rb"[\r\n]")
@@ -51,14 +52,13 @@ class Grid:
     def spans(self, column: int) -> tuple[Offsets, Offsets]:
         """One field of each record, with its blanks and quotes; empty, if the record ends first."""
         if column < self.widths.min(initial=column + 1):
-            return self.edges[column:].take(self.first) + 1, self.edges[column + 1 :].take(
-                self.first
-            )
+            before, ends = (self.edges[k:].take(self.first) for k in (column, column + 1))
+            return before + 1, ends
         ends = self.edges[self.first + np.minimum(column + 1, self.widths)]
         before = self.edges[self.first + np.minimum(column, self.widths)]
         return np.minimum(before + 1, ends), ends
 
-    def column(self, column: int) -> Cells:
+    def column(self, column: int) -> TextCells:
         """One cell of each record."""
         cells = self.text.cells(*self.spans(column))
         if self.text.quote and self.text.has_quotes:
@@ -69,7 +69,7 @@ class Grid:
                     raise _open_quote(odd.line(cell))
         return cells
 
-    def row(self, record: int, most: int = limits.COLUMNS) -> Cells:
+    def row(self, record: int, most: int = limits.COLUMNS) -> TextCells:
         """The cells of one record, or its first ones."""
         edges = self.edges[self.first[record] :][: min(self.widths[record], most) + 1]
         return self.text.cells(edges[:-1] + 1, edges[1:])
@@ -78,7 +78,7 @@ class Grid:
         """The same as strings."""
         return [cell.strip() for cell in self.row(record, most).strings()]
 
-    def is_blank_from(self, column: int) -> NDArray[np.bool_]:
+    def is_blank_from(self, column: int) -> Mask:
         """For each record, whether it holds nothing from this column on."""
         blank = np.ones(len(self), bool)
         undecided = np.flatnonzero(self.widths > column)
@@ -134,13 +134,13 @@ def _field_ends(text: Text) -> Iterator[Offsets]:
         start = line_end.end()
 
 
-def _ends_field(signs: NDArray[np.uint8], text: Text) -> NDArray[np.bool_]:
+def _ends_field(signs: NDArray[np.uint8], text: Text) -> Mask:
     return (signs == ord(text.separator)) | (signs == ord("\n")) | (signs == ord("\r"))
 
 
 def _quoted_stretches(
     text: Text, quotes: Offsets, start: int, inside: bool
-) -> tuple[Offsets, NDArray[np.bool_]]:
+) -> tuple[Offsets, Mask]:
     """The places where quoting may turn, and whether it is on before the first and after each.
 
     An even run of quotes changes nothing. An odd run at the start of a field turns quoting on if it

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .cells import Text
+from .._types import Mask
 from .grid import Grid, split
+from .text import Text
 
 # Where two fit equally well the earlier wins: cells hold commas more often than tabs.
 _SEPARATORS = "\t;|,"
@@ -51,7 +51,7 @@ def _fit(records: Grid) -> float:
     return fit
 
 
-def find_header(records: Grid, is_empty: NDArray[np.bool_]) -> int:
+def find_header(records: Grid, is_empty: Mask) -> int:
     """The record that holds the column names."""
     sample = np.flatnonzero(~is_empty)[:_SAMPLE_RECORDS]
     cells = [records.record(record, most=200) for record in sample]

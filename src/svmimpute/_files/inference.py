@@ -6,24 +6,24 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .cells import WIDEST, Cells
-from .columns import NOT_APPLICABLE, Column, Mask, Values, numbers_among
+from .._types import Indices, Mask
+from .columns import NOT_APPLICABLE, TextColumn, Values, numbers_among
 from .dates import Dates
 from .labels import read_labels
 from .layout import Layout
 from .numbers import Numbers
 from .options import ColumnHints, Spelling, plain_form
+from .text import WIDEST, TextCells
 
 _FEW_LEVELS = 12
 _MANY_PATTERNS = 1000
 _EXACT_INTEGERS = 2**53
 
 
-def read_columns(layout: Layout, names: tuple[str, ...], spelling: Spelling) -> list[Column]:
+def read_columns(layout: Layout, names: tuple[str, ...], spelling: Spelling) -> list[TextColumn]:
     """Read every column. Those that do not show their decimal mark go by the others."""
-    columns: dict[int, Column] = {}
+    columns: dict[int, TextColumn] = {}
     waiting: dict[int, _Scan] = {}
     votes: Counter[str] = Counter()
     for name, place in zip(names, layout.places, strict=True):
@@ -43,7 +43,7 @@ def read_columns(layout: Layout, names: tuple[str, ...], spelling: Spelling) -> 
 class _Scan:
     """A column's cells, sorted into holes, numbers, dates and the rest."""
 
-    def __init__(self, name: str, cells: Cells, spelling: Spelling) -> None:
+    def __init__(self, name: str, cells: TextCells, spelling: Spelling) -> None:
         self.name, self.cells, self.spelling = name, cells, spelling
         self.hints = spelling.columns.get(name, ColumnHints())
         self.shapes = cells.shapes()
@@ -58,7 +58,7 @@ class _Scan:
     def observed(self) -> Mask:
         return ~(self.holes | self.not_applicable)
 
-    def read(self, mark: str | None) -> Column:
+    def read(self, mark: str | None) -> TextColumn:
         kind = self.hints.kind
         if kind not in ("text", "datetime", "duration") and (column := self._as_numbers(mark)):
             return column
@@ -101,7 +101,7 @@ class _Scan:
                 return {}
         return self.shapes.patterns(shapes)
 
-    def _as_numbers(self, known_mark: str | None) -> Column | None:
+    def _as_numbers(self, known_mark: str | None) -> TextColumn | None:
         mark = known_mark or self._usual_mark()
         values = self.numbers.values(mark)
         if self.hints.kind == "category":
@@ -149,7 +149,7 @@ class _Scan:
                 f"{self.name!r} is read with {mark!r} as its decimal mark (--decimal changes that)."
             )
 
-    def _as_dates(self) -> Column | None:
+    def _as_dates(self) -> TextColumn | None:
         dates = Dates(self.shapes, self.patterns, self.hints.kind)
         orders = [self.spelling.date_order] if self.spelling.date_order else dates.orders()
         if self.hints.date_order in orders:
@@ -175,7 +175,7 @@ class _Scan:
             values = np.where(self.not_applicable, NOT_APPLICABLE[values.dtype.kind][0], values)
         return self._column(values, dates.style(order), order if orders else None)
 
-    def _as_labels(self) -> Column:
+    def _as_labels(self) -> TextColumn:
         labels, style, merged = read_labels(
             self.cells, ~self.holes, self.spelling.match_case, self.hints.levels
         )
@@ -208,7 +208,7 @@ class _Scan:
                 return False
         raise ValueError(self._about_strays(strays, what))
 
-    def _about_strays(self, strays: NDArray[np.intp], what: str) -> str:
+    def _about_strays(self, strays: Indices, what: str) -> str:
         row = strays[0]
         more = f", and {len(strays) - 1:,} more such cells" if len(strays) > 1 else ""
         ways = [
@@ -229,11 +229,11 @@ class _Scan:
         text = self.cells[row : row + 1].strings()[0]
         return text if len(text) <= 60 else text[:57] + "..."
 
-    def _column(self, values: Values, style: Any, date_order: str | None = None) -> Column:
+    def _column(self, values: Values, style: Any, date_order: str | None = None) -> TextColumn:
         markers = self.cells[self.holes].tally()
         quoted = self.cells.quoted[self.observed] if self.observed.any() else self.cells.quoted
         is_quoted = bool(quoted.mean() > 0.9)
-        return Column(
+        return TextColumn(
             values,
             style,
             is_quoted,

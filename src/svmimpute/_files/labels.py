@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._table.plain import Labels
-from .cells import Cells
+from .._types import Mask
 from .options import plain_form
+from .text import TextCells
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class LabelStyle:
 
 
 def read_labels(
-    cells: Cells, observed: NDArray[np.bool_], match_case: bool, known: tuple[str, ...]
+    cells: TextCells, observed: Mask, match_case: bool, known: tuple[str, ...]
 ) -> tuple[Labels, LabelStyle, tuple[str, str] | None]:
     """The levels, each under a `known` spelling or its commonest, and one pair that was merged."""
     codes, texts = cells[observed].distinct()

@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._table.sources import check_unique
-from .cells import Text
+from .._table.source import check_unique
+from .._types import Mask
 from .grid import Grid, split
 from .guessing import FIGURE, SEPARATOR_LINE, find_header, find_separator
 from .options import Dialect
+from .text import Text
 
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 _MOST_FOOTER_LINES = 50
@@ -66,7 +66,7 @@ def find_table(content: bytes, dialect: Dialect) -> Layout:
     return Layout(header, rows, names, tuple(places), tuple(notes), tuple(told))
 
 
-def _is_skipped(records: Grid, dialect: Dialect) -> NDArray[np.bool_]:
+def _is_skipped(records: Grid, dialect: Dialect) -> Mask:
     skipped = np.zeros(len(records), bool)
     if SEPARATOR_LINE.match(records.text.data):
         skipped[0] = True
@@ -77,7 +77,7 @@ def _is_skipped(records: Grid, dialect: Dialect) -> NDArray[np.bool_]:
     return skipped
 
 
-def _find_header(records: Grid, is_empty: NDArray[np.bool_], line: int | None) -> int:
+def _find_header(records: Grid, is_empty: Mask, line: int | None) -> int:
     """The record that holds the column names, or -1."""
     if line is None:
         return find_header(records, is_empty)
@@ -104,7 +104,7 @@ def _holds_anything(rows: Grid, place: int) -> bool:
     return bool((cells.starts < cells.ends).any())
 
 
-def _leave_out(rows: Grid, which: NDArray[np.bool_], told: list[str], why: str) -> Grid:
+def _leave_out(rows: Grid, which: Mask, told: list[str], why: str) -> Grid:
     if not which.any():
         return rows
     more = f" and {which.sum() - 1:,} more" if which.sum() > 1 else ""
@@ -115,7 +115,7 @@ def _leave_out(rows: Grid, which: NDArray[np.bool_], told: list[str], why: str) 
 
 
 def _without_empty_rows(
-    rows: Grid, is_empty: NDArray[np.bool_], width: int, dialect: Dialect, told: list[str]
+    rows: Grid, is_empty: Mask, width: int, dialect: Dialect, told: list[str]
 ) -> Grid:
     if width == 1:
         return rows[~is_empty | rows.column(0).quoted]

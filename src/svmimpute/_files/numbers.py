@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Shapes, whole_numbers
+from .._types import Floats, Mask
+from .text import Shapes, whole_numbers
 
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿₴₦]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?)"
 _NUMBER = re.compile(
@@ -138,7 +139,7 @@ class Numbers:
         unit = self._commonest({shape: forms[shape].unit for shape in forms.keys() - zeros}, unit)
         return {shape: form for shape, form in forms.items() if form.unit == unit or shape in zeros}
 
-    def values(self, mark: str) -> NDArray[np.float64]:
+    def values(self, mark: str) -> Floats:
         """Each cell's value, or NaN."""
         values = np.full(len(self.shapes.codes), np.nan)
         for shape, form in self.forms(mark).items():
@@ -146,7 +147,7 @@ class Numbers:
             values[self.shapes.rows(shape)] = -sizes if form.negative else sizes
         return values
 
-    def style(self, mark: str, observed: NDArray[np.bool_], least_decimals: int) -> NumberStyle:
+    def style(self, mark: str, observed: Mask, least_decimals: int) -> NumberStyle:
         """The style of most of the observed cells."""
         counts = np.bincount(self.shapes.codes[observed], minlength=len(self.shapes.counts))
         forms = {shape: form for shape, form in self.forms(mark).items() if counts[shape]}
@@ -215,7 +216,7 @@ def _form(match: re.Match[str], mark: str) -> _Form | None:
     )
 
 
-def _sizes(digits: NDArray[np.uint8], form: _Form) -> NDArray[np.float64]:
+def _sizes(digits: NDArray[np.uint8], form: _Form) -> Floats:
     """The nearest floats. One division gives them when both its sides are exact."""
     if not form.exponent and digits.shape[1] <= _EXACT_DIGITS:
         return whole_numbers(digits) / 10.0**form.n_decimals

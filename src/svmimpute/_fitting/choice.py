@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._inputs.encoding import Floats, Indices
 from .._inputs.screening import screen
 from .._inputs.strategies import LEAST_ROWS, NothingToTrainOn, apply_strategy
 from .._models.estimators import Estimator
@@ -15,7 +14,8 @@ from .._models.specialists import overrule, telling_inputs
 from .._models.svm import TunedSVM, tune_svm
 from .._models.target import Target
 from .._models.vote import Vote
-from .._settings import STRATEGIES
+from .._settings import BASELINE, STRATEGIES
+from .._types import Floats, Indices
 from .job import Job
 from .validation import Judge, is_related, like_the_holes
 
@@ -41,7 +41,6 @@ class Choice:
     """The validation error of "baseline" and of each candidate; only the winner's is tuned."""
     error: float
     """That of the strategy in use. NaN if nothing could be held out."""
-    metric: str
     dropped: Mapping[str, str] = field(default_factory=dict)
     """The candidates that could not be tried, each with its reason."""
     note: str = ""
@@ -61,13 +60,12 @@ class Study:
 def study(job: Job, column: int) -> Study:
     """Race the strategies if asked to, tune the winner, and set it against the mean or mode."""
     rows, target = job.examples(column)
-    metric = "RMSE" if target.classes is None else "share wrong"
     obstacle = _obstacle(target, job.plan.inputs[column])
     if obstacle:
-        return Study(Choice("baseline", {}, np.nan, metric, note=obstacle))
+        return Study(Choice(BASELINE, {}, np.nan, note=obstacle))
 
     trial = _Trial(job, column, rows, target)
-    errors = {"baseline": trial.judge.baseline_error}
+    errors = {BASELINE: trial.judge.baseline_error}
     dropped: dict[str, str] = {}
     ranking = [job.settings.strategy]
     if job.settings.strategy == "auto":
@@ -87,11 +85,11 @@ def study(job: Job, column: int) -> Study:
         errors |= dict.fromkeys(tied, trial.judge.claim(guesses))
         if trial.judge.beats_baseline(guesses):
             note = _VOTE_NOTE if isinstance(learner, Vote) else ""
-            choice = Choice(strategy, errors, errors[strategy], metric, dropped, note)
+            choice = Choice(strategy, errors, errors[strategy], dropped, note)
             return Study(choice, trial.columns, learner, specialists)
         note = "no model was clearly better on held-out cells"
         break
-    return Study(Choice("baseline", errors, errors["baseline"], metric, dropped, note))
+    return Study(Choice(BASELINE, errors, errors[BASELINE], dropped, note))
 
 
 def _obstacle(target: Target, inputs: tuple[int, ...]) -> str:
@@ -116,7 +114,7 @@ class _Trial:
         columns = np.array(job.plan.inputs[column], dtype=np.intp)
         sample = view.design[rows[:_SAMPLE_ROWS]]
         related = is_related(sample[:, encoder.dims(columns)], sample[:, encoder.block(column)])
-        self.judge = Judge.of(target[:n_held], target[n_held:], encoder.codings[column], related)
+        self.judge = Judge.of(target[:n_held], target[n_held:], encoder.encodings[column], related)
         if len(columns) > job.effort.most_inputs:
             columns = screen(
                 view.design[np.ix_(self._rows[:_SAMPLE_ROWS], encoder.dims(columns))],
@@ -222,5 +220,5 @@ class _Trial:
         settings, classes = self._job.settings, self._target.classes
         own = settings.regressor if classes is None else settings.classifier
         if own is not None:
-            return Estimator(own, self._job.encoder.codings[self._column], self._job.seed % 2**32)
+            return Estimator(own, self._job.encoder.encodings[self._column], self._job.seed % 2**32)
         return Vote() if classes is not None and len(classes) > _MOST_MACHINES else None

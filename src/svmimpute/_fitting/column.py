@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs.encoding import Floats, Indices, LevelCoding, NumberCoding
-from .._inputs.strategies import Inputs, View, apply_strategy
+from .._inputs.encoding import LevelEncoding, NumberEncoding
+from .._inputs.strategies import Inputs, apply_strategy
+from .._inputs.view import View
 from .._models.estimators import EstimatorModel
 from .._models.specialists import overrule
 from .._models.svm import SVMModel
 from .._models.vote import VoteModel
-from .choice import Learner, Study
+from .._types import Floats, Indices
+from .choice import Choice, Learner, Study
 from .job import Job
 
 _CHUNK_ROWS = 250_000
@@ -23,6 +25,20 @@ class ColumnModel:
     predictor: SVMModel | VoteModel | EstimatorModel
     specialists: Mapping[int, "ColumnModel"]
     """For some inputs, a model for the rows that lack it, the most telling input first."""
+
+
+Sweep = Mapping[int, ColumnModel | None]
+"""Each target's model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """What fitting found for the targets."""
+
+    sweeps: tuple[Sweep, ...]
+    choices: Mapping[int, Choice]
+    guesses: Mapping[int, Floats]
+    """At the holes of the table that was fitted."""
 
 
 def train(job: Job, column: int, study: Study) -> ColumnModel | None:
@@ -54,13 +70,13 @@ def train(job: Job, column: int, study: Study) -> ColumnModel | None:
 
 def guess(
     model: ColumnModel | None,
-    coding: NumberCoding | LevelCoding,
+    encoding: NumberEncoding | LevelEncoding,
     view: View,
     rows: Indices,
     n_jobs: int | None,
 ) -> Floats:
     """The column's values at these rows. A row with none of the inputs takes the mean or mode."""
-    guesses = np.full(len(rows), coding.typical)
+    guesses = np.full(len(rows), encoding.typical)
     if model is None:
         return guesses
     informed = view.has_any(rows, model.inputs.columns)
@@ -70,9 +86,9 @@ def guess(
         lack = ~view.known[rows, lacking]
         opinions.append((lack, _predict(specialist, view, rows[lack], n_jobs)))
     found = overrule(
-        _predict(model, view, rows, n_jobs), opinions, isinstance(coding, NumberCoding)
+        _predict(model, view, rows, n_jobs), opinions, isinstance(encoding, NumberEncoding)
     )
-    guesses[informed] = coding.restore(found) if isinstance(coding, NumberCoding) else found
+    guesses[informed] = encoding.restore(found) if isinstance(encoding, NumberEncoding) else found
     return guesses
 
 

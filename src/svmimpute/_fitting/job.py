@@ -4,22 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._coded import CodedTable, Plan
 from .._inputs.background import Background
-from .._inputs.encoding import Encoder, Floats, Indices, NumberCoding
+from .._inputs.encoding import Encoder, NumberEncoding
 from .._inputs.lookups import Groups, find_groups
-from .._inputs.strategies import View
+from .._inputs.view import View
 from .._models.effort import EFFORTS, Effort
 from .._models.target import Target
 from .._settings import Settings
+from .._types import Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     view: View
-    holes: NDArray[np.bool_]
+    holes: Mask
     weights: Floats
     encoder: Encoder
     background: Background
@@ -32,11 +32,7 @@ class Job:
 
     @classmethod
     def of(cls, table: CodedTable, plan: Plan, settings: Settings, n_jobs: int | None) -> "Job":
-        weights = np.ones(len(table.values))
-        if table.weights is not None:
-            # Rounded, so that weights which differ only by a factor give the very same fills.
-            weights = (table.weights / table.weights.mean()).astype(np.float32).astype(np.float64)
-            table = CodedTable(table.values, table.n_levels, weights, table.not_applicable)
+        weights = table.row_weights
         encoder = Encoder.fit(table)
         view = View.of(table, encoder)
         conditional = settings.strategy in ("auto", "conditional") and bool(plan.targets)
@@ -67,7 +63,7 @@ class Job:
 
     def examples(self, column: int) -> tuple[Indices, Target]:
         """The rows that a column can learn from, shuffled, and its values there."""
-        coding = self.encoder.codings[column]
+        encoding = self.encoder.encodings[column]
         usable = self.view.known[:, column] & ~np.isnan(self.view.values[:, column])
         # Every column filters the same shuffle. So one more hole, or another order of the columns,
         # leaves nearly the same rows held out, and the fills barely move.
@@ -75,8 +71,8 @@ class Job:
         rows = order[(usable & (self.weights > 0))[order]]
         values, weights = self.view.values[rows, column], self.weights[rows]
         weights = weights / weights.mean() if len(rows) else weights
-        if isinstance(coding, NumberCoding):
-            return rows, Target(coding.standardise(values), weights, None)
+        if isinstance(encoding, NumberEncoding):
+            return rows, Target(encoding.standardise(values), weights, None)
         counts = np.bincount(values.astype(np.intp), weights)
         classes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return rows, Target(values, weights, classes)

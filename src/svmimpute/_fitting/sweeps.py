@@ -11,17 +11,17 @@ from functools import partial
 
 import numpy as np
 
-from .._inputs.encoding import Encoder, Floats, Indices, NumberCoding
+from .._inputs.encoding import Encoder, NumberEncoding
 from .._inputs.lookups import find_groups
-from .._inputs.strategies import View
+from .._inputs.view import View
 from .._progress import Progress
+from .._settings import BASELINE
 from .._tasks import run
-from .choice import Choice, Study, study
-from .column import ColumnModel, guess, train
+from .._types import Floats, Indices
+from .choice import Study, study
+from .column import ColumnModel, Fits, Sweep, guess, train
 from .job import Job
 from .validation import Judge
-
-Sweep = Mapping[int, ColumnModel | None]
 
 _HIDDEN_SHARE = 0.1
 _MOST_HIDDEN = 2000
@@ -36,7 +36,7 @@ def may_iterate(job: Job) -> bool:
     return asked and holed.sum() > 1 and len(job.holes) >= _LEAST_ROWS
 
 
-def iterate(job: Job, progress: Progress) -> tuple[tuple[Sweep, ...], dict[int, Choice]]:
+def iterate(job: Job, progress: Progress) -> Fits:
     """Sweep while the hidden cells improve, then sweep the whole table that many times."""
     trial, hidden = _hide(job)
     found = run(partial(study, trial), job.plan.targets, n_jobs=job.n_jobs, progress=progress)
@@ -53,8 +53,8 @@ def iterate(job: Job, progress: Progress) -> tuple[tuple[Sweep, ...], dict[int, 
             found_there = guesses[j][
                 np.searchsorted(np.flatnonzero(trial.holes[:, j]), hidden[j][0])
             ]
-            if isinstance(judge.coding, NumberCoding):
-                found_there = judge.coding.standardise(found_there)
+            if isinstance(judge.encoding, NumberEncoding):
+                found_there = judge.encoding.standardise(found_there)
             latest[j] = judge.error(found_there)
         score = np.mean([latest[j] / judge.baseline_error for j, judge in judges.items()])
         if not score < (1 - _LEAST_GAIN) * best:
@@ -63,13 +63,13 @@ def iterate(job: Job, progress: Progress) -> tuple[tuple[Sweep, ...], dict[int, 
 
     sweeps = []
     for _ in range(n_sweeps):
-        models, _, job = _sweep(job, studies, progress)
+        models, guesses, job = _sweep(job, studies, progress)
         sweeps.append(models)
     choices = {j: studies[j].choice for j in studies}
     for j, error in errors.items() if n_sweeps > 1 else ():
-        both = {"baseline": judges[j].baseline_error, "mean_mode": error}
+        both = {BASELINE: judges[j].baseline_error, "mean_mode": error}
         choices[j] = replace(choices[j], errors=both, error=error, note=f"{n_sweeps} sweeps")
-    return tuple(sweeps), choices
+    return Fits(tuple(sweeps), choices, guesses)
 
 
 def with_guesses(
@@ -78,7 +78,7 @@ def with_guesses(
     """The view for the next sweep. The holes still count as holes, so their rows keep a lower C."""
     design = view.design.copy()
     for j, values in guesses.items():
-        design[holes[:, j], encoder.block(j)] = encoder.codings[j].encode(values)
+        design[holes[:, j], encoder.block(j)] = encoder.encodings[j].encode(values)
     return replace(view, design=design)
 
 
@@ -96,7 +96,7 @@ def _refit(job: Job, task: tuple[int, Study]) -> tuple[ColumnModel | None, Float
     column, chosen = task
     model = train(job, column, chosen)
     rows = np.flatnonzero(job.holes[:, column])
-    return model, guess(model, job.encoder.codings[column], job.view, rows, job.n_jobs)
+    return model, guess(model, job.encoder.encodings[column], job.view, rows, job.n_jobs)
 
 
 def _hide(job: Job) -> tuple[Job, dict[int, tuple[Indices, Judge]]]:
@@ -110,7 +110,7 @@ def _hide(job: Job) -> tuple[Job, dict[int, tuple[Indices, Judge]]]:
         count = min(_MOST_HIDDEN, int(_HIDDEN_SHARE * len(rows)))
         if count:
             hidden[rows[:count], j] = True
-            judge = Judge.of(target[:count], target[count:], job.encoder.codings[j], related=True)
+            judge = Judge.of(target[:count], target[count:], job.encoder.encodings[j], related=True)
             judges[j] = rows[:count], judge
     view = job.view.hiding(np.arange(len(hidden)), hidden, job.encoder)
     groups = find_groups(view.values, job.groups)

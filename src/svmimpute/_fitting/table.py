@@ -7,19 +7,20 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._coded import CodedTable, Plan
 from .._inputs.background import Background
-from .._inputs.encoding import Encoder, Floats
-from .._inputs.strategies import Inputs, View
+from .._inputs.encoding import Encoder
+from .._inputs.strategies import Inputs
+from .._inputs.view import View
 from .._progress import Progress
 from .._settings import Settings
 from .._tasks import one_blas_thread, run
+from .._types import Floats, Mask
 from .choice import Choice, study
-from .column import ColumnModel, guess, train
+from .column import ColumnModel, Fits, Sweep, guess, train
 from .job import Job
-from .sweeps import Sweep, iterate, may_iterate, with_guesses
+from .sweeps import iterate, may_iterate, with_guesses
 
 Result = TypeVar("Result")
 
@@ -31,7 +32,7 @@ _LONG_TABLE = 100_000
 class TableModel:
     encoder: Encoder
     background: Background
-    usable: NDArray[np.bool_]
+    usable: Mask
     """Columns by columns: whether the second may be used to fill the first."""
     sweeps: tuple[Sweep, ...]
     """For each sweep, each target's model. There is one sweep unless iteration paid."""
@@ -62,7 +63,7 @@ class TableModel:
     def _complete(
         self,
         view: View,
-        holes: NDArray[np.bool_],
+        holes: Mask,
         guesses: Mapping[int, Floats],
         n_jobs: int | None,
     ) -> Floats:
@@ -81,24 +82,13 @@ class TableModel:
             means = inputs.read(view, rows, n_jobs).inputs
             informed = view.has_any(rows, inputs.columns)
             for j in wanted:
-                coding, here = self.encoder.codings[j], holes[rows, j]
+                encoding, here = self.encoder.encodings[j], holes[rows, j]
                 start = np.searchsorted(dims, self.encoder.edges[j])
-                found = coding.decode(means[here, start : start + coding.width].astype(np.float64))
-                values[rows[here], j] = np.where(informed[here], found, coding.typical)
+                found = encoding.decode(
+                    means[here, start : start + encoding.width].astype(np.float64)
+                )
+                values[rows[here], j] = np.where(informed[here], found, encoding.typical)
         return values
-
-
-def fit(
-    table: CodedTable,
-    plan: Plan,
-    settings: Settings,
-    *,
-    n_jobs: int | None = None,
-    progress: Progress | None = None,
-) -> TableModel:
-    """Fit a model for each of the plan's targets."""
-    with one_blas_thread():
-        return _fit(Job.of(table, plan, settings, n_jobs), progress, True, False)[0]
 
 
 def fit_and_fill(
@@ -117,52 +107,45 @@ def fit_and_fill(
     """
     with one_blas_thread():
         job = Job.of(table, plan, settings, n_jobs)
-        model, guesses = _fit(job, progress, keep_models, True)
-        if guesses is None:
-            return model, model.fill(table, n_jobs=n_jobs, progress=progress)
-        return model, model._complete(job.view, job.holes, guesses, n_jobs)
+        if may_iterate(job):
+            fits = iterate(job, progress or Progress())
+        else:
+            fits = _fit_once(job, progress, keep_models)
+        usable = np.zeros((len(plan.inputs),) * 2, dtype=bool)
+        for j, inputs in enumerate(plan.inputs):
+            usable[j, list(inputs)] = True
+        model = TableModel(job.encoder, job.background, usable, fits.sweeps, fits.choices)
+        return model, model._complete(job.view, job.holes, fits.guesses, n_jobs)
 
 
-def _fit(
-    job: Job, progress: Progress | None, keep_models: bool, fill: bool
-) -> tuple[TableModel, dict[int, Floats] | None]:
-    """The model, and the guesses at the job's own holes if they came with it."""
-    guesses = None
-    if may_iterate(job):
-        sweeps, choices = iterate(job, progress or Progress())
-    else:
-        targets = job.plan.targets
-        function = partial(_fit_column, job, keep_models, fill)
-        results = _each_column(function, targets, job.view, job.n_jobs, progress)
-        choices, models, guesses = (
-            {j: result[part] for j, result in zip(targets, results, strict=True)}
-            for part in range(3)
-        )
-        sweeps = (models,) if keep_models else ()
-    usable = np.zeros((len(job.plan.inputs),) * 2, dtype=bool)
-    for j, inputs in enumerate(job.plan.inputs):
-        usable[j, list(inputs)] = True
-    return TableModel(job.encoder, job.background, usable, sweeps, choices), guesses
+def _fit_once(job: Job, progress: Progress | None, keep_models: bool) -> Fits:
+    function = partial(_fit_column, job, keep_models)
+    results = _each_column(function, job.plan.targets, job.view, job.n_jobs, progress)
+    choices, models, guesses = {}, {}, {}
+    for j, result in zip(job.plan.targets, results, strict=True):
+        choices[j], models[j], guesses[j] = result
+    return Fits((models,) if keep_models else (), choices, guesses)
 
 
-def _fit_column(job: Job, keep_model: bool, fill: bool, column: int) -> tuple:
+def _fit_column(
+    job: Job, keep_model: bool, column: int
+) -> tuple[Choice, ColumnModel | None, Floats]:
     job = replace(job, view=replace(job.view, memo={}))
     chosen = study(job, column)
     model = train(job, column, chosen)
-    task = model, column
-    guesses = _guess_column(job.encoder, job.view, job.holes, job.n_jobs, task) if fill else None
+    guesses = _guess_column(job.encoder, job.view, job.holes, job.n_jobs, (model, column))
     return chosen.choice, model if keep_model else None, guesses
 
 
 def _guess_column(
     encoder: Encoder,
     view: View,
-    holes: NDArray[np.bool_],
+    holes: Mask,
     n_jobs: int | None,
     task: tuple[ColumnModel | None, int],
 ) -> Floats:
     model, column = task
-    return guess(model, encoder.codings[column], view, np.flatnonzero(holes[:, column]), n_jobs)
+    return guess(model, encoder.encodings[column], view, np.flatnonzero(holes[:, column]), n_jobs)
 
 
 def _each_column(

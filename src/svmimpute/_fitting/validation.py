@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import rel_entr, stdtr
 
-from .._inputs.encoding import Floats, LevelCoding, NumberCoding
+from .._inputs.encoding import LevelEncoding, NumberEncoding
 from .._models.target import Target
+from .._types import Floats, Mask
 
 _SURE_Z = 4.0
 """High, because the race and the search take about ten looks at the same held-out rows."""
@@ -22,7 +23,7 @@ class Judge:
     """Scores guesses at one column's held-out cells."""
 
     truth: Target
-    coding: NumberCoding | LevelCoding
+    encoding: NumberEncoding | LevelEncoding
     baseline: float
     """The mean or mode of the other rows."""
     related: bool
@@ -30,13 +31,13 @@ class Judge:
 
     @classmethod
     def of(
-        cls, truth: Target, rest: Target, coding: NumberCoding | LevelCoding, related: bool
+        cls, truth: Target, rest: Target, encoding: NumberEncoding | LevelEncoding, related: bool
     ) -> "Judge":
         if truth.classes is None:
             baseline = float(np.average(rest.values, weights=rest.weights))
         else:
             baseline = float(np.bincount(rest.values.astype(np.intp), rest.weights).argmax())
-        return cls(truth, coding, baseline, related)
+        return cls(truth, encoding, baseline, related)
 
     @property
     def baseline_error(self) -> float:
@@ -45,8 +46,8 @@ class Judge:
     def error(self, guesses: Floats) -> float:
         """The RMSE in the column's own units, or the share wrong."""
         loss = float(np.average(self._losses(guesses), weights=self.truth.weights))
-        if isinstance(self.coding, NumberCoding):
-            return loss**0.5 * self.coding.spread * self.coding.unit
+        if isinstance(self.encoding, NumberEncoding):
+            return loss**0.5 * self.encoding.spread * self.encoding.unit
         return loss
 
     def beats_baseline(self, guesses: Floats) -> bool:
@@ -68,8 +69,8 @@ class Judge:
         return bool(gains.sum() > _CLEAR_SHARE * rival_losses.sum() and _z(gains) > _CLEAR_Z)
 
     def _losses(self, guesses: Floats) -> Floats:
-        if isinstance(self.coding, NumberCoding):
-            return (self.coding.clip(guesses) - self.truth.values) ** 2
+        if isinstance(self.encoding, NumberEncoding):
+            return (self.encoding.clip(guesses) - self.truth.values) ** 2
         return (guesses != self.truth.values).astype(np.float64)
 
     def _agreement(self, guesses: Floats) -> float:
@@ -112,9 +113,7 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:
     return bool(p_value < 3 / len(y) ** 1.6)
 
 
-def like_the_holes(
-    known: NDArray[np.bool_], wanted: NDArray[np.bool_], rng: np.random.Generator
-) -> NDArray[np.bool_]:
+def like_the_holes(known: Mask, wanted: Mask, rng: np.random.Generator) -> Mask:
     """Cells to hide in held-out rows, so that they lack what the rows to be filled lack.
 
     Both arguments say which inputs have a value. Each held-out row borrows the holes of a row to

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .encoding import Encoder, Floats, Indices
+from .._types import Floats, Indices, Mask
+from .encoding import Encoder
 from .gaussian import Gaussian
 
 _NARROW_BLOCK = 4
@@ -26,7 +27,7 @@ class Background:
 
     single: Gaussian
     mixture: Gaussian | None
-    mixed: NDArray[np.bool_]
+    mixed: Mask
     """For each design column, whether the mixture covers it."""
     trust: float
     """The mixture's weight there. It grows with the gain, so that no near tie swings the fills."""

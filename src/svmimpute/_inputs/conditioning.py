@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .encoding import Floats, Indices
+from .._types import Floats, Indices, Mask
 
 _BATCH_CELLS = 200_000
 _SWEEP_SIZE = 8
@@ -43,7 +42,7 @@ class Posterior:
     """Holes by holes by patterns by Gaussians."""
 
 
-def batches(missing: NDArray[np.bool_], n_gaussians: int, least: int = 0) -> Iterator[Batch]:
+def batches(missing: Mask, n_gaussians: int, least: int = 0) -> Iterator[Batch]:
     """Group the rows with at least `least` holes."""
     width = missing.shape[1]
     counts = np.count_nonzero(missing, axis=1)

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from .._coded import CodedTable
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from .._types import Floats, Indices
 
 _KNOTS = 128
 _ONE_HOT_LEVELS = 24
@@ -21,7 +19,7 @@ _WILD_RANGES = 3.0
 
 
 @dataclass(frozen=True, eq=False)
-class NumberCoding:
+class NumberEncoding:
     """An even blend of a number's standardised value and the normal score of its rank."""
 
     unit: float
@@ -38,7 +36,7 @@ class NumberCoding:
     """The normal score at each knot."""
 
     @classmethod
-    def fit(cls, seen: Floats, weights: Floats | None = None) -> "NumberCoding":
+    def fit(cls, seen: Floats, weights: Floats | None = None) -> "NumberEncoding":
         """Learn the scale from the observed values of a column."""
         if not len(seen):
             seen, weights = np.zeros(1), None
@@ -91,7 +89,7 @@ class NumberCoding:
 
 
 @dataclass(frozen=True, eq=False)
-class LevelCoding:
+class LevelEncoding:
     """A category's commonest levels one-hot. Any others share a few columns of random signs."""
 
     common: Indices
@@ -100,7 +98,7 @@ class LevelCoding:
     """The block's row for each level code, and last a row of NaN for a hole."""
 
     @classmethod
-    def fit(cls, seen: Floats, n_levels: int, weights: Floats | None = None) -> "LevelCoding":
+    def fit(cls, seen: Floats, n_levels: int, weights: Floats | None = None) -> "LevelEncoding":
         """Learn from the observed codes of a column which levels are common."""
         counts = np.bincount(seen.astype(np.intp), weights, minlength=n_levels)
         order = np.argsort(-counts, kind="stable")[: max(1, np.count_nonzero(counts))]
@@ -144,34 +142,34 @@ class LevelCoding:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The codings of a table's columns, and where their blocks lie in the design."""
+    """The encodings of a table's columns, and where their blocks lie in the design."""
 
-    codings: tuple[NumberCoding | LevelCoding, ...]
+    encodings: tuple[NumberEncoding | LevelEncoding, ...]
     edges: Indices
     """Column j has the design's columns from edges[j] up to edges[j + 1]. If it had cells that
     are not applicable, the last of them flags those."""
 
     @classmethod
     def fit(cls, table: CodedTable) -> "Encoder":
-        codings: list[NumberCoding | LevelCoding] = []
+        encodings: list[NumberEncoding | LevelEncoding] = []
         for column, n_levels in zip(table.values.T, table.n_levels, strict=True):
             observed = ~np.isnan(column)
             seen = column[observed]
             weights = None if table.weights is None else table.weights[observed]
-            codings.append(
-                LevelCoding.fit(seen, n_levels, weights)
+            encodings.append(
+                LevelEncoding.fit(seen, n_levels, weights)
                 if n_levels
-                else NumberCoding.fit(seen, weights)
+                else NumberEncoding.fit(seen, weights)
             )
-        widths = np.array([coding.width for coding in codings], dtype=np.intp)
+        widths = np.array([encoding.width for encoding in encodings], dtype=np.intp)
         if table.not_applicable is not None:
             widths += table.not_applicable.any(axis=0)
-        return cls(tuple(codings), np.concatenate([[0], np.cumsum(widths)]))
+        return cls(tuple(encodings), np.concatenate([[0], np.cumsum(widths)]))
 
     def block(self, column: int) -> slice:
         """The design columns that hold one column's value, without its flag."""
         start = int(self.edges[column])
-        return slice(start, start + self.codings[column].width)
+        return slice(start, start + self.encodings[column].width)
 
     def dims(self, columns: Iterable[int]) -> Indices:
         """All the design columns of these columns."""
@@ -182,16 +180,16 @@ class Encoder:
     def typical_row(self) -> Floats:
         """The design of a row of means and modes."""
         row = np.zeros(self.edges[-1])
-        for j, coding in enumerate(self.codings):
-            row[self.block(j)] = coding.encode(np.array([coding.typical]))[0]
+        for j, encoding in enumerate(self.encodings):
+            row[self.block(j)] = encoding.encode(np.array([encoding.typical]))[0]
         return row
 
     def encode(self, table: CodedTable) -> NDArray[np.float32]:
         """The design, with NaN across the block of each hole."""
         design = np.zeros((len(table.values), self.edges[-1]), dtype=np.float32)
-        for j, coding in enumerate(self.codings):
+        for j, encoding in enumerate(self.encodings):
             block = self.block(j)
-            design[:, block] = coding.encode(table.values[:, j])
+            design[:, block] = encoding.encode(table.values[:, j])
             if table.not_applicable is not None and block.stop < self.edges[j + 1]:
                 design[table.not_applicable[:, j], block] = 0
                 design[table.not_applicable[:, j], block.stop] = np.sqrt(2)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._tasks import check_cancelled
+from .._types import Floats, Indices
 from .conditioning import Conditioner, batches
-from .encoding import Floats, Indices
 
 _SINGLE_ROUNDS = 4
 _MIXTURE_ROUNDS = 6

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .encoding import Floats, Indices
-from .strategies import Cases
+from .._types import Floats, Indices
+from .view import Cases
 
 _LEAST_GROUPS = 13
 _MANY_GROUPS = 128

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .encoding import Floats, Indices
+from .._types import Floats, Indices
 
 _STAGES = 6
 

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.encoding import Floats, LevelCoding, NumberCoding
+from .._inputs.encoding import LevelEncoding, NumberEncoding
 from .._inputs.lookups import Groups
-from .._inputs.strategies import Cases
+from .._inputs.view import Cases
+from .._types import Floats
 from .target import Target
 
 
 @dataclass(frozen=True, eq=False)
 class EstimatorModel:
     estimator: Any
-    coding: NumberCoding | LevelCoding
+    encoding: NumberEncoding | LevelEncoding
 
     def predict(self, cases: Cases) -> Floats:
         guesses = np.ravel(self.estimator.predict(cases.inputs.astype(np.float64))).astype(float)
@@ -24,9 +25,9 @@ class EstimatorModel:
                 f"{self.estimator!r} predicted NaN or infinity. Pass another as regressor= or "
                 "classifier=, or None for an SVM."
             )
-        if isinstance(self.coding, LevelCoding):
+        if isinstance(self.encoding, LevelEncoding):
             return guesses
-        return (guesses / self.coding.unit - self.coding.mean) / self.coding.spread
+        return (guesses / self.encoding.unit - self.encoding.mean) / self.encoding.spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Estimator:
     """An unfitted estimator. It sees encoded inputs, and the target in the column's own units."""
 
     prototype: Any
-    coding: NumberCoding | LevelCoding
+    encoding: NumberEncoding | LevelEncoding
     seed: int
 
     def train(
@@ -51,8 +52,8 @@ class Estimator:
             if name.split("__")[-1] == "random_state" and value is None
         ]
         estimator.set_params(**dict.fromkeys(unseeded, self.seed))
-        if isinstance(self.coding, NumberCoding):
-            y = self.coding.restore(target.values)
+        if isinstance(self.encoding, NumberEncoding):
+            y = self.encoding.restore(target.values)
         else:
             y = target.values.astype(np.intp)
             if np.all(y == y[0]):  # most classifiers refuse a single class
@@ -60,4 +61,4 @@ class Estimator:
         weighted = np.ptp(target.weights) > 0 and has_fit_parameter(estimator, "sample_weight")
         extra = {"sample_weight": target.weights} if weighted else {}
         estimator.fit(cases.inputs.astype(np.float64), y, **extra)
-        return EstimatorModel(estimator, self.coding)
+        return EstimatorModel(estimator, self.encoding)

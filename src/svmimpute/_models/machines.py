@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from svmcore import DecisionFunction, Kernel, KernelMatrix, Problem, Solution, solve
 
-from .._inputs.encoding import Floats, Indices
 from .._tasks import cancel_flag, check_cancelled
+from .._types import Floats, Indices
 from .target import ABSENT, Target
 
 Points = NDArray[np.float32]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.encoding import Floats
+from .._types import Floats
 
 _PROBES = 200
 _CHUNK_ROWS = 30_000

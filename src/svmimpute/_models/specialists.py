@@ -7,9 +7,8 @@ input left out every training row is like them, and the metric is learnt for the
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._inputs.encoding import Floats, Indices
+from .._types import Floats, Indices, Mask
 
 _TELLING_SHARE = 0.1
 
@@ -24,9 +23,7 @@ def telling_inputs(doubts: Floats, owners: Indices) -> list[int]:
     return order[by_column[order] > _TELLING_SHARE * by_column.sum()].tolist()
 
 
-def overrule(
-    guesses: Floats, opinions: Sequence[tuple[NDArray[np.bool_], Floats]], is_number: bool
-) -> Floats:
+def overrule(guesses: Floats, opinions: Sequence[tuple[Mask, Floats]], is_number: bool) -> Floats:
     """Give each row the mean of its specialists' numbers, or the first one's level.
 
     An opinion is a mask of rows, and a specialist's guesses at them.

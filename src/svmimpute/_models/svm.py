@@ -8,15 +8,15 @@ import numpy as np
 
 from svmcore import Kernel
 
-from .._inputs.encoding import Floats, Indices
 from .._inputs.lookups import Groups
-from .._inputs.strategies import Cases
+from .._inputs.view import Cases
 from .._settings import Settings
 from .._tasks import run
-from .cells import Cells, split
+from .._types import Floats, Indices
 from .effort import Effort
 from .machines import Machines, Points, Recipe, Trainer
 from .metric import Metric, gradient_products, stretch
+from .partition import Partition, split
 from .search import search
 from .target import Target, decide
 from .trend import Trend, fit_trend
@@ -31,7 +31,7 @@ _GAMMA = 0.7
 class SVMModel:
     trend: Trend
     metric: Metric
-    cells: Cells
+    partition: Partition
     machines: tuple[Machines, ...]
     """One entry for each cell."""
     classes: Indices | None
@@ -40,7 +40,7 @@ class SVMModel:
         features = self.trend.features(cases)
         points = self.metric.place(features, cases.variances)
         guesses = np.empty(len(cases))
-        for cell, rows in self.cells.route(points):
+        for cell, rows in self.partition.route(points):
             guesses[rows] = decide(self.machines[cell].scores(points[rows]), self.classes)
         if self.classes is None:
             guesses += self.trend.linear(features)[:, 0]
@@ -65,10 +65,10 @@ class TunedSVM:
         target = _discount(_detrend(target, trend, features), cases, self.noise)
         points = self.metric.place(features, cases.variances)
         del features
-        cells, members = split(points, self.cell_rows)
+        partition, members = split(points, self.cell_rows)
         tasks = ((points[rows], target[rows]) for rows in members)
         machines = run(partial(_fit_cell, self.recipe), tasks, n_jobs=n_jobs)
-        return SVMModel(trend, self.metric, cells, tuple(machines), target.classes)
+        return SVMModel(trend, self.metric, partition, tuple(machines), target.classes)
 
 
 def tune_svm(

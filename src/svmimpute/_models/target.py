@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs.encoding import Floats, Indices
+from .._types import Floats, Indices
 
 ABSENT = -1000.0
 """The score of a class that a machine has not seen, so that it never wins the vote."""

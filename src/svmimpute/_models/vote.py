@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._inputs.encoding import Floats, Indices
 from .._inputs.lookups import Groups
-from .._inputs.strategies import Cases
+from .._inputs.view import Cases
 from .._tasks import check_cancelled
-from .cells import Cells, split
+from .._types import Floats, Indices
 from .machines import Points
 from .metric import Metric
+from .partition import Partition, split
 from .target import Target
 
 _CELL_ROWS = 2000
@@ -42,13 +42,13 @@ class Voters:
 @dataclass(frozen=True, eq=False)
 class VoteModel:
     metric: Metric
-    cells: Cells
+    partition: Partition
     voters: tuple[Voters, ...]
 
     def predict(self, cases: Cases) -> Floats:
         points = self.metric.place(cases.inputs, cases.variances)
         guesses = np.empty(len(cases))
-        for cell, rows in self.cells.route(points):
+        for cell, rows in self.partition.route(points):
             for part in np.array_split(rows, -(-len(rows) // _CHUNK_ROWS)):
                 guesses[part] = self.voters[cell].elect(points[part])
         return guesses
@@ -63,13 +63,13 @@ class Vote:
         scales = _separation(cases, target)
         metric = Metric.scaled(cases.inputs[:_CELL_ROWS], np.diag(scales), len(scales))
         points = metric.place(cases.inputs, cases.variances)
-        cells, members = split(points, _CELL_ROWS)
+        partition, members = split(points, _CELL_ROWS)
         voters = []
         for rows in members:
             rows = rows[np.argsort(target.values[rows], kind="stable")]
             levels, starts = np.unique(target.values[rows], return_index=True)
             voters.append(Voters(points[rows], target.weights[rows], levels, starts))
-        return VoteModel(metric, cells, tuple(voters))
+        return VoteModel(metric, partition, tuple(voters))
 
 
 def _separation(cases: Cases, target: Target) -> Floats:

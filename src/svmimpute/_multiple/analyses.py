@@ -5,24 +5,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from .._types import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Analyses:
     """m estimates of k quantities."""
 
-    estimates: NDArray[np.float64]
-    variances: NDArray[np.float64]
+    estimates: Floats
+    variances: Floats
     """m by k, as the estimates are."""
-    covariances: NDArray[np.float64] | None
+    covariances: Floats | None
     """m by k by k, where they were given."""
     names: tuple[Hashable, ...]
     df_complete: float
     scalar: bool
     """Whether each table gave a bare number and not a vector."""
 
-    def mean_covariance(self, at: list[int]) -> NDArray[np.float64]:
+    def mean_covariance(self, at: list[int]) -> Floats:
         """The covariance within a table of the quantities at these positions."""
         if self.covariances is not None:
             return self.covariances.mean(axis=0)[np.ix_(at, at)]
@@ -113,7 +114,7 @@ def _shared_names(items: list[Any]) -> tuple[Hashable, ...]:
     return labelled[0] if labelled else ()
 
 
-def _stacked(items: list[Any], argument: str) -> NDArray[np.float64]:
+def _stacked(items: list[Any], argument: str) -> Floats:
     try:
         stacked = np.array([np.asarray(item, dtype=float) for item in items])
     except (TypeError, ValueError) as error:

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from .. import _tasks
 from .._coded import CodedTable, Plan
-from .._inputs.encoding import Encoder, Floats, Indices
+from .._inputs.encoding import Encoder
 from .._inputs.gaussian import Gaussian
 from .._progress import Progress
+from .._types import Floats, Indices
 from .curve import Curve
 from .step import draw_values, fit_curve
-from .targets import Target, columns_in_play, make_target
-from .tuning import Recipe, tune
+from .targets import DrawTarget, columns_in_play, make_target
+from .tuning import Tuning, tune
 
 SWEEPS = 5
 _STOCK_ROWS = 10_000
@@ -51,14 +52,14 @@ def run_chains(
         ground = _Ground.survey(table, plan)
         pilot = ground.start(np.random.default_rng(pilot_seed))
     progress.add(m * sweeps * len(ground.targets))
-    recipes = _tasks.run(
+    tunings = _tasks.run(
         partial(_tune, pilot),
         zip(ground.targets, pilot_seed.spawn(len(ground.targets)), strict=True),
         n_jobs=n_jobs,
         progress=progress,
     )
     del pilot
-    chain = partial(_run_chain, ground, recipes, sweeps, _Ticker(progress))
+    chain = partial(_run_chain, ground, tunings, sweeps, _Ticker(progress))
     chains = _tasks.run(chain, chain_seeds, n_jobs=n_jobs, progress=progress)
     drawn = {}
     for i, target in enumerate(ground.targets):
@@ -81,7 +82,7 @@ class _Ground:
     gaussian: Gaussian
     stock: Floats
     """Some rows of those columns, completed and centred."""
-    targets: tuple[Target, ...]
+    targets: tuple[DrawTarget, ...]
     """Every incomplete column in play. One that is only an input is drawn too, and not kept."""
 
     @classmethod
@@ -132,27 +133,27 @@ class _Ticker:
         return _Ticker, ()
 
 
-def _tune(design: NDArray[np.float32], task: tuple[Target, np.random.SeedSequence]) -> Recipe:
+def _tune(design: NDArray[np.float32], task: tuple[DrawTarget, np.random.SeedSequence]) -> Tuning:
     return tune(task[0], design, np.random.default_rng(task[1]))
 
 
 def _run_chain(
-    ground: _Ground, recipes: list[Recipe], sweeps: int, tick: _Ticker, seed: np.random.SeedSequence
+    ground: _Ground, tunings: list[Tuning], sweeps: int, tick: _Ticker, seed: np.random.SeedSequence
 ) -> tuple[list[Floats], Floats]:
     """Each target's last values, and their mean and spread after each sweep."""
     rng = np.random.default_rng(seed)
     design = ground.start(rng)
-    curves: list[Curve | None] = [None] * len(recipes)
-    values = [np.empty(0)] * len(recipes)
-    moments = np.empty((len(recipes), sweeps, 2))
+    curves: list[Curve | None] = [None] * len(tunings)
+    values = [np.empty(0)] * len(tunings)
+    moments = np.empty((len(tunings), sweeps, 2))
     drawn_dims = set(ground.encoder.dims(target.column for target in ground.targets))
     for sweep in range(sweeps):
-        for i, (target, recipe) in enumerate(zip(ground.targets, recipes, strict=True)):
+        for i, (target, tuning) in enumerate(zip(ground.targets, tunings, strict=True)):
             inputs = target.inputs(design)
             if sweep == 0 or (_is_refit(sweep) and not drawn_dims.isdisjoint(target.dims)):
-                curves[i] = fit_curve(target, recipe, inputs, rng)
-            values[i] = draw_values(target, recipe, curves[i], inputs, rng)
-            block = ground.encoder.codings[target.column].encode(values[i])
+                curves[i] = fit_curve(target, tuning, inputs, rng)
+            values[i] = draw_values(target, tuning, curves[i], inputs, rng)
+            block = ground.encoder.encodings[target.column].encode(values[i])
             design[target.holes, ground.encoder.block(target.column)] = np.nan_to_num(block)
             unit = np.abs(values[i]).max() or 1.0  # so that squares stay within a float's range
             moments[i, sweep] = unit * (values[i] / unit).mean(), unit * (values[i] / unit).std()

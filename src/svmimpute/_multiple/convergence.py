@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._inputs.encoding import Floats
+from .._types import Floats
 
 
 def r_hat(trace: Floats) -> float:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from svmcore import DecisionFunction, Kernel, KernelMatrix, Problem, Solution, solve
 
-from .._inputs.encoding import Floats
-from .._models.cells import Cells, split
+from .._models.partition import Partition, split
 from .._tasks import cancel_flag, check_cancelled
+from .._types import Floats
 
 _FOLDS = 4
 _CELL_ROWS = 2000
@@ -48,7 +48,7 @@ class Curve:
     errors at the holes, so every observed row can be a donor.
     """
 
-    cells: Cells
+    partition: Partition
     functions: tuple[DecisionFunction, ...]
     """One for each cell, with an output for each part of the target and each fold."""
     folds: NDArray[np.int8]
@@ -69,7 +69,7 @@ class Curve:
         folds[order] = np.arange(len(points)) % _FOLDS
         sample = order[:_MOST_ROWS]
         points, parts, weights = points[sample], parts[sample], weights[sample]
-        cells, members = split(points, _CELL_ROWS)
+        partition, members = split(points, _CELL_ROWS)
         functions, held = [], np.empty(parts.shape)
         for rows in members:
             function, held[rows] = _cross_fit(
@@ -78,12 +78,12 @@ class Curve:
             functions.append(function)
         held = (held - np.average(held, 0, weights)) * weights[:, None]
         scores = (held * parts).sum(axis=0) / (np.linalg.norm(held, axis=0) + 1e-12)
-        return cls(cells, tuple(functions), folds, float(scores.max()))
+        return cls(partition, tuple(functions), folds, float(scores.max()))
 
     def __call__(self, points: Floats) -> Floats:
         """Predictions for the donors, which come first, and for the holes, by all the folds."""
         predictions = np.empty((len(points), len(self.functions[0].intercept) // _FOLDS))
-        for cell, rows in self.cells.route(points):
+        for cell, rows in self.partition.route(points):
             check_cancelled()
             by_fold = self.functions[cell](points[rows], n_jobs=1).reshape(len(rows), -1, _FOLDS)
             predictions[rows] = by_fold.mean(axis=2)

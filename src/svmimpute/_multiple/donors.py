@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.encoding import Floats, Indices
-from .._models.cells import split
+from .._models.partition import split
 from .._tasks import check_cancelled
+from .._types import Floats, Indices
 
 NEIGHBOURS = 7
 _CELL_ROWS = 2000
@@ -60,9 +60,9 @@ def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:
     points[:, :-3] = places - places.mean(axis=0)
     points[:, -3:] = _TIE_BREAK * rng.standard_normal((len(places), 3), dtype=np.float32)
     donors, holes = points[:n_donors], points[n_donors:]
-    cells, members = split(donors, _CELL_ROWS)
+    partition, members = split(donors, _CELL_ROWS)
     found = np.empty((len(holes), min(NEIGHBOURS, n_donors)), np.intp)
-    for cell, rows in cells.route(holes):
+    for cell, rows in partition.route(holes):
         found[rows] = members[cell][_search(donors[members[cell]], holes[rows], found.shape[1])]
     return found
 

@@ -3,24 +3,19 @@
 import copy
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import Any, overload
 
 import numpy as np
 
 from .._coded import CodedTable
-from .._inputs.encoding import Floats
 from .._progress import showing
-from .._report import Chains, Report, describe
-from .._settings import Settings
-from .._table import Controls, Schema, encode
+from .._report import Report, Summary, Trace, describe
+from .._settings import Settings, check_count
+from .._table import Controls, Schema, code_table
 from .._tasks import count_threads
+from .._types import Floats, Seed, Table
 from .chains import SWEEPS, run_chains
 from .convergence import r_hat
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Table = TypeVar("Table")
 
 
 class Draws(Sequence[Table]):
@@ -53,22 +48,18 @@ class Draws(Sequence[Table]):
         coded: CodedTable,
         fills: Mapping[int, Floats],
         m: int,
-        report: Report,
+        summary: Summary,
     ) -> None:
         self._table = copy.deepcopy(table)  # the caller may go on to change theirs
         self._schema = schema
         self._coded = coded
         self._fills = fills
         self._m = m
-        self.report = report
+        self.report = Report(summary)
 
     @property
-    def traces(self) -> dict[Hashable, Chains]:
-        return {c.name: c.chains for c in self.report.columns if c.chains is not None}
-
-    def plot_convergence(self, columns: Sequence[Hashable] | None = None) -> "Figure":
-        """Plot each chain's mean and spread of the drawn values by sweep. Needs matplotlib."""
-        return self.report.plot_traces(columns)
+    def traces(self) -> dict[Hashable, Trace]:
+        return {name: c._trace for name, c in self.report.items() if c._trace is not None}
 
     def __len__(self) -> int:
         return self._m
@@ -97,7 +88,7 @@ class Draws(Sequence[Table]):
 
     def __repr__(self) -> str:
         holes = sum(drawn.shape[1] for drawn in self._fills.values())
-        return f"<Draws: m={self._m}, rows={self.report.n_rows:,}, holes drawn={holes:,}>"
+        return f"<Draws: m={self._m}, rows={len(self._coded.values):,}, holes drawn={holes:,}>"
 
 
 def draw(
@@ -114,7 +105,7 @@ def draw(
     not_applicable: Any = None,
     add_indicator: bool = False,
     n_jobs: int | None = None,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     progress: bool | None = None,
 ) -> Draws[Table]:
     """Complete a table m times with random draws, for multiple imputation.
@@ -134,8 +125,8 @@ def draw(
         The survey controls, as in `impute`.
     n_jobs : int, optional
         Threads; all usable cores by default. It never changes the result.
-    random_state : int or None
-        The seed. None takes a fresh one. A larger m adds tables and keeps the first ones.
+    random_state : int, NumPy generator or None
+        As in `impute`. A larger m adds tables and keeps the first ones.
     progress : bool, optional
         Show a progress bar; by default only in a terminal or a notebook.
 
@@ -160,15 +151,14 @@ def draw(
     >>> mean.ci_low < 0 < mean.ci_high
     True
     """
-    controls = Controls.among(locals())
-    if not isinstance(m, Integral) or isinstance(m, bool) or m < 1:
-        raise ValueError(f"m must be a whole number, 1 or more; got {m!r}.")
-    settings = Settings(max_iter=max_iter, random_state=random_state)
+    given = locals()
+    controls, settings = Controls.among(given), Settings.among(given)
+    check_count("m", m)
     count_threads(n_jobs)
-    schema, coded, plan = encode(table, controls)
+    schema, coded, plan = code_table(table, controls)
     seed = np.random.SeedSequence(settings.random_state)
     with showing("Drawing", progress) as steps:
         drawn = run_chains(coded, plan, m, max_iter, seed=seed, n_jobs=n_jobs, progress=steps)
     fills = {j: column.values for j, column in drawn.items()}
-    chains = {j: Chains(c.mean, c.spread, r_hat(c.mean)) for j, c in drawn.items()}
-    return Draws(table, schema, coded, fills, int(m), describe(schema, coded, fills, chains=chains))
+    traces = {j: Trace(c.mean, c.spread, r_hat(c.mean)) for j, c in drawn.items()}
+    return Draws(table, schema, coded, fills, int(m), describe(schema, coded, fills, traces=traces))

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
+from .._text import TextTable, show
+from .._types import Floats
 from .analyses import Analyses, from_arrays, from_results
 
-Figure = float | NDArray[np.float64]
+Figure = float | Floats
 
 _FIGURES = ("estimate", "std_error", "df", "fmi", "ci_low", "ci_high", "p_value")
 # As in mice, which keeps the degrees of freedom finite when the m estimates agree.
@@ -55,6 +57,8 @@ class Pooled:
         The interval at `confidence`, and the two-sided test against zero.
     names
         The coefficients' names, or their positions if they came without.
+    confidence
+        The level of the intervals.
 
     Examples
     --------
@@ -139,18 +143,13 @@ class Pooled:
 
     def __repr__(self) -> str:
         columns = self.to_dict()
-        styles = {"term": "", "df": ".1f", "fmi": ".3f", "p_value": ".3g"}
-        cells = [
-            [name, *(format(value, styles.get(name, "#.4g")) for value in values)]
-            for name, values in columns.items()
+        styles = {"df": ".1f", "fmi": ".3f", "p_value": ".3g"}
+        rows = [
+            [show(term), *(format(columns[name][k], styles.get(name, "#.4g")) for name in _FIGURES)]
+            for k, term in enumerate(self.names)
         ]
-        widths = [max(map(len, column)) for column in cells]
-        lines = [
-            "  ".join([term.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-            for term, *figures in zip(*cells, strict=True)
-        ]
-        m = len(self._analyses.estimates)
-        return "\n".join([f"Pooled over {m} tables, {100 * self.confidence:g}% intervals", *lines])
+        m, table = len(self._analyses.estimates), TextTable(list(columns), rows, words=(0,))
+        return f"Pooled over {m} tables, {100 * self.confidence:g}% intervals\n{table.as_text()}"
 
 
 def pool(

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .._inputs.encoding import Floats, Indices
+from .._models.linear import Linear
+from .._types import Floats, Indices
 from .curve import Curve, leading_parts
 from .donors import Bootstrap, nearest
-from .targets import Target
-from .trend import Trend
-from .tuning import Recipe
+from .targets import DrawTarget
+from .tuning import Tuning
 
 _MOST_PARTS = 3
 _LEAST_CHANCE = 0.03
@@ -17,42 +17,46 @@ _SOME_EVIDENCE, _CLEAR_EVIDENCE = -0.5, 1.0
 
 
 def fit_curve(
-    target: Target, recipe: Recipe, inputs: Floats, rng: np.random.Generator
+    target: DrawTarget, tuning: Tuning, inputs: Floats, rng: np.random.Generator
 ) -> Curve | None:
     """SVRs for what the trend leaves of the donors' signals; None if they predict nothing."""
-    if recipe.smoothness is None:
+    if tuning.smoothness is None:
         return None
     given = inputs[: target.n_donors]
-    residuals = target.signals - Trend.fit(given, target.signals, target.weights)(given)
+    residuals = target.signals - Linear.fit(given, target.signals, target.weights)(given)
     parts = leading_parts(residuals, _MOST_PARTS)
     if not parts.size:
         return None
-    curve = Curve.fit(given @ recipe.metric, parts, target.weights, recipe.smoothness, rng)
+    curve = Curve.fit(given @ tuning.metric, parts, target.weights, tuning.smoothness, rng)
     return curve if curve.evidence > _SOME_EVIDENCE else None
 
 
 def draw_values(
-    target: Target, recipe: Recipe, curve: Curve | None, inputs: Floats, rng: np.random.Generator
+    target: DrawTarget,
+    tuning: Tuning,
+    curve: Curve | None,
+    inputs: Floats,
+    rng: np.random.Generator,
 ) -> Floats:
     """A value for each hole, given the inputs of the donors and then of the holes."""
     n = target.n_donors
-    points = inputs @ recipe.metric
+    points = inputs @ tuning.metric
     if curve is not None:  # as one more input, so that the trend undoes the SVR's shrinkage
         inputs = np.hstack([inputs, curve(points)])
     bootstrap = Bootstrap.draw(n, rng)
-    predicted = Trend.fit(inputs[:n], target.signals, target.weights * bootstrap.weights)(inputs)
+    predicted = Linear.fit(inputs[:n], target.signals, target.weights * bootstrap.weights)(inputs)
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
     places = np.hstack([points, predicted / spread])
     candidates = nearest(places, n, rng)
     doubt = _doubt(curve, reach=np.linalg.norm(places[n:] - places[candidates[:, -1]], axis=1))
     merits = target.weights[candidates]
-    if target.grid is None:
+    if target.seen_values is None:
         merits *= _level_odds(target.signals, predicted, candidates)
         return target.values[bootstrap.pick(candidates, merits, doubt, rng)]
     donors = bootstrap.pick(candidates, merits, doubt, rng)
     drawn = predicted[n:] + target.signals[donors] - predicted[donors]
-    return target.grid.nearest(drawn[:, 0])
+    return target.seen_values.nearest(drawn[:, 0])
 
 
 def _doubt(curve: Curve | None, reach: Floats) -> Floats:

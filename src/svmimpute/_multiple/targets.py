@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._coded import CodedTable, Plan
-from .._inputs.encoding import Encoder, Floats, Indices, NumberCoding
+from .._inputs.encoding import Encoder, NumberEncoding
 from .._inputs.screening import screen
+from .._types import Floats, Indices
 
 _MOST_INPUTS = 120
 _DONORS_PER_INPUT = 4
@@ -15,7 +16,7 @@ _SCREENING_ROWS = 3000
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class SeenValues:
     """The distinct values that a number was seen to take."""
 
     values: Floats
@@ -28,7 +29,7 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class DrawTarget:
     """What stays the same about one incomplete column through every sweep of every chain."""
 
     column: int
@@ -42,7 +43,7 @@ class Target:
     """Those values as they are regressed: one column for a number, several for a category."""
     weights: Floats
     """The donors' weights, with mean 1."""
-    grid: Grid | None
+    seen_values: SeenValues | None
     """None for a category, or a number with two values: a hole takes its donor's own value."""
 
     @property
@@ -74,33 +75,33 @@ def make_target(
     design: NDArray[np.float32],
     column: int,
     inputs: tuple[int, ...],
-) -> Target:
+) -> DrawTarget:
     """Describe one column, given the design with NaN for its holes."""
-    values, coding = table.values[:, column], encoder.codings[column]
+    values, encoding = table.values[:, column], encoder.encodings[column]
     empty = np.isnan(values)
     holes = empty if table.not_applicable is None else empty & ~table.not_applicable[:, column]
-    weights = np.ones(len(values)) if table.weights is None else table.weights
+    weights = table.row_weights
     # A wild value is NaN in the design. It is never handed on, and nor is one without weight.
     observed = ~empty & ~np.isnan(design[:, encoder.block(column).start])
     donors = np.flatnonzero(observed & (weights > 0))
     if not len(donors):
         donors, weights = np.flatnonzero(~empty), np.ones(len(values))
-    seen, grid = values[donors], None
+    seen, seen_values = values[donors], None
     distinct, first = np.unique(seen, return_index=True)
     if len(distinct) <= 2:
         signals = (seen[:, None] == distinct).astype(np.float64)
     else:
-        signals = np.nan_to_num(coding.encode(seen))
-        if isinstance(coding, NumberCoding):
-            grid = Grid(distinct, (signals[first[1:], 0] + signals[first[:-1], 0]) / 2)
-    return Target(
+        signals = np.nan_to_num(encoding.encode(seen))
+        if isinstance(encoding, NumberEncoding):
+            seen_values = SeenValues(distinct, (signals[first[1:], 0] + signals[first[:-1], 0]) / 2)
+    return DrawTarget(
         column=column,
         rows=np.concatenate([donors, np.flatnonzero(holes)]),
         dims=_input_dims(encoder, design, inputs, donors, signals),
         values=seen,
         signals=signals,
         weights=weights[donors] / weights[donors].mean(),
-        grid=grid,
+        seen_values=seen_values,
     )
 
 

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from svmcore import Kernel, KernelMatrix
 
-from .._inputs.encoding import Floats
+from .._models.linear import Linear
 from .._models.metric import gradient_products, stretch
+from .._types import Floats
 from .curve import Smoothness, leading_parts
-from .targets import Target
-from .trend import Trend
+from .targets import DrawTarget
 
 _LEAST_DONORS = 40
 _MOST_DONORS = 1100
@@ -31,7 +31,7 @@ _SHARPER = (
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class Tuning:
     """How one column is modelled."""
 
     metric: Floats
@@ -40,21 +40,21 @@ class Recipe:
     """None where the trend is all the model."""
 
 
-def tune(target: Target, design: NDArray[np.float32], rng: np.random.Generator) -> Recipe:
-    """Learn a recipe from a sample of the donors, in a design without holes."""
+def tune(target: DrawTarget, design: NDArray[np.float32], rng: np.random.Generator) -> Tuning:
+    """Learn from a sample of the donors, in a design without holes."""
     sample = rng.permutation(target.n_donors)[:_MOST_DONORS]
     inputs = design[target.rows[sample]][:, target.dims].astype(np.float64)
     inputs -= inputs.mean(axis=0)
     signals, weights = target.signals[sample], target.weights[sample]
     weights = weights / weights.mean()
-    trend = Trend.fit(inputs, signals, weights, penalty=1 + 0.2 * inputs.shape[1])
+    trend = Linear.fit(inputs, signals, weights, penalty=1 + 0.2 * inputs.shape[1])
     residuals = signals - trend(inputs)
     slopes = trend.slopes @ trend.slopes.T
     parts = leading_parts(residuals, most=2)
     # The trend says little about what else matters, so the first metric is nearly even.
     metric = _metric(slopes, inputs, floor=0.5)
     if len(sample) < _LEAST_DONORS or not parts.size or not metric.size:
-        return Recipe(_metric(slopes, inputs), None)
+        return Tuning(_metric(slopes, inputs), None)
 
     cut = int(_TRAINING_SHARE * len(sample))
     for _ in range(_METRIC_ROUNDS):
@@ -64,7 +64,7 @@ def tune(target: Target, design: NDArray[np.float32], rng: np.random.Generator) 
         bends = gradient_products(points, np.column_stack(coefs), _PROBE.kernel.gamma)
         bends *= residuals.var(axis=0).sum() / parts.shape[1]
         metric = _metric(slopes + metric @ bends @ metric.T, inputs)
-    return Recipe(metric, _smoothness(inputs @ metric, parts[:, 0], weights, cut))
+    return Tuning(metric, _smoothness(inputs @ metric, parts[:, 0], weights, cut))
 
 
 def _metric(products: Floats, inputs: Floats, floor: float = 0.02) -> Floats:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .._settings import BASELINE
+
 # A validation error has more noise than this, so a smaller gain is no evidence of one.
 _LEAST_GAIN = 0.01
 
@@ -23,17 +25,12 @@ class Distribution:
 
 
 @dataclass(frozen=True, eq=False)
-class Chains:
+class Trace:
     """The mean and standard deviation of one column's drawn values: chains by sweeps."""
 
     mean: np.ndarray
     spread: np.ndarray
     r_hat: float
-
-    @property
-    def disagree(self) -> bool:
-        """Whether R-hat is higher than chance makes it: over 1.5 for 5 sweeps, 1.2 for 20."""
-        return self.r_hat > 1.1 + 2 / self.mean.shape[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,17 +62,12 @@ class ColumnReport:
     note: str = ""
     looks_like_codes: bool = False
     looks_like_numbers: bool = False
-    distribution: Distribution | None = None
-    chains: Chains | None = None
-
-    @property
-    def baseline(self) -> str:
-        """The simple fill that this column's is compared with."""
-        return "mode" if self.kind == "category" else "mean"
+    _distribution: Distribution | None = field(default=None, repr=False)
+    _trace: Trace | None = field(default=None, repr=False)
 
     @property
     def baseline_error(self) -> float:
-        return self.errors.get("baseline", math.nan)
+        return self.errors.get(BASELINE, math.nan)
 
     @property
     def relative_error(self) -> float:
@@ -85,4 +77,15 @@ class ColumnReport:
     @property
     def no_better(self) -> bool:
         """Whether the fill is the mean or mode, or did no better than that in validation."""
-        return self.strategy == "baseline" or self.relative_error > 1 - _LEAST_GAIN
+        return self.strategy == BASELINE or self.relative_error > 1 - _LEAST_GAIN
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """All that a report knows."""
+
+    n_rows: int
+    columns: tuple[ColumnReport, ...]
+    pattern: Pattern
+    m: int = 0
+    """The number of draws; zero for best guesses."""

@@ -3,14 +3,12 @@
 import math
 from html import escape
 from importlib import resources
-from typing import TYPE_CHECKING
 
+from .._settings import BASELINE
+from .._text import count, for_notebook, listing, number, percent, shorten, show
 from . import svg, wording
-from .facts import ColumnReport
-from .wording import Remark, Table, count, number, percent, show
-
-if TYPE_CHECKING:
-    from .report import Report
+from .facts import ColumnReport, Summary
+from .wording import Remark, Spell
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -22,35 +20,34 @@ _HEAD = """<!doctype html>
 _LEGEND = '<span class="key observed"></span>observed <span class="key filled"></span>filled'
 
 
-def fragment(report: "Report") -> str:
+def fragment(summary: Summary) -> str:
     """Plain tags only, which take the notebook's own style."""
     parts = [
-        _paragraph(wording.headline(report)),
-        _table(wording.overview(report)),
-        _remarks([*wording.cautions(report), *wording.skipped(report)]),
-        _paragraph(wording.CAVEAT) * wording.validated(report),
+        _paragraph(wording.headline(summary)),
+        _overview(summary),
+        _remarks([*wording.cautions(summary), *wording.skipped(summary)]),
+        _paragraph(wording.CAVEAT) * wording.validated(summary),
     ]
-    # The classes stop a notebook from setting a name such as $x$ as a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+    return for_notebook("".join(parts))
 
 
-def whole(report: "Report") -> str:
-    overview = wording.overview(report)
+def whole(summary: Summary, spell: Spell = str) -> str:
+    """A page with no script and no outside file."""
     style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
     key = f"A bar is the error, and its whole track the mean's or mode's. {wording.CAVEAT}"
     sections = {
-        "Take care": _remarks(wording.cautions(report)),
-        "Skipped": _remarks(wording.skipped(report)),
-        "Columns": _paragraph(key, "aside") * wording.validated(report)
-        + _table(overview, linked=True),
-        "Holes": _pattern(report),
-        "Distributions": _cards(overview.columns, report.n_draws),
+        "Take care": _remarks(wording.cautions(summary, spell)),
+        "Skipped": _remarks(wording.skipped(summary, spell)),
+        "Columns": _paragraph(key, "aside") * wording.validated(summary)
+        + _overview(summary, linked=True),
+        "Holes": _pattern(summary),
+        "Distributions": _cards(wording.modelled(summary), summary.m),
     }
     anchors = {title: title.lower().replace(" ", "-") for title in sections if sections[title]}
     links = "".join(f'<a href="#{anchor}">{title}</a>' for title, anchor in anchors.items())
     parts = [
         f"{_HEAD}<style>\n{style}</style>\n<h1>Imputation report</h1>",
-        _paragraph(wording.headline(report), "lead"),
+        _paragraph(wording.headline(summary), "lead"),
         f"<nav>{links}</nav>",
         *(
             f'<section id="{anchor}"><h2>{title}</h2>{sections[title]}</section>'
@@ -60,28 +57,15 @@ def whole(report: "Report") -> str:
     return "\n".join(parts) + "\n</html>\n"
 
 
-def _table(table: Table, linked: bool = False) -> str:
-    if not table.rows:
-        return ""
-    sides = ["left" if place in table.words else "right" for place in range(len(table.header))]
-
-    def row(tag: str, cells: list[str], style: str = "") -> str:
-        aligned = (
-            f'<{tag} style="text-align:{side}">{cell}</{tag}>'
-            for side, cell in zip(sides, cells, strict=True)
-        )
-        return f'<tr class="{style}">{"".join(aligned)}</tr>\n'
-
-    rows = []
-    for k, (texts, column) in enumerate(zip(table.rows, table.columns, strict=True)):
+def _overview(summary: Summary, linked: bool = False) -> str:
+    table, rows = wording.overview(summary), []
+    for k, (texts, column) in enumerate(zip(table.rows, wording.modelled(summary), strict=True)):
         cells = [escape(text) for text in texts]
         if linked:
             cells[0] = f'<a href="#column-{k}">{cells[0]}</a>'
             cells[-1] = _error_bar(column) + cells[-1]
-        rows.append(row("td", cells, "weak" * column.no_better))
-    head = row("th", [escape(text) for text in table.header])
-    body = "".join(rows)
-    return f'<div class="wide"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+        rows.append(table.html_row(cells, "weak" * column.no_better))
+    return f'<div class="wide">{table.as_html(rows)}</div>' if rows else ""
 
 
 def _error_bar(column: ColumnReport) -> str:
@@ -91,13 +75,13 @@ def _error_bar(column: ColumnReport) -> str:
     return f'<span class="track"><span style="width:{width:.0%}"></span></span>'
 
 
-def _pattern(report: "Report") -> str:
-    pattern, n_rows = report.pattern, report.n_rows
+def _pattern(summary: Summary) -> str:
+    pattern, n_rows = summary.pattern, summary.n_rows
     if not pattern.names:
         return ""
-    holes = {column.name: column.holes for column in report.columns}
+    holes = {column.name: column.holes for column in summary.columns}
     strips = "\n".join(
-        f'<span title="{escape(show(name))}">{escape(wording.shorten(show(name), 28))}</span>'
+        f'<span title="{escape(show(name))}">{escape(shorten(show(name), 28))}</span>'
         f"{svg.strip(shares)}<span>{percent(holes[name] / n_rows)}</span>"
         for name, shares in zip(pattern.names, pattern.shares, strict=True)
     )
@@ -105,7 +89,7 @@ def _pattern(report: "Report") -> str:
         f'<span></span><span class="ends"><i>first row</i><i>row {n_rows:,}</i></span><span></span>'
     )
     combinations = [
-        f"{count(n, 'row')} ({percent(n / n_rows)}): {wording.listing(names, 8) or 'no holes'}"
+        f"{count(n, 'row')} ({percent(n / n_rows)}): {listing(names, 8) or 'no holes'}"
         for names, n in pattern.combinations
         if n > 1
     ]
@@ -117,13 +101,13 @@ def _pattern(report: "Report") -> str:
     )
 
 
-def _cards(columns: list[ColumnReport], n_draws: int) -> str:
+def _cards(columns: list[ColumnReport], m: int) -> str:
     if not columns:
         return ""
     advice = (
         "Each line is a chain, and they should mingle; for levels and dates they follow number "
         "codes. Draws should spread about as widely as the observed values."
-        if n_draws
+        if m
         else "Best guesses spread less than observed values."
     )
     advice += " A shift is no fault if the rows with holes differ from the others."
@@ -136,19 +120,21 @@ def _cards(columns: list[ColumnReport], n_draws: int) -> str:
 
 def _card(k: int, column: ColumnReport) -> str:
     facts = [count(column.holes, "hole")]
-    if column.chains is None:
+    if column._trace is None:
         facts.append(wording.strategy(column))
     else:
-        facts.append(f"R-hat {wording.r_hat(column.chains)}")
+        facts.append(f"R-hat {wording.r_hat(column._trace)}")
     parts = [f"<h3>{escape(show(column.name))}</h3>", _paragraph(" · ".join(facts), "aside")]
     if column.no_better:
-        parts.append(_paragraph(f"No better than the {column.baseline}.", "verdict"))
+        parts.append(_paragraph(f"No better than the {wording.baseline(column)}.", "verdict"))
     elif not math.isnan(column.relative_error):
-        parts.append(_paragraph(f"Error {wording.verdict(column)} than the {column.baseline}'s."))
-    if column.distribution is not None:
-        parts.append(svg.distribution(column.distribution))
-    if column.chains is not None:
-        parts.append(svg.traces(column.chains))
+        parts.append(
+            _paragraph(f"Error {wording.verdict(column)} than the {wording.baseline(column)}'s.")
+        )
+    if column._distribution is not None:
+        parts.append(svg.distribution(column._distribution))
+    if column._trace is not None:
+        parts.append(svg.traces(column._trace))
     parts.append(_tried(column))
     style = "card weak" if column.no_better else "card"
     return f'<div class="{style}" id="column-{k}">{"".join(parts)}</div>'
@@ -156,7 +142,7 @@ def _card(k: int, column: ColumnReport) -> str:
 
 def _tried(column: ColumnReport) -> str:
     lines = [
-        f"{column.baseline if name == 'baseline' else name}: {number(error)}"
+        f"{wording.baseline(column) if name == BASELINE else name}: {number(error)}"
         for name, error in column.errors.items()
     ]
     lines += [f"{name}: {reason}" for name, reason in column.dropped.items()]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from .._text import NAME_LENGTH, shorten, show
 from .facts import ColumnReport, Distribution, Pattern
-from .wording import r_hat, shorten, show, verdict
+from .wording import r_hat, verdict
 
 _OBSERVED, _FILLED, _ERROR, _WEAK = "#8da2b8", "#d9661f", "#40556b", "#dba100"
 
@@ -44,7 +45,7 @@ def errors(columns: list[ColumnReport]) -> Any:
 
 
 def distributions(columns: list[ColumnReport]) -> Any:
-    shown = [(c.name, c.distribution) for c in columns if c.distribution is not None]
+    shown = [(c.name, c._distribution) for c in columns if c._distribution is not None]
     across = min(3, _at_least_one(len(shown), "None of these columns was filled"))
     down = math.ceil(len(shown) / across)
     figure = _figure(4 * across, 0.4 + 2.5 * down)
@@ -57,14 +58,14 @@ def distributions(columns: list[ColumnReport]) -> Any:
 
 
 def traces(columns: list[ColumnReport]) -> Any:
-    shown = [(c.name, c.chains) for c in columns if c.chains is not None]
+    shown = [(c.name, c._trace) for c in columns if c._trace is not None]
     _at_least_one(len(shown), "None of these columns has chains, which only draws have")
     figure = _figure(9, 0.4 + 1.9 * len(shown))
-    for (name, chains), row in zip(
+    for (name, trace), row in zip(
         shown, figure.subplots(len(shown), 2, squeeze=False), strict=True
     ):
-        titles = (f"mean (R-hat {r_hat(chains)})", "standard deviation")
-        for axes, values, title in zip(row, (chains.mean, chains.spread), titles, strict=True):
+        titles = (f"mean (R-hat {r_hat(trace)})", "standard deviation")
+        for axes, values, title in zip(row, (trace.mean, trace.spread), titles, strict=True):
             axes.plot(np.arange(1, values.shape[1] + 1), values.T, marker=".")
             axes.set_title(f"{_label(name)}: {title}", fontsize="medium")
             axes.locator_params(axis="x", integer=True)
@@ -86,7 +87,7 @@ def _draw_shares(axes: Any, shares: Distribution) -> None:
         axes.invert_yaxis()
 
 
-def _label(name: Any, length: int = 32) -> str:
+def _label(name: Any, length: int = NAME_LENGTH) -> str:
     """A user's text, with the dollar signs that matplotlib would read as a formula escaped."""
     return shorten(show(name), length).replace("$", r"\$")
 

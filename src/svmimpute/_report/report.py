@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from .._text import not_a_column
 from .._whole_file import writing
 from . import page, plots, wording
-from .facts import ColumnReport, Pattern
+from .facts import ColumnReport, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Report(Mapping[Hashable, ColumnReport]):
     """What was done to each column of a table, and how well its fills did in validation.
 
@@ -33,33 +32,28 @@ class Report(Mapping[Hashable, ColumnReport]):
     (20, True)
     """
 
-    n_rows: int
-    columns: tuple[ColumnReport, ...]
-    pattern: Pattern
-    n_draws: int = 0
-    """Zero for best guesses."""
+    def __init__(self, summary: Summary) -> None:
+        self._summary = summary
+        self._columns = {column.name: column for column in summary.columns}
 
     def __getitem__(self, name: Hashable) -> ColumnReport:
-        for column in self.columns:
-            if column.name == name:
-                return column
-        raise KeyError(name)
+        return self._columns[name]
 
     def __iter__(self) -> Iterator[Hashable]:
-        return (column.name for column in self.columns)
+        return iter(self._columns)
 
     def __len__(self) -> int:
-        return len(self.columns)
+        return len(self._columns)
 
     def __repr__(self) -> str:
-        return wording.as_text(self)
+        return wording.as_text(self._summary)
 
     def _repr_html_(self) -> str:
-        return page.fragment(self)
+        return page.fragment(self._summary)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return the report as one self-contained page, and write it to `path` if given."""
-        html = page.whole(self)
+        html = page.whole(self._summary)
         if path is not None:
             with writing(path) as file:
                 file.write(html.encode(errors="xmlcharrefreplace"))
@@ -67,7 +61,7 @@ class Report(Mapping[Hashable, ColumnReport]):
 
     def plot_holes(self) -> "Figure":
         """Plot where in the table each column's holes lie. Needs matplotlib."""
-        return plots.holes(self.pattern, self.n_rows)
+        return plots.holes(self._summary.pattern, self._summary.n_rows)
 
     def plot_errors(self, columns: Sequence[Hashable] | None = None) -> "Figure":
         """Plot each column's validation error against the mean's or mode's. Needs matplotlib."""
@@ -83,9 +77,9 @@ class Report(Mapping[Hashable, ColumnReport]):
 
     def _chosen(self, names: Sequence[Hashable] | None) -> list[ColumnReport]:
         if names is None:
-            return list(self.columns)
+            return list(self.values())
         names = [names] if isinstance(names, str | int) else names
         for name in names:
             if name not in self:
-                raise ValueError(f"columns= names {name!r}, which is not a column of the table.")
+                raise ValueError(not_a_column("columns=", name, list(self)))
         return [self[name] for name in names]

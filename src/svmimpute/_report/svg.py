@@ -4,8 +4,8 @@ from html import escape
 
 import numpy as np
 
-from .facts import Chains, Distribution
-from .wording import number, shorten, show
+from .._text import number, shorten, show
+from .facts import Distribution, Trace
 
 _WIDTH = 320
 
@@ -29,9 +29,9 @@ def strip(shares: np.ndarray) -> str:
     return f'<svg class="strip" {box} aria-hidden="true">{"".join(paths)}</svg>'
 
 
-def traces(chains: Chains) -> str:
+def traces(trace: Trace) -> str:
     """Each chain's mean and spread, sweep by sweep."""
-    panels = _lines(chains.mean, "mean", 0) + _lines(chains.spread, "standard deviation", 165)
+    panels = _lines(trace.mean, "mean", 0) + _lines(trace.spread, "standard deviation", 165)
     return _chart(104, "The chains' traces", panels)
 
 

@@ -9,12 +9,11 @@ from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._types import Indices, Mask
 from . import objects
 
 Kind = Literal["number", "integer", "boolean", "datetime", "duration", "text", "category", "other"]
-Mask = NDArray[np.bool_]
 
 LABELLED = ("text", "category")
 NUMERIC = ("number", "integer")
@@ -81,7 +80,7 @@ class Cells:
         empty[present] = self.empty
         return replace(self, values=values, empty=empty)
 
-    def distinct(self) -> tuple[list[Any], NDArray[np.intp]]:
+    def distinct(self) -> tuple[list[Any], Indices]:
         """The observed values, each once, and for each observed cell its place among them."""
         observed = self.values[~self.empty]
         if self.kind not in LABELLED:
@@ -151,7 +150,7 @@ class Cells:
 class Fill:
     """Values to write into some rows of one column."""
 
-    rows: NDArray[np.intp]
+    rows: Indices
     values: np.ndarray
     """Of the column's own type; objects for labels."""
     fresh: bool = False

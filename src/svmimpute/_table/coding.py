@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._types import Floats
 from . import objects
 from .cells import LABELLED, NUMERIC, TEMPORAL, Cells, Kind
-
-Floats = NDArray[np.float64]
 
 _STEPS = {  # in nanoseconds
     "days": 86_400 * 10**9,
@@ -67,6 +65,11 @@ class Coding:
     @property
     def step(self) -> int:
         return _STEPS.get(self.unit, 1)
+
+    @property
+    def metric(self) -> str:
+        """What an error in this column measures."""
+        return "share wrong" if self.levels else "RMSE" + f", {self.unit}" * bool(self.unit)
 
     def accepts(self, cells: Cells) -> bool:
         """Whether a column of this type can hold this coding's values."""

@@ -1,14 +1,15 @@
 """The survey controls: what the user says about a table's columns."""
 
-import difflib
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
+from .._text import not_a_column
+from .._types import Mask
 from . import objects
-from .cells import Cells, Mask
+from .cells import Cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Controls:
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Controls":
         """The controls among other keyword arguments."""
-        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +93,7 @@ class Request:
     def _find(self, control: str, name: Any) -> int:
         if _is_one(name) and not isinstance(name, bool) and name in self._positions:
             return self._positions[name]
-        close = difflib.get_close_matches(str(name), [n for n in self.names if isinstance(n, str)])
-        shown = ", ".join(map(repr, self.names[:12])) + ", ..." * (len(self.names) > 12)
-        advice = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
-        raise ValueError(f"{control}= names {name!r}, which is not a column of the table. {advice}")
+        raise ValueError(not_a_column(f"{control}=", name, self.names))
 
     def _find_all(self, control: str, given: Any) -> set[int] | None:
         if given is None:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._types import Floats, Mask
 from . import objects
-from .cells import LABELLED, Cells, Fill, Mask
-from .coding import Coding, Floats
+from .cells import LABELLED, Cells, Fill
+from .coding import Coding
 from .column import Column
 from .controls import Rule
 from .reading import Reader, Reading, holding

@@ -11,8 +11,9 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from .cells import Cells, Fill, Mask
-from .sources import Source, check_unique
+from .._types import Mask
+from .cells import Cells, Fill
+from .source import Source, check_unique
 
 
 def open_frame(table: Any) -> Source | None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .cells import Cells, Mask
+from .._types import Mask
+from .cells import Cells
 from .coding import Coding
 from .controls import Rule
-from .sources import Source
+from .source import Source
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable
-from .cells import Cells, Fill, Mask
-from .coding import Coding, Floats
+from .._types import Floats, Mask
+from .cells import Cells, Fill
+from .coding import Coding
 from .column import REASONS, Column, flag_name
 from .fills import constant_fill, fills_from
+from .opening import open_table
 from .reading import Reader, check_finite
-from .sources import Source, open_table
+from .source import Source
 
 _UNFILLABLE = ("empty", "identifier", "unsupported")
 

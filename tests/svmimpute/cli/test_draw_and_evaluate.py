@@ -44,9 +44,11 @@ def test_a_drawn_number_is_written_with_all_its_digits(command):
 
 
 def test_the_seed_settles_the_draws(command, coded):
-    first, again, other = (command(f"draw in.csv -m 1 --seed {seed}").out for seed in (1, 1, 2))
+    first, again, other = (
+        command(f"draw in.csv -m 1 --random-state {seed}").out for seed in (1, 1, 2)
+    )
     assert first == again
-    assert command("draw in.csv -m 1 --missing -99 --seed 1").out not in (first, other)
+    assert command("draw in.csv -m 1 --missing -99 --random-state 1").out not in (first, other)
 
 
 @pytest.mark.parametrize("source", ["csv", "parquet"])
@@ -71,9 +73,9 @@ def test_the_long_files_own_names_are_refused(command):
 
 def test_evaluate_prints_a_table_or_writes_its_scores(command, save, people):
     save(people)
-    assert b"mean/mode" in command("evaluate in.csv --effort fast --columns pay").out
+    assert b"baseline" in command("evaluate in.csv --effort fast --columns pay").out
     rows = command("evaluate in.csv --columns pay --hide 0.5 --rivals knn,iterative -o -").rows
     scores = {row["method"]: float(row["relative_error"]) for row in rows}
     assert scores.keys() >= {"svmimpute", "knn", "iterative"}
-    assert scores["svmimpute"] < 0.3 < scores["mean/mode"] == 1
+    assert scores["svmimpute"] < 0.3 < scores["baseline"] == 1
     assert all(20 <= int(row["n_hidden"]) <= 34 for row in rows)

@@ -33,7 +33,7 @@ def folder(tmp_path):
         ("fill in.csv --strategy best", 2, "complete_rows"),
         ("fill in.csv --C 0", 2, "--C must be"),
         ("fill in.csv --gamma nan", 2, "--gamma must be"),
-        ("fill in.csv --jobs 0", 2, "--n-jobs"),
+        ("fill in.csv --n-jobs 0", 2, "--n-jobs"),
         ("fill in.csv --encoding klingon", 2, "not a known text encoding"),
         ("fill in.csv --separator ab", 2, "one ASCII sign"),
         ("fill in.csv --skip-lines 5-2", 2, "list of lines"),

@@ -115,3 +115,21 @@ def test_text_and_parquet_turn_into_each_other(command, save, people):
     text = io.StringIO(Path("out.tsv").read_text(encoding="utf-8"))
     for row, clean in zip(csv.DictReader(text, delimiter="\t"), expected, strict=True):
         assert row | {"pay": f"{float(row['pay']):.2f}"} == clean
+
+
+def test_text_that_cannot_have_the_tabs_of_its_name_gets_a_warning(command, save, people):
+    save(people)
+    assert (
+        "warning: out.tsv keeps the input's separator, ','"
+        in command("fill in.csv -qo out.tsv").err
+    )
+    save(people, delimiter="\t")
+    assert command("fill in.csv -qo out.tsv").err == ""
+
+
+def test_a_name_that_looks_like_a_keyword_is_not_respelt_as_a_flag(command, save, people):
+    name = "vitamin C= high"
+    save([{name: row["pay"], "age": row["age"], "shift": i % 3} for i, row in enumerate(people)])
+    outcome = command("fill in.csv --report page.html")
+    for text in (outcome.err, Path("page.html").read_text("utf-8")):
+        assert name in text and "vitamin --C" not in text and "use --categorical if" in text

@@ -66,7 +66,7 @@ def test_hidden_cells_reach_no_method(result):
 
 def test_the_baseline_is_simple_imputer(result):
     for column in ("x", "y", "group"):
-        plain = result[column, "mean/mode"]
+        plain = result[column, "baseline"]
         assert figures(result[column, "simple"]) == pytest.approx(figures(plain))
         assert plain.relative_error == 1
         assert plain.variance_bias < -0.99  # not quite −1, as the two repeats' means differ
@@ -85,7 +85,7 @@ def test_figures_match_their_closed_forms(unit):
     rules = {"exact": lambda x: x, "shifted": lambda x: x + 2 * unit, "halved": lambda x: x / 2}
     rivals = {name: Oracle(rule) for name, rule in rules.items()}
     result = evaluate(np.c_[x, x], columns=[1], rivals=rivals, draws=False, effort="fast")
-    assert list(result.summary) == ["svmimpute", *rules, "mean/mode"]
+    assert list(result.summary) == ["svmimpute", *rules, "baseline"]
     assert figures(result[1, "exact"]) == [0, 0, 0, 0, 0]
     shifted = result[1, "shifted"]
     assert (shifted.error / unit, shifted.variance_bias) == pytest.approx((2, 0))
@@ -111,7 +111,7 @@ def test_a_category_with_many_levels_goes_to_a_rival_as_one_column():
     level = np.r_[np.arange(300) % 100, np.full(200, 42)]
     rival = SimpleImputer(strategy="most_frequent")
     result = evaluate(level[:, None], categorical=[0], rivals=[rival])
-    assert figures(result[0, "SimpleImputer"]) == figures(result[0, "mean/mode"])
+    assert figures(result[0, "SimpleImputer"]) == figures(result[0, "baseline"])
 
 
 def test_the_seed_decides_and_nothing_given_is_changed(table):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svmimpute._files import delimited
+from svmimpute._files import splicing
 from svmimpute._files.options import ColumnHints
 from svmimpute._table.plain import PlainTable
 
@@ -56,7 +56,7 @@ def test_fills_keep_the_padding_and_quoting_of_their_column(read):
 
 
 def test_a_file_of_many_parts_is_written_in_order(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(splicing, "_CELLS_AT_ONCE", 1)
     content = "a,b\n" + "".join(f"{i},{'?' if i % 3 else i}\n" for i in range(2500))
     assert read(content).written(b=-1) == content.replace("?", "-1").encode()
 

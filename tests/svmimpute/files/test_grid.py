@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmimpute._files import grid, limits
-from svmimpute._files.cells import Text
+from svmimpute._files.text import Text
 
 
 def fields(content):

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmimpute._files import limits
-from svmimpute._files.streams import decode, open_output, read_bytes
+from svmimpute._files.charset import decode
+from svmimpute._files.streams import open_output, read_bytes
 
 TEXTS = [
     "city;price\nSão Paulo;€ 30\nZürich;\nKöln;€ 5\n",

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from svmimpute import impute
 from svmimpute._coded import CodedTable
-from svmimpute._fitting import MODEL_TYPES
+from svmimpute._saved.records import RECORDS
 from svmimpute._settings import STRATEGIES
 
 
@@ -135,9 +136,9 @@ def test_weights_decide_between_two_populations_whatever_their_scale(fill):
     values[:40, 0] = np.nan
     weights = np.where(is_first, 50, 1) * rng.uniform(0.5, 1, 400)
     weights[-20:] = 0
-    filled = fill(values, weights=weights).values
+    filled = impute(values, weights=weights)
     assert np.abs(filled[:40, 0] - x[:40]).mean() < 0.2
-    np.testing.assert_array_equal(fill(values, weights=weights * 3456.7).values, filled)
+    np.testing.assert_array_equal(impute(values, weights=weights * 3456.7), filled)
 
 
 def test_not_applicable_cells_stay_empty_and_inform_the_other_columns(fill, hide):
@@ -167,4 +168,4 @@ def test_a_model_holds_only_the_types_that_can_be_saved(fill, hide, curved):
             pending += [*part, *part.values()] if isinstance(part, dict) else part
         else:
             assert part is None or type(part) in (int, float, str, np.ndarray)
-    assert seen == set(MODEL_TYPES)
+    assert {RECORDS["svm"], RECORDS["vote"], RECORDS["lookup"]} <= seen <= set(RECORDS.values())

@@ -7,7 +7,6 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
-from svmimpute._fitting import MODEL_TYPES
 from svmimpute._models.target import Target
 
 
@@ -120,7 +119,7 @@ def test_any_scikit_learn_estimators_can_stand_in_and_are_left_unfitted(fill, hi
     first, second = (fill(hide(truth, columns=[3, 4]), {4: 3}, **own) for _ in range(2))
     assert first.score(truth) < 0.7
     np.testing.assert_array_equal(first.values, second.values)
-    assert not isinstance(first.model.sweeps[0][3].predictor, MODEL_TYPES)
+    assert isinstance(first.model.sweeps[0][3].predictor.estimator, KNeighborsRegressor)
     assert not any(hasattr(estimator, "n_features_in_") for estimator in own.values())
 
 

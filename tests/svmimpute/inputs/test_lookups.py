@@ -2,7 +2,7 @@ import numpy as np
 
 from svmimpute._inputs.lookups import choose_lookups, find_groups, fit_lookup
 from svmimpute._inputs.screening import screen
-from svmimpute._inputs.strategies import Cases
+from svmimpute._inputs.view import Cases
 
 ROWS, ONES = np.arange(600), np.ones(600)
 

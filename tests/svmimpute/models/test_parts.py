@@ -4,12 +4,12 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import LinearRegression
 
 from svmcore import Kernel
-from svmimpute._models.cells import split
+from svmimpute._models.linear import Linear
 from svmimpute._models.machines import Recipe, Trainer
 from svmimpute._models.metric import gradient_products, stretch
+from svmimpute._models.partition import split
 from svmimpute._models.search import search
 from svmimpute._models.target import Target, decide
-from svmimpute._models.trend import Linear
 
 RECIPE = Recipe(Kernel("exponential", 0.5), C=2.0, epsilon=0.0, tol=1e-5)
 
@@ -77,23 +77,23 @@ def test_the_trend_is_least_squares_where_rows_abound_and_flat_on_noise():
     X, weights = points(500), np.linspace(0.5, 2, 500)
     y = X @ [[1.0], [-2.0], [0.0]] + 0.1 * points(500, 1, seed=1) + 3
     expected = LinearRegression().fit(X, y, sample_weight=weights).predict(X)
-    np.testing.assert_allclose(Linear.ridge(X, y, weights)(X), expected, atol=0.01)
+    np.testing.assert_allclose(Linear.tuned(X, y, weights)(X), expected, atol=0.01)
     wide, noise = points(30, 100), points(30, 1, seed=1).astype(float)
-    assert Linear.ridge(wide, noise, np.ones(30))(points(50, 100, seed=2)).std() < 0.2
+    assert Linear.tuned(wide, noise, np.ones(30))(points(50, 100, seed=2)).std() < 0.2
 
 
 @pytest.mark.parametrize("n_rows", [100, 101, 999, 20_000])
 def test_cells_are_small_overlap_little_and_hold_the_rows_routed_to_them(n_rows):
     X = points(n_rows) * np.float32([3, 1, 1])
-    cells, members = split(X, 100)
+    partition, members = split(X, 100)
     assert max(map(len, members)) <= 102
     assert sum(map(len, members)) <= 1.25 * n_rows
-    routed = list(cells.route(X))
+    routed = list(partition.route(X))
     assert sum(len(rows) for _, rows in routed) == n_rows
     assert sum(np.isin(rows, members[cell]).sum() for cell, rows in routed) > 0.97 * n_rows
 
 
 def test_equal_rows_can_be_split_and_routed():
-    cells, members = split(np.ones((500, 2), dtype=np.float32), 100)
+    partition, members = split(np.ones((500, 2), dtype=np.float32), 100)
     assert max(map(len, members)) <= 100
-    assert len(list(cells.route(np.ones((5, 2), dtype=np.float32)))) == 1
+    assert len(list(partition.route(np.ones((5, 2), dtype=np.float32)))) == 1

@@ -113,7 +113,7 @@ def test_traces_end_at_the_values_drawn(line):
 
 def test_the_convergence_figure_has_a_line_for_each_chain(line):
     draws = draw(line, m=3)
-    plotted = [curve.get_ydata() for curve in draws.plot_convergence().axes[0].lines]
+    plotted = [curve.get_ydata() for curve in draws.report.plot_traces().axes[0].lines]
     assert_allclose(plotted, draws.traces["y"].mean)
 
 
@@ -164,6 +164,13 @@ def test_donors_count_by_their_weights_whatever_the_scale():
     assert set(drawn.ravel()) == {0, 1}
     assert drawn.mean() == pytest.approx(0.8, abs=0.04)
     assert_array_equal(draw(table, m=1, max_iter=1, weights=2500 * weights)[0][300:, 0], drawn[0])
+
+
+@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
+def test_the_seed_can_come_from_a_generator(line, generator):
+    first, again, other = (draw(line, 1, random_state=generator(seed))[0] for seed in (1, 1, 2))
+    assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
 
 
 @pytest.mark.parametrize(

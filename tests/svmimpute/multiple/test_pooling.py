@@ -181,3 +181,8 @@ def test_bad_wald_tests_are_named(fits):
         pool(np.eye(2), np.ones((2, 2))).wald_test([0, 1])
     with pytest.raises(ValueError, match="singular"):
         pool(np.eye(2), np.ones((2, 2, 2))).wald_test([0, 1])
+
+
+def test_a_terms_name_is_printed_as_text():
+    estimates = [pd.Series({"a\n\x1b[2J": value}) for value in (1.0, 2.0)]
+    assert str(pool(estimates, estimates)).splitlines()[2].startswith(r"a\n\x1b[2J  ")

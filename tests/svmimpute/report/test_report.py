@@ -8,9 +8,9 @@ import pytest
 from matplotlib import pyplot
 
 import svmimpute
-from svmimpute._impute import fill_from
-from svmimpute._report import Chains, describe
-from svmimpute._table import Controls, encode
+from svmimpute._filling import fill_from
+from svmimpute._report import Report, Trace, describe
+from svmimpute._table import Controls, code_table
 
 matplotlib.use("agg")
 
@@ -66,15 +66,16 @@ def of_draws(table):
     return svmimpute.draw(table, m=3, n_jobs=1).report
 
 
-def report_on(column, fills, chains=None):
+def report_on(column, fills, traces=None):
     table = pd.DataFrame({"c": column.reindex(range(len(column) + np.shape(fills)[-1]))})
-    schema, coded, _ = encode(table, Controls())
-    return describe(schema, coded, {0: np.asarray(fills, float)}, chains=chains)
+    schema, coded, _ = code_table(table, Controls())
+    return Report(describe(schema, coded, {0: np.asarray(fills, float)}, traces=traces))
 
 
 def test_each_column_has_its_holes_strategy_and_errors(fitted, table):
     report = fitted.report_
     assert {name: column.holes for name, column in report.items()} == dict(table.isna().sum())
+    assert (report[FORMULA].metric, report["side"].metric) == ("RMSE", "share wrong")
     curve = report[FORMULA]
     assert curve.strategy in curve.errors and len(curve.errors) + len(curve.dropped) > 2
     assert curve.baseline_error == pytest.approx(table[FORMULA].std(), rel=0.3)
@@ -113,7 +114,7 @@ def test_a_name_is_text_wherever_it_appears(name):
 
 
 def test_the_pattern_shows_where_and_how_holes_combine(fitted):
-    pattern = fitted.report_.pattern
+    pattern = fitted.report_._summary.pattern
     assert pattern.names == (FORMULA, "side", "noise")
     np.testing.assert_array_equal(pattern.shares[0], np.arange(120) < 12)
     assert dict(pattern.combinations) == {
@@ -127,7 +128,7 @@ def test_the_pattern_shows_where_and_how_holes_combine(fitted):
 
 def test_bins_match_a_histogram_and_a_wild_value_does_not_stretch_them():
     observed = np.append(np.random.default_rng(0).uniform(0, 10, 999), 1e12)
-    shares = report_on(pd.Series(observed), [2.2, 2.3, 7.7])["c"].distribution
+    shares = report_on(pd.Series(observed), [2.2, 2.3, 7.7])["c"]._distribution
     assert (shares.labels[0], shares.labels[-1]) == ("0.0", "≥ 10.0")
     edges = np.linspace(0, 10, 21)
     np.testing.assert_allclose(shares.observed, np.histogram(observed.clip(0, 10), edges)[0] / 1000)
@@ -135,14 +136,14 @@ def test_bins_match_a_histogram_and_a_wild_value_does_not_stretch_them():
 
 
 def test_a_rating_has_one_labelled_bar_for_each_value():
-    shares = report_on(pd.Series([1.0, 2, 2, 3, 5]), [1.6, 2.4, 4.9])["c"].distribution
+    shares = report_on(pd.Series([1.0, 2, 2, 3, 5]), [1.6, 2.4, 4.9])["c"]._distribution
     assert (shares.labels, shares.ticks) == (tuple("12345"), (0.5, 1.5, 2.5, 3.5, 4.5))
     assert shares.filled == pytest.approx([0, 2 / 3, 0, 0, 1 / 3])
 
 
 def test_rare_levels_are_shown_together():
     column = pd.Series([f"v{i:02}" for i in range(30) for _ in range(2 + 10 * (i == 7))])
-    shares = report_on(column, [7, 29])["c"].distribution
+    shares = report_on(column, [7, 29])["c"]._distribution
     assert shares.labels[:2] == ("v07", "v29") and shares.labels[-1] == "(22 others)"
     assert shares.observed[[0, -1]] == pytest.approx([12 / 70, 44 / 70])
 
@@ -159,9 +160,9 @@ def test_rare_levels_are_shown_together():
     ],
 )
 def test_any_range_can_be_drawn(column, first_label):
-    _, coded, _ = encode(column.to_frame(), Controls())
+    _, coded, _ = code_table(column.to_frame(), Controls())
     report = report_on(column, coded.values[:1, 0])
-    shares = report["c"].distribution
+    shares = report["c"]._distribution
     assert shares.labels[0] == first_label
     assert shares.observed.sum() == shares.filled.sum() == 1
     assert "nan" not in report.to_html()
@@ -170,7 +171,8 @@ def test_any_range_can_be_drawn(column, first_label):
 def test_the_report_on_new_rows_tells_unseen_levels_from_holes(fitted, table):
     new = table[100:110].assign(side=["up"] * 3 + [None] * 7, extra=1)
     new.loc[100, TAG] = np.nan
-    filled, report = fill_from(fitted._schema, fitted._model, new, n_jobs=1, progress=False)
+    filled, summary = fill_from(fitted._schema, fitted._model, new, n_jobs=1, progress=False)
+    report = Report(summary)
     assert filled.notna().all(axis=None) and list(filled) == list(new)
     assert (report["side"].holes, report["side"].unseen) == (7, 3)
     assert report[TAG].strategy == "linear"
@@ -184,7 +186,7 @@ def test_numbers_stored_as_text_are_pointed_out():
 
 
 def test_chains_that_disagree_are_pointed_out():
-    apart = Chains(np.array([[0.0, 0.1], [5.0, 5.1]]), np.full((2, 2), np.nan), r_hat=9.0)
+    apart = Trace(np.array([[0.0, 0.1], [5.0, 5.1]]), np.full((2, 2), np.nan), r_hat=9.0)
     report = report_on(pd.Series([0.5, 5.5]), [[0.5], [5.5]], {0: apart})
     assert "Made 2 draws" in str(report) and "Chains disagree" in str(report)
     assert report.to_html().count('class="chain ') == 2
@@ -201,7 +203,7 @@ def test_plots_show_the_reports_figures_and_keep_dollar_signs(fitted, of_draws):
     assert errors[0].patches[0].get_width() == pytest.approx(report[FORMULA].relative_error)
     assert len(distributions) == 3
     assert distributions[1].get_yticklabels()[1].get_text() == r"\$left\$"
-    np.testing.assert_array_equal(traces[0].lines[2].get_ydata(), of_draws[FORMULA].chains.mean[2])
+    np.testing.assert_array_equal(traces[0].lines[2].get_ydata(), of_draws[FORMULA]._trace.mean[2])
 
 
 def test_a_plot_of_nothing_is_refused(fitted):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from svmimpute._table import Controls, encode
+from svmimpute._table import Controls, code_table
 
 
 @pytest.fixture
@@ -12,7 +12,9 @@ def copy_first():
     """
 
     def fill(table, fitted_on=None, **controls):
-        schema, coded, _ = encode(table if fitted_on is None else fitted_on, Controls(**controls))
+        schema, coded, _ = code_table(
+            table if fitted_on is None else fitted_on, Controls(**controls)
+        )
         first = [column[~np.isnan(column)][0] for column in coded.values.T]
         values = schema.encode(table).values
         return schema.restore(table, np.where(np.isnan(values), first, values))

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svmimpute._table import Coding, Controls, encode
+from svmimpute._table import Coding, Controls, code_table
 from svmimpute._table.cells import Cells
 
 
 def restore_guesses(observed, dtype, guesses, **controls):
     """What a column of `observed` values makes of coded guesses."""
     table = pd.DataFrame({"c": pd.Series([*observed, *[None] * len(guesses)], dtype=dtype)})
-    schema, coded, _ = encode(table, Controls(**controls))
+    schema, coded, _ = code_table(table, Controls(**controls))
     values = coded.values.copy()
     values[len(observed) :, 0] = guesses
     return schema.restore(table, values)["c"].tolist()[len(observed) :]
@@ -97,7 +97,7 @@ def test_times_are_filled_as_finely_as_they_are_observed(observed, unit):
 
 def test_times_are_coded_alike_in_any_unit_and_zone():
     times = pd.Series(pd.date_range("2021-01-01", periods=4, freq="7h", tz="UTC", unit="ns"))
-    schema, coded, _ = encode(pd.DataFrame({"t": times}), Controls())
+    schema, coded, _ = code_table(pd.DataFrame({"t": times}), Controls())
     other = pd.DataFrame({"t": times.dt.as_unit("s").dt.tz_convert("Asia/Tokyo")})
     np.testing.assert_array_equal(schema.encode(other).values, coded.values)
     np.testing.assert_array_equal(np.diff(coded.values[:, 0]), 7)

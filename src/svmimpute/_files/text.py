@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from .._types import Mask
+
 Offsets = NDArray[np.int64]
 
 # Cells up to this long are handled as rows of a matrix. No number or date is longer.
@@ -69,7 +71,7 @@ class Text:
         starts = self.past_blanks(starts, ends, 1)
         return starts, self.past_blanks(ends, starts, -1)
 
-    def cells(self, starts: Offsets, ends: Offsets) -> "Cells":
+    def cells(self, starts: Offsets, ends: Offsets) -> "TextCells":
         """The contents of fields: without their quotes, and without blanks around them."""
         starts, ends = self.trimmed(starts, ends)
         quoted = np.zeros(len(starts), bool)
@@ -78,7 +80,7 @@ class Text:
             quoted = (self.bytes[starts] == quote) & (self.bytes[ends - 1] == quote)
             quoted &= ends - starts > 1
             starts, ends = self.trimmed(starts + quoted, ends - quoted)
-        return Cells(self, starts, ends, quoted)
+        return TextCells(self, starts, ends, quoted)
 
     def needs_quotes(self, content: str) -> bool:
         """Whether `content` holds a sign that would cut a field short."""
@@ -94,21 +96,21 @@ class Text:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class TextCells:
     """The contents of some fields."""
 
     text: Text
     starts: Offsets
     ends: Offsets
-    quoted: NDArray[np.bool_]
+    quoted: Mask
 
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Cells":
+    def __getitem__(self, which: np.ndarray | slice) -> "TextCells":
         if isinstance(which, np.ndarray) and which.dtype == bool:
             which = np.flatnonzero(which)  # several times faster than three masks
-        return Cells(self.text, self.starts[which], self.ends[which], self.quoted[which])
+        return TextCells(self.text, self.starts[which], self.ends[which], self.quoted[which])
 
     def strings(self) -> list[str]:
         """Each cell as a string."""
@@ -202,7 +204,7 @@ class Shapes:
     """
 
     codes: Offsets
-    examples: Cells
+    examples: TextCells
     """One cell of each pattern."""
     matrix: NDArray[np.uint8]
 

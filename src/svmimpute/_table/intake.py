@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable, Plan
+from .._types import Floats
 from . import objects
 from .cells import NUMERIC, TEMPORAL, Cells
-from .coding import Coding, Floats
+from .coding import Coding
 from .column import REASONS, Column, Role, flag_name
 from .controls import Controls, Request
+from .opening import open_table
 from .reading import Reader, Reading, check_finite, first_row, holding
 from .schema import Schema, TableBuilder
-from .sources import open_table
 
 _ROWS_TO_TELL_AN_IDENTIFIER = 50
 
 
-def encode(table: Any, controls: Controls, ahead: bool = False) -> tuple[Schema, CodedTable, Plan]:
+def code_table(
+    table: Any, controls: Controls, ahead: bool = False
+) -> tuple[Schema, CodedTable, Plan]:
     """Code a table for fitting, and warn of the columns that cannot be filled.
 
     With `ahead`, a column that `controls.columns` names gets a model even if it has no hole.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.encoding import Floats, Indices
+from .._types import Floats, Indices
 
 _AXIS_ROWS = 1000
 _KEPT_SHARE = 0.55
@@ -14,7 +14,7 @@ _OVERLAPPING_CUTS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class Partition:
     """A full binary tree of cuts, in heap order: node i has the children 2i + 1 and 2i + 2."""
 
     axes: Floats
@@ -34,7 +34,7 @@ class Cells:
                 pending += [(2 * node + 2, rows[beyond]), (2 * node + 1, rows[~beyond])]
 
 
-def split(points: NDArray[np.floating], max_rows: int) -> tuple[Cells, list[Indices]]:
+def split(points: NDArray[np.floating], max_rows: int) -> tuple[Partition, list[Indices]]:
     """Halve the points along their main axis until a cell holds at most `max_rows`.
 
     The halves of the last cuts overlap, so that a row near an edge has neighbours on both sides.
@@ -57,7 +57,7 @@ def split(points: NDArray[np.floating], max_rows: int) -> tuple[Cells, list[Indi
             thresholds.append(place[order[len(rows) // 2]] + 1e-4)
             halves += [np.sort(rows[order[:kept]]), np.sort(rows[order[-kept:]])]
         members = halves
-    return Cells(np.reshape(axes, (len(axes), points.shape[1])), np.array(thresholds)), members
+    return Partition(np.reshape(axes, (len(axes), points.shape[1])), np.array(thresholds)), members
 
 
 def _along(points: NDArray[np.floating], axis: Floats) -> NDArray[np.floating]:

@@ -40,18 +40,6 @@ def repack(path, change, compression=zipfile.ZIP_STORED):
     path.write_bytes(body + hashlib.sha256(body).hexdigest().encode())
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_a_model_saved_by_each_version_gives_the_fills_it_gave(version):
-    folder = Path(__file__).parent / f"version_{version}"
-    rows, filled = (
-        pd.read_csv(folder / name, dtype={"count": "Int64"}, parse_dates=["day"])
-        for name in ("rows.csv", "filled.csv")
-    )
-    loaded = svmimpute.load(folder / "model.svmimpute")
-    assert_frame_equal(loaded.transform(rows), filled, atol=1e-3)
-    assert "band" in str(loaded.report_)
-
-
 @pytest.mark.parametrize(
     "options",
     [

@@ -1,0 +1,118 @@
+"""Boil a table and its fills down to the facts of a report."""
+
+import itertools
+import re
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._coded import CodedTable
+from .._fitting import Choice
+from .._table import Coding, Schema
+from .._table.column import REASONS
+from .distributions import compare
+from .facts import ColumnReport, Pattern, Summary, Trace
+
+_BANDS = 120
+_COMBINATIONS = 6
+_FEW_VALUES = 12
+_NUMERAL = re.compile(r" *-?(0|[1-9]\d*)(\.\d+)? *")
+
+
+def describe(
+    schema: Schema,
+    coded: CodedTable,
+    fills: Mapping[int, np.ndarray],
+    choices: Mapping[int, Choice] | None = None,
+    traces: Mapping[int, Trace] | None = None,
+    holes: np.ndarray | None = None,
+) -> Summary:
+    """The facts of one fill, or of several draws.
+
+    `fills` has, for each coded column, the values put in its holes: one row of them for each
+    draw. `choices` has how each column's model was chosen, and `traces` how its chains ran.
+    `holes` is for new rows, where `coded` also lacks the cells that hold an unseen level.
+    """
+    unknown = coded.holes
+    holes = unknown if holes is None else holes
+    places = itertools.count()
+    columns = []
+    for column in schema.columns:
+        skipped = "" if column.role == "filled" else REASONS[column.role]
+        if column.coding is None:
+            columns.append(ColumnReport(column.name, "", column.holes, skipped=skipped))
+            continue
+        j = next(places)
+        values = coded.values[:, j].copy()
+        report = _describe_values(column.coding, values, column.holes, fills.get(j))
+        report = replace(
+            report,
+            not_applicable=int(np.isnan(values).sum() - unknown[:, j].sum()),
+            unseen=int(unknown[:, j].sum()) - column.holes,
+            skipped=skipped,
+            _trace=(traces or {}).get(j),
+        )
+        if choices and j in choices:
+            report = _with_choice(report, choices[j], column.coding)
+        elif report.holes and not skipped:
+            report = replace(report, strategy="linear" if traces is None else "draws")
+        columns.append(report)
+    m = max((len(trace.mean) for trace in (traces or {}).values()), default=0)
+    return Summary(len(holes), tuple(columns), _pattern(schema.names, holes), m)
+
+
+def _describe_values(
+    coding: Coding, values: np.ndarray, n_holes: int, fills: np.ndarray | None
+) -> ColumnReport:
+    observed = values[~np.isnan(values)]
+    # An input with two values serves equally well as a quantity and as a category.
+    least = 2 if n_holes else 3
+    return ColumnReport(
+        coding.name,
+        "category" if coding.levels else coding.kind,
+        n_holes,
+        looks_like_codes=not (coding.levels or coding.unit) and _few_whole_numbers(observed, least),
+        looks_like_numbers=coding.kind == "text" and _many_numerals(coding.levels),
+        _distribution=None if fills is None or not fills.size else compare(coding, observed, fills),
+    )
+
+
+def _with_choice(report: ColumnReport, choice: Choice, coding: Coding) -> ColumnReport:
+    return replace(
+        report,
+        strategy=choice.strategy,
+        metric=coding.metric,
+        error=float(choice.error),
+        errors={name: float(error) for name, error in choice.errors.items()},
+        dropped=dict(choice.dropped),
+        note=choice.note,
+    )
+
+
+def _few_whole_numbers(observed: np.ndarray, least: int) -> bool:
+    if len(np.unique(observed[:1000])) > _FEW_VALUES or (observed != np.rint(observed)).any():
+        return False
+    return least <= len(np.unique(observed)) <= min(_FEW_VALUES, len(observed) // 4)
+
+
+def _many_numerals(levels: tuple[Any, ...]) -> bool:
+    return len(levels) > _FEW_VALUES and all(_NUMERAL.fullmatch(str(level)) for level in levels)
+
+
+def _pattern(names: tuple[Hashable, ...], holes: np.ndarray) -> Pattern:
+    incomplete = np.flatnonzero(holes.any(axis=0))
+    if not len(incomplete):
+        return Pattern((), np.zeros((0, 0)), ())
+    holes = np.ascontiguousarray(holes[:, incomplete])
+    bands = np.array_split(holes, min(_BANDS, len(holes)))
+    shares = np.column_stack([band.mean(axis=0) for band in bands]).astype(np.float32)
+    packed = np.packbits(holes, axis=1)
+    keys = packed.view(f"S{packed.shape[1]}").ravel()
+    _, rows, counts = np.unique(keys, return_index=True, return_counts=True)
+    combinations = tuple(
+        (tuple(names[j] for j in incomplete[holes[rows[k]]]), int(counts[k]))
+        for k in np.argsort(-counts, kind="stable")[:_COMBINATIONS]
+    )
+    return Pattern(tuple(names[j] for j in incomplete), shares, combinations)

@@ -1,0 +1,9 @@
+"""The saved format, which docs/saved-format.md describes.
+
+`records` says what is saved, `tree` turns that into JSON and arrays, and `archive` is the file.
+"""
+
+from .archive import read, write
+from .records import VERSION, Saved
+
+__all__ = ["VERSION", "Saved", "read", "write"]

@@ -34,6 +34,11 @@ class Metric:
             transform = transform @ axes[:, kept] / np.sqrt(variances.sum())
         return cls(centre, transform, (transform[:n_inputs] ** 2).sum(axis=1))
 
+    def likeness(self, other: "Metric") -> float:
+        """The cosine between the two metrics' quadratic forms: 1 if they differ only in scale."""
+        a, b = (metric.transform @ metric.transform.T for metric in (self, other))
+        return float(np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b) + 1e-300))
+
     def place(
         self, features: NDArray[np.floating], variances: NDArray[np.floating]
     ) -> NDArray[np.float32]:

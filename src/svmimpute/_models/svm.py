@@ -25,6 +25,7 @@ _GUIDING_CLASSES = 6
 """The commonest classes, so many of them, guide the lookups, the metric and the search."""
 _POWER = 0.4
 _GAMMA = 0.7
+_SETTLED = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,13 +130,18 @@ def _first_kernel(settings: Settings) -> Kernel:
 def _learn_metric(
     features: Points, variances: Points, target: Target, trend: Trend, recipe: Recipe, rounds: int
 ) -> tuple[Metric, Floats]:
-    """Start from the trend's slopes; each round fits an SVM and follows its gradients."""
+    """Start from the trend's slopes; each round fits an SVM and follows its gradients.
+
+    A last round that turns the metric far has found what the trend missed, and earns one more.
+    """
     slopes = (trend.linear.slopes**2).sum(axis=1)
-    products = np.diag(slopes + 0.3 * slopes.mean())
+    # A slope within its own sampling error says nothing of its input.
+    chance = (target.values.var() if target.classes is None else 1.0) / len(features)
+    products = np.diag(slopes + 0.3 * slopes.mean() + chance)
     metric = Metric.scaled(features, stretch(products, _POWER), variances.shape[1])
     if target.classes is None:
         target = replace(target, values=target.values + trend.linear(features)[:, 0])
-    for _ in range(rounds):
+    for done in range(1, rounds + 2 if rounds else 0):
         fitted = Trainer(metric.place(features, variances), target).machines(
             recipe, _GUIDING_CLASSES
         )
@@ -143,7 +149,10 @@ def _learn_metric(
             break
         in_metric = gradient_products(fitted.vectors, fitted.coef, recipe.kernel.gamma)[:-1, :-1]
         products = metric.transform @ in_metric @ metric.transform.T
+        before = metric
         metric = Metric.scaled(features, stretch(products, _POWER), variances.shape[1])
+        if done >= rounds and metric.likeness(before) > _SETTLED:
+            break
     return metric, products
 
 

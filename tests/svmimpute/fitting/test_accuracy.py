@@ -25,11 +25,13 @@ def test_more_effort_gives_a_lower_error(fill, hide, curved):
     assert thorough < balanced < fast < 0.6
 
 
-def test_the_metric_finds_two_inputs_among_twenty(fill, hide, monkeypatch):
-    truth = np.random.default_rng(0).normal(size=(1200, 21))
+@pytest.mark.parametrize("seed", range(3))
+def test_the_metric_finds_two_inputs_among_twenty(fill, hide, monkeypatch, seed):
+    truth = np.random.default_rng(seed).normal(size=(1200, 21))
     truth[:, 0] = truth[:, 1] * truth[:, 2]
     learnt = fill(hide(truth, columns=[0])).error(truth, 0)
     monkeypatch.setitem(EFFORTS, "balanced", replace(EFFORTS["balanced"], metric_rounds=0))
+    assert learnt < 0.4
     assert learnt < 0.6 * fill(hide(truth, columns=[0])).error(truth, 0)
 
 

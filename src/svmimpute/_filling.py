@@ -62,6 +62,7 @@ def apply(
     progress: bool | None,
 ) -> Filling:
     """Guess the holes of new rows with models that are already fitted."""
+    count_threads(n_jobs)
     coded = schema.encode(table)
     if model is None or not coded.holes[:, list(schema.fillable)].any():
         return Filling(schema, model, coded, coded.values)

@@ -6,7 +6,7 @@ from svmcore._native.tiles cimport InstructionSet, Routines
 from svmcore._native.working_set cimport WorkingSet
 
 cdef enum Status:
-    REACHED
+    REACHED  # from a part of the solve: nothing stands in the way of going on
     ROUNDING
     OUT_OF_STEPS
     OVERFLOW

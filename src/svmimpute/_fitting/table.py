@@ -24,6 +24,7 @@ from .sweeps import iterate, may_iterate, with_guesses
 
 Result = TypeVar("Result")
 
+_HOLES_WORTH_THREADS = 1000
 _LONG_TABLE = 100_000
 """Past so many rows the columns take turns and their parts share the cores, to bound memory."""
 
@@ -48,6 +49,7 @@ class TableModel:
         """The table's values with every hole filled."""
         with one_blas_thread():
             view, holes = View.of(table, self.encoder), table.holes
+            n_jobs = 1 if np.count_nonzero(holes) < _HOLES_WORTH_THREADS else n_jobs
             current = view
             guesses: dict[int, Floats] = {}
             for sweep in self.sweeps:

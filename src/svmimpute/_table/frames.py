@@ -70,6 +70,12 @@ class _Pandas:
             return Cells.of_array(column.to_numpy())
         if isinstance(dtype, self._pd.ArrowDtype):
             return _Arrow.read_column(column.array.__arrow_array__())
+        if isinstance(
+            dtype, self._pd.StringDtype
+        ):  # narwhals would be most of a short batch's time
+            items = column.array.to_numpy(object, na_value=None)
+            present = ~column.array.isna()
+            return Cells.of_objects(items[present].tolist()).spread(present)
         return _read(column.reset_index(drop=True).rename(None))
 
     def rebuild(

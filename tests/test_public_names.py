@@ -9,6 +9,9 @@ import inspect
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import svmcore
 import svmimpute
 from svmcore._solution import CacheStats
@@ -27,9 +30,24 @@ def call(name, function):
     return f"{name}{inspect.Signature([p.replace(annotation=p.empty) for p in kept])}"
 
 
-def members(name, kind):
+def instances():
+    """An object of each class that gets attributes as it is made or fitted."""
+    X, y = np.arange(24.0).reshape(12, 2), np.arange(12) % 2
+    holed = pd.DataFrame(np.where(X == 5, np.nan, X), columns=["a", "b"])
+    made = [
+        svmcore.SVC().fit(X, y),
+        svmcore.SVR().fit(X, y),
+        svmcore.KernelMatrix(X, svmcore.Kernel("linear")),
+    ]
+    made += [svmimpute.SVMImputer().fit(holed), svmimpute.draw(holed, 2)]
+    return {type(instance): instance for instance in made}
+
+
+def members(name, kind, instance=None):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("svm")]
     names = {member for base in ours for member in vars(base)}
+    if instance is not None:  # the arguments are attributes too, but the signature has them
+        names |= vars(instance).keys() - inspect.signature(kind).parameters.keys()
     if dataclasses.is_dataclass(kind):
         names |= {field.name for field in dataclasses.fields(kind)}
     for member in sorted(names):
@@ -39,12 +57,13 @@ def members(name, kind):
 
 
 def surface():
+    made = instances()
     for package in (svmcore, svmimpute):
         for name in package.__all__:
             value, full = getattr(package, name), f"{package.__name__}.{name}"
             yield call(full, value) if name in CONSTRUCTED or inspect.isfunction(value) else full
             if inspect.isclass(value):
-                yield from members(full, value)
+                yield from members(full, value, made.get(value))
     for kind in RESULTS:
         yield from members(kind.__name__, kind)
     for name, command in _build_parser()._subparsers._group_actions[0].choices.items():

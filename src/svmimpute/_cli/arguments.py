@@ -22,7 +22,10 @@ CONTROLS = [
 SETTINGS = ["strategy", "effort", "kernel", "C", "gamma", "epsilon", "max_iter", "random_state"]
 
 _KEYWORDS = "|".join([*CONTROLS, *SETTINGS, "n_jobs", "hide", "repeats", "rivals"])
-_KEYWORD = re.compile(rf"(?<![^\s(])({_KEYWORDS})=(?![^\s),.;:<])")
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_KEYWORD = re.compile(rf"{_QUOTED}|(?<![^\s(])({_KEYWORDS})=(?![^\s),.;:<])")
+# Conditions share a keyword with codes, but have a flag of their own.
+_CONDITION = re.compile(r"^not_applicable=(?= says| for .* looks for)")
 
 _EXAMPLES = {
     "fill": """\
@@ -62,8 +65,9 @@ def given(arguments: argparse.Namespace, *keywords: str) -> dict[str, Any]:
 
 
 def with_flags(message: str) -> str:
-    """A message of the library, with its keywords spelt as flags."""
-    return _KEYWORD.sub(lambda match: flag(match[1]), message)
+    """A message of the library, with its keywords spelt as flags. Quoted text is the user's."""
+    message = _CONDITION.sub(flag("not_applicable_when"), message)
+    return _KEYWORD.sub(lambda match: flag(match[1]) if match[1] else match[0], message)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -118,6 +122,7 @@ def _build_parser() -> argparse.ArgumentParser:
             prog=f"svmimpute {name}",
             **shared,
         )
+        command.register("type", None, values.some_text)  # for each flag without a type
         command.add_argument(
             "input", metavar="IN", help="CSV or the like, .gz or Parquet; - is standard input"
         )
@@ -241,6 +246,7 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     add(
         "--missing",
         action="append",
+        type=str,
         metavar="A,B",
         help="what marks a hole besides an empty cell, in place of NA, N/A, NaN, null, #N/A, ? "
         "and the like; '' for nothing",

@@ -64,7 +64,7 @@ def _fit(arguments: Namespace) -> None:
 
         keywords = asdict(source.controls) | given(arguments, *SETTINGS) | _running(arguments)
         imputer = SVMImputer(**keywords).fit(source.table)
-    imputer._habits = source.habits
+    imputer._habits = source.habits(imputer._schema)
     _finish(arguments, imputer.report_._summary, lambda _: imputer.save(arguments.output))
 
 
@@ -93,7 +93,9 @@ def _evaluate(arguments: Namespace) -> None:
     else:
         table = io.StringIO()
         names = [field.name for field in fields(evaluation.scores[0])]
-        csv.writer(table, lineterminator="\n").writerows([names, *map(astuple, evaluation.scores)])
+        separator = "\t" if asks_for_tabs(arguments) else ","
+        writer = csv.writer(table, delimiter=separator, lineterminator="\n")
+        writer.writerows([names, *map(astuple, evaluation.scores)])
         text = table.getvalue().encode()
         _say(arguments, str(evaluation))
     with ExitStack() as stack:

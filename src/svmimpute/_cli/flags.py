@@ -34,6 +34,11 @@ class ColumnFlags:
         for text in self._all("not_applicable_when"):
             name, condition = self._pair("not_applicable_when", text, ":")
             other, values = self._pair("not_applicable_when", condition)
+            if other == name:
+                raise UsageError(
+                    f"--not-applicable-when makes {name!r} depend on itself. "
+                    "Give its own codes in --not-applicable."
+                )
             self.conditions.setdefault(name, {}).setdefault(other, []).extend(split_codes(values))
         for name in self.conditions.keys() & self.not_applicable.keys():
             raise UsageError(

@@ -5,14 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from .._files.columns import TextColumn
-from .._files.dates import ORDERS
+from .._files.dates import ORDERS, DateStyle, iso_style
+from .._files.examples import date_style, examples_of, number_style
 from .._files.numbers import NumberStyle
 from .._files.options import MISSING, ColumnHints, Spelling
 from .._table import Column, Schema
+from .._table.cells import TEMPORAL
+from .._table.coding import Coding
 from .flags import ColumnFlags
 
 # For a model that was fitted on a frame, and so never saw how its numbers are written.
-_DECIMALS = 6
+_UNSEEN_NUMBERS = NumberStyle(decimals=6, exponent="e", figures=6)
 _MOST_DECIMALS = 400
 
 
@@ -29,33 +32,49 @@ def hints(name: str, flags: ColumnFlags, fitted: Spelling) -> ColumnHints:
     )
 
 
-def remember(spelling: Spelling, columns: Mapping[str, TextColumn]) -> dict[str, Any]:
+def remember(
+    schema: Schema, spelling: Spelling, separator: str, columns: Mapping[str, TextColumn]
+) -> dict[str, Any]:
     """What a model does not know of its file, as JSON values."""
     return {
+        "separator": separator,
         "missing": list(spelling.missing),
         "match_case": spelling.match_case,
         "columns": {
-            name: {
-                "missing": list(spelling.columns[name].missing),
-                "not_applicable": list(spelling.columns[name].not_applicable),
-                "decimals": column.style.decimals if isinstance(column.style, NumberStyle) else 0,
-                "date_order": column.date_order,
-            }
-            for name, column in columns.items()
+            name: _remember_column(columns[name], spelling.columns[name], bool(spelling.decimal))
+            for name in map(str, schema.names)
         },
     }
 
 
-def recall(schema: Schema, saved: Mapping[str, Any], names: Sequence[str]) -> Spelling:
-    """How to read a file with these columns for a saved model."""
+def _remember_column(column: TextColumn, given: ColumnHints, is_told: bool) -> dict[str, Any]:
+    style = column.style if isinstance(column.style, NumberStyle) else NumberStyle()
+    shows_mark = style.decimals > 0 or style.group in (".", ",")
+    return {
+        "missing": list(given.missing),
+        "not_applicable": list(given.not_applicable),
+        "decimal": style.mark if is_told or shows_mark else None,
+        "decimals": style.decimals,
+        "date_order": column.date_order,
+        "examples": examples_of(column),
+    }
+
+
+def recall(
+    schema: Schema, saved: Mapping[str, Any], names: Sequence[str], separator: str
+) -> Spelling:
+    """How to read a file with these columns and this separator for a saved model."""
     # A column that the model does not know is only copied, so nothing in it can be wrong.
-    columns = dict.fromkeys(names if schema.named else (), ColumnHints(kind="text"))
+    columns = dict.fromkeys(names, ColumnHints(kind="text"))
+    fitted = [str(column.name) for column in schema.columns] if schema.named else names
     conditions = [pair for column in schema.columns for pair in column.rule.conditions]
     try:
-        for i, column in enumerate(schema.columns):
-            own = _recall_column(column, saved.get("columns", {}).get(column.name))
+        for i, (name, column) in enumerate(zip(fitted, schema.columns, strict=False)):
+            own = _recall_column(column, saved.get("columns", {}).get(name))
             asked = [str(value) for other, values in conditions if other == i for value in values]
-            columns[str(column.name)] = replace(own, levels=(*asked, *own.levels))
+            # Another separator means another program's file, which may have another mark.
+            mark = own.decimal if saved.get("separator") == separator else None
+            columns[name] = replace(own, levels=(*asked, *own.levels), decimal=mark)
         missing = tuple(map(str, saved.get("missing", MISSING)))
         return Spelling(missing, match_case=bool(saved.get("match_case")), columns=columns)
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
@@ -66,22 +85,36 @@ def _recall_column(column: Column, saved: Mapping[str, Any] | None) -> ColumnHin
     coding, rule = column.coding, column.rule
     if coding is None:
         return ColumnHints(kind="text")
-    if saved is None:
-        saved = {
-            "missing": rule.missing,
-            "not_applicable": () if not coding.levels else rule.not_applicable,
-            "decimals": _DECIMALS if coding.kind == "number" else 0,
-            "date_order": None,
-        }
     kind: str = coding.kind
     if coding.levels:
         are_numbers = all(type(level) in (int, float) for level in coding.levels)
         kind = "category" if are_numbers else "text"
-    return ColumnHints(
+    known = ColumnHints(
         kind=kind,
+        missing=tuple(map(str, rule.missing)),
+        not_applicable=tuple(map(str, rule.not_applicable if coding.levels else ())),
+        levels=tuple(map(str, (*rule.not_applicable, *coding.levels))),
+        style=_unseen_style(coding),
+    )
+    if saved is None:
+        return known
+    known = replace(
+        known,
         missing=tuple(map(str, saved["missing"])),
         not_applicable=tuple(map(str, saved["not_applicable"])),
-        levels=tuple(map(str, (*rule.not_applicable, *coding.levels))),
-        decimals=min(max(int(saved["decimals"]), 0), _MOST_DECIMALS),
+        decimal=saved["decimal"] if saved["decimal"] in (".", ",") else None,
         date_order=saved["date_order"] if saved["date_order"] in ORDERS else None,
     )
+    if not (examples := saved["examples"]):
+        return known
+    if kind in TEMPORAL:
+        return replace(known, style=date_style(examples, kind, known.date_order or "dmy"))
+    decimals = min(max(int(saved["decimals"]), 0), _MOST_DECIMALS)
+    return replace(known, style=number_style(examples, known.decimal or ".", decimals))
+
+
+def _unseen_style(coding: Coding) -> NumberStyle | DateStyle | None:
+    if coding.kind in TEMPORAL:
+        step = max(coding.step // 1000, 1)
+        return iso_style(coding.kind == "datetime", coding.origin // 1000, step)
+    return _UNSEEN_NUMBERS if coding.kind == "number" else None

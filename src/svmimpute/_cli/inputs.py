@@ -11,10 +11,11 @@ from typing import IO, Any
 from .._files import parquet
 from .._files.columns import numbers_among
 from .._files.delimited import Sheet
-from .._files.options import Dialect, Spelling
+from .._files.options import Dialect, Spelling, plain_form
 from .._files.streams import PARQUET_MARK, read_bytes
 from .._table import Controls, Schema
-from .._table.plain import PlainTable
+from .._table.plain import Labels, PlainTable
+from .._text import count
 from . import habits
 from .arguments import UsageError, flag
 from .flags import ColumnFlags, find_name, split_codes
@@ -29,7 +30,7 @@ def open_input(
     """Read the input; with a saved model, in the way that its own file was read."""
     data = read_bytes(arguments.input)
     if data.startswith(PARQUET_MARK):
-        return ParquetInput(data, arguments)
+        return ParquetInput(data, arguments, schema)
     dialect = {name: getattr(arguments, name) for name in _DIALECT}
     dialect = {name: value for name, value in dialect.items() if value is not None}
     if dialect.get("quote") == "none":
@@ -54,8 +55,9 @@ class TextInput:
         self._rows = sheet.layout.rows
         names = _as_fitted(sheet.layout.names, schema)
         flags = ColumnFlags(arguments, names)
-        fitted = habits.recall(schema, saved or {}, names) if schema else Spelling()
-        spelling = Spelling(
+        separator = self._rows.text.separator
+        fitted = habits.recall(schema, saved or {}, names, separator) if schema else Spelling()
+        self._spelling = spelling = Spelling(
             missing=tuple(_missing(arguments)) if arguments.missing else fitted.missing,
             decimal=arguments.decimal,
             date_order=arguments.date_order,
@@ -67,14 +69,19 @@ class TextInput:
         self.notes = self._file.describe()
         for warning in self._file.warnings:
             warnings.warn(warning, stacklevel=1)
-        self.habits = habits.remember(spelling, self._file.columns)
         columns = self._file.columns
-        # The holes are marked already. The codes also keep fills off them, and stay with a model.
+        # The holes are marked already. Numbers among the codes also keep fills off them.
         codes = {
             name: [*numbers_among({*spelling.missing, *hints.missing} - {*hints.not_applicable})]
             for name, hints in spelling.columns.items()
             if columns[name].is_numeric
         }
+        if arguments.command == "fit":  # so that the model finds these holes in a frame too
+            codes |= {
+                name: [*{*hints.missing, *columns[name].markers} - {"", *hints.not_applicable}]
+                for name, hints in spelling.columns.items()
+                if isinstance(columns[name].values, Labels)
+            }
         self.controls = _controls(
             arguments,
             flags,
@@ -88,6 +95,11 @@ class TextInput:
                 for name, when in flags.conditions.items()
             },
         )
+
+    def habits(self, schema: Schema) -> dict[str, Any]:
+        """What a model that was fitted on this file is to keep of it."""
+        separator = self._rows.text.separator
+        return habits.remember(schema, self._spelling, separator, self._file.columns)
 
     def prefer_tabs(self, output: str) -> None:
         """Text is copied and not rewritten, so say if it will not have the tabs of its name."""
@@ -121,7 +133,7 @@ class ParquetInput:
 
     format = "parquet"
 
-    def __init__(self, data: bytes, arguments: Namespace) -> None:
+    def __init__(self, data: bytes, arguments: Namespace, schema: Schema | None) -> None:
         for name in (*_DIALECT, "decimal", "date_order", "text", "match_case"):
             if getattr(arguments, name) not in (None, False):
                 raise UsageError(f"{flag(name)} is for text files, and the input is Parquet.")
@@ -129,19 +141,38 @@ class ParquetInput:
             raise UsageError(
                 "With Parquet, the model's own missing-value codes apply, and no more."
             )
-        self.table = parquet.read(data)
+        table = parquet.read(data)
+        self._own_names = table.column_names
+        self.names = _as_fitted(self._own_names, schema)
+        self.table = parquet.renamed(table, self.names)
         self._separator = ","
-        self.notes = [f"Read {self.table.num_rows:,} rows and {self.table.num_columns:,} columns."]
-        self.habits: dict[str, Any] = {}
-        self.names = self.table.column_names
+        self.notes = [
+            f"Read {count(table.num_rows, 'row')} and {count(len(self.names), 'column')}."
+        ]
         flags = ColumnFlags(arguments, self.names)
         for_all = [*flags.missing_values.get(None, ()), *_missing(arguments)]
+        missing = flags.missing_values | ({None: for_all} if for_all else {})
         self.controls = _controls(
             arguments,
             flags,
-            missing_values=flags.missing_values | ({None: for_all} if for_all else {}),
-            not_applicable=flags.not_applicable | flags.conditions,
+            missing_values=self._spelt(missing),
+            not_applicable=self._spelt(flags.not_applicable)
+            | {name: self._spelt(when) for name, when in flags.conditions.items()},
         )
+
+    def _spelt(self, typed: Mapping[Any, list[str]]) -> dict[Any, list[str]]:
+        """Codes by column, or under None for all, with each other spelling that the table has."""
+        spelt = {}
+        for name, codes in typed.items():
+            wanted = set(map(plain_form, codes))
+            columns = zip(self.names, self.table.columns, strict=True)
+            words = (w for own, c in columns if name in (None, own) for w in parquet.words_in(c))
+            spelt[name] = [*dict.fromkeys([*codes, *(w for w in words if plain_form(w) in wanted)])]
+        return spelt
+
+    def habits(self, schema: Schema) -> dict[str, Any]:
+        """Nothing: Parquet holds values, and no spellings."""
+        return {}
 
     def prefer_tabs(self, output: str) -> None:
         """Write text with tabs."""
@@ -153,15 +184,18 @@ class ParquetInput:
 
     def write(self, filled: Any, stream: IO[bytes], format: str) -> None:
         """Write one completed table."""
-        if format == "csv":
-            parquet.write_text(filled, stream, self._separator)
-        else:
-            parquet.write(filled, stream)
+        self._write(parquet.renamed(filled, self._own_names), stream, format)
 
     def write_long(self, draws: Sequence[Any], stream: IO[bytes], format: str) -> None:
         """Write the original, and the draws below it."""
         long = parquet.stack(chain([parquet.with_holes(draws[0], self.table)], draws))
-        self.write(parquet.with_na(long) if format == "csv" else long, stream, format)
+        self._write(parquet.with_na(long) if format == "csv" else long, stream, format)
+
+    def _write(self, table: Any, stream: IO[bytes], format: str) -> None:
+        if format == "csv":
+            parquet.write_text(table, stream, self._separator)
+        else:
+            parquet.write(table, stream)
 
 
 def _missing(arguments: Namespace) -> Iterable[str]:

@@ -19,6 +19,12 @@ def at_least(least: int) -> Callable[[str], int]:
     return whole_number
 
 
+def some_text(text: str) -> str:
+    if not text:  # as from a shell variable that is not set
+        raise argparse.ArgumentTypeError("the value is empty")
+    return text
+
+
 def share(text: str) -> float:
     if not re.fullmatch(r"0?\.\d*[1-9]\d*", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1, such as 0.2")

@@ -1,5 +1,6 @@
 """Dates and times as people write them: `2024-01-31`, `31.01.24`, `Jan 31, 2024 2:05 PM`."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -91,8 +92,14 @@ class DateStyle:
         )
 
 
-_ISO_DATE = DateStyle("{y:04}-{m:02}-{d:02}", _DAY)
-_ISO_TIME = DateStyle("{H:02}:{M:02}:{S:02}", _MICROSECONDS["S"])
+def iso_style(has_date: bool, *ticks: int) -> DateStyle:
+    """The shortest ISO form that holds any sum of these numbers of microseconds."""
+    date, time, step = "{y:04}-{m:02}-{d:02}", "{H:02}:{M:02}:{S:02}", _MICROSECONDS["S"]
+    if has_date and not math.gcd(*ticks) % _DAY:
+        return DateStyle(date, _DAY)
+    if math.gcd(*ticks) % step:
+        time, step = time + ".{f:.6}", 1
+    return DateStyle(f"{date} {time}" if has_date else time, step)
 
 
 class Dates:
@@ -120,10 +127,10 @@ class Dates:
         shapes = [shape for shape, match in self.matches.items() if "one" in match.re.groupindex]
         return np.flatnonzero(np.isin(self.shapes.codes, shapes))
 
-    def values(self, order: str) -> np.ndarray:
-        """Each cell's value, or NaT, in the coarsest unit that holds them all."""
+    def values(self, order: str, fills_step: int = _DAY) -> np.ndarray:
+        """Each cell's value, or NaT, in the coarsest unit that holds them and the fills."""
         ticks = self._ticks(order)
-        known = ticks[ticks != _NOT_A_TIME]
+        known = np.append(ticks[ticks != _NOT_A_TIME], fills_step)
         steps = {"D": _DAY, "s": _MICROSECONDS["S"], "us": 1}
         if not self.has_date:
             del steps["D"]
@@ -134,7 +141,7 @@ class Dates:
     def style(self, order: str) -> DateStyle:
         """The style of the commonest pattern, with zeros in front unless the column drops them."""
         if not self.matches:
-            return _ISO_DATE if self.has_date else _ISO_TIME
+            return iso_style(self.has_date)
         shape = max(self.matches, key=lambda s: (self.shapes.counts[s], self.matches[s].string))
         match = self.matches[shape]
         spans = _spans(match, order)

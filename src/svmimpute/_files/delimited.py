@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 
 from .._table.plain import PlainTable
+from .._text import count
 from .charset import Charset, decode
 from .columns import TextColumn
 from .inference import read_columns
@@ -52,10 +53,8 @@ class DelimitedFile:
         """What was read, and each choice that the user may want to overrule."""
         sign = self._layout.rows.text.separator
         separator = _SEPARATOR_NAMES.get(sign, repr(sign))
-        lines = [
-            f"Read {len(self._layout.rows):,} rows and {len(self._columns):,} columns "
-            f"({separator}, {self._charset.name})."
-        ]
+        size = f"{count(len(self._layout.rows), 'row')} and {count(len(self._columns), 'column')}"
+        lines = [f"Read {size} ({separator}, {self._charset.name})."]
         if markers := sum((column.markers for column in self._columns), Counter[str]()):
             found = (
                 f"{n:,} {repr(text) if text else 'empty'}" for text, n in markers.most_common()

@@ -9,10 +9,10 @@ import numpy as np
 
 from .._types import Indices, Mask
 from .columns import NOT_APPLICABLE, TextColumn, Values, numbers_among
-from .dates import Dates
+from .dates import Dates, DateStyle, iso_style
 from .labels import read_labels
 from .layout import Layout
-from .numbers import Numbers
+from .numbers import Numbers, NumberStyle
 from .options import ColumnHints, Spelling, plain_form
 from .text import WIDEST, TextCells
 
@@ -22,21 +22,25 @@ _EXACT_INTEGERS = 2**53
 
 
 def read_columns(layout: Layout, names: tuple[str, ...], spelling: Spelling) -> list[TextColumn]:
-    """Read every column. Those that do not show their decimal mark go by the others."""
+    """Read every column. Those that do not show their decimal mark go by a model, or the others."""
     columns: dict[int, TextColumn] = {}
     waiting: dict[int, _Scan] = {}
     votes: Counter[str] = Counter()
+    as_fitted = True
     for name, place in zip(names, layout.places, strict=True):
         scan = _Scan(name, layout.rows.column(place), spelling)
         own = scan.numbers.votes()
-        if not (spelling.decimal or own) and (scan.numbers.has_marks() or scan.hints.decimals):
+        if not (spelling.decimal or own) and scan.needs_mark():
             waiting[place] = scan
             continue
-        columns[place] = scan.read(spelling.decimal or max(".,", key=own.__getitem__))
-        if columns[place].is_numeric:
+        mark = spelling.decimal or max(".,", key=own.__getitem__)
+        columns[place] = scan.read(mark)
+        if own and columns[place].is_numeric:
             votes += own
+            as_fitted &= mark == scan.hints.decimal
+    shown = next(iter(votes)) if len(votes) == 1 else None
     for place, scan in waiting.items():
-        columns[place] = scan.read(next(iter(votes)) if len(votes) == 1 else None)
+        columns[place] = scan.read((as_fitted and scan.hints.decimal) or shown)
     return [columns[place] for place in layout.places]
 
 
@@ -57,6 +61,15 @@ class _Scan:
     @property
     def observed(self) -> Mask:
         return ~(self.holes | self.not_applicable)
+
+    @property
+    def _usual_numbers(self) -> NumberStyle:
+        return self.hints.style if isinstance(self.hints.style, NumberStyle) else NumberStyle()
+
+    def needs_mark(self) -> bool:
+        """Whether the decimal mark bears on how the cells are read, or the fills written."""
+        usual = self._usual_numbers
+        return self.numbers.has_marks() or bool(usual.decimals or usual.group)
 
     def read(self, mark: str | None) -> TextColumn:
         kind = self.hints.kind
@@ -115,7 +128,7 @@ class _Scan:
             raise ValueError(f"{self._cell(row)}, which is too large for a number. Mend the cell.")
         self.not_applicable |= np.isin(values, [*numbers_among(self.hints.not_applicable).values()])
         self.holes |= np.isin(values, [*numbers_among(self.markers).values()]) & self.observed
-        style = self.numbers.style(mark, self.observed, self.hints.decimals)
+        style = self.numbers.style(mark, self.observed, self._usual_numbers)
         if style.width and self.hints.kind is None:
             self.notes.append(
                 f"{self.name!r} has leading zeros and is read as a quantity. If it holds codes, "
@@ -155,7 +168,8 @@ class _Scan:
         if self.hints.date_order in orders:
             orders = [self.hints.date_order]
         order = orders[0] if orders else "dmy"
-        values = dates.values(order)
+        usual = self._usual_dates(dates.has_date)
+        values = dates.values(order, usual.step)
         if self.spelling.date_order and np.isnan(values).all():
             for other in dates.orders()[:1]:
                 if not np.isnan(dates.values(other))[self.observed].any():
@@ -173,7 +187,15 @@ class _Scan:
         values[self.holes] = None
         if self.not_applicable.any():
             values = np.where(self.not_applicable, NOT_APPLICABLE[values.dtype.kind][0], values)
-        return self._column(values, dates.style(order), order if orders else None)
+        style = dates.style(order) if dates.matches else usual
+        return self._column(values, style, order if orders else None)
+
+    def _usual_dates(self, has_date: bool) -> DateStyle:
+        usual, fitted = self.hints.style, self.hints.date_order
+        if not isinstance(usual, DateStyle):
+            return iso_style(has_date)
+        is_overruled = fitted and self.spelling.date_order not in (None, fitted)
+        return iso_style(has_date, usual.step) if is_overruled else usual
 
     def _as_labels(self) -> TextColumn:
         labels, style, merged = read_labels(

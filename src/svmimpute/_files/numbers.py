@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -147,12 +147,14 @@ class Numbers:
             values[self.shapes.rows(shape)] = -sizes if form.negative else sizes
         return values
 
-    def style(self, mark: str, observed: Mask, least_decimals: int) -> NumberStyle:
-        """The style of most of the observed cells."""
+    def style(self, mark: str, observed: Mask, usual: NumberStyle) -> NumberStyle:
+        """The style of most of the observed cells, with `usual` for what they do not show."""
+        if usual.mark != mark:
+            usual = replace(usual, mark=mark, group=usual.group.replace(mark, usual.mark))
         counts = np.bincount(self.shapes.codes[observed], minlength=len(self.shapes.counts))
         forms = {shape: form for shape, form in self.forms(mark).items() if counts[shape]}
         if not forms:
-            return NumberStyle(mark, decimals=least_decimals)
+            return usual
 
         def commonest(part: str, among: Any, default: Any) -> Any:
             parts = {shape: getattr(form, part) for shape, form in forms.items() if among(form)}
@@ -163,14 +165,16 @@ class Numbers:
         positive = commonest("frame", lambda form: not form.negative, None)
         negative = commonest("frame", lambda form: form.negative, None)
         positive = positive or re.sub(r"[-−–()]", "", negative)
-        padded = [
-            form.n_whole
+        if positive == usual.positive:
+            negative = negative or usual.negative
+        narrowest = min(form.n_whole for form in forms.values())
+        is_padded = any(
+            form.n_whole > 1 and (self.shapes.digits(shape)[:, 0] == 0).any()
             for shape, form in forms.items()
-            if form.n_whole > 1 and (self.shapes.digits(shape)[:, 0] == 0).any()
-        ]
+        )
         # A few odd cells, such as 0.30000000000000004, do not set the style.
-        most = max(int(np.quantile(some, 0.98, method="higher")), least_decimals)
-        always_exponent = bool(commonest("exponent", bool, ""))
+        most = max(int(np.quantile(some, 0.98, method="higher")), usual.decimals)
+        always_exponent = usual.always_exponent or bool(commonest("exponent", bool, ""))
         figures = max(form.n_whole + form.n_decimals for form in forms.values())
         finer = (
             _sizes(self.shapes.digits(shape), form).tolist()
@@ -179,15 +183,15 @@ class Numbers:
         )
         return NumberStyle(
             mark=mark,
-            group=commonest("group", lambda form: form.n_whole > 3, ""),
+            group=commonest("group", lambda form: form.n_whole > 3, usual.group),
             fewest_decimals=int(np.quantile(decimals, 0.02, method="lower")),
             decimals=most,
-            width=min(form.n_whole for form in forms.values()) if padded else 0,
+            width=narrowest if is_padded else usual.width * (narrowest >= usual.width),
             positive=positive,
             negative=negative or "-" + positive.replace("+", ""),
-            exponent=commonest("exponent", lambda form: form.exponent, "")[:1],
+            exponent=commonest("exponent", lambda form: form.exponent, usual.exponent)[:1],
             always_exponent=always_exponent,
-            figures=min(max(figures, least_decimals + 1), _EXACT_DIGITS + 2),
+            figures=min(max(figures, usual.figures, usual.decimals + 1), _EXACT_DIGITS + 2),
             finer=frozenset().union(*finer),
         )
 

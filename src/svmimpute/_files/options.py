@@ -4,6 +4,9 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .dates import DateStyle
+from .numbers import NumberStyle
+
 MISSING = ("NA", "N/A", "NaN", "null", "#N/A", "?", ".", "<NA>", "NaT", "\\N")
 
 
@@ -34,8 +37,10 @@ class ColumnHints:
     not_applicable: tuple[str, ...] = ()
     levels: tuple[str, ...] = ()
     """The spellings that a saved model knows."""
-    decimals: int = 0
-    """Fills get at least this many decimals, less trailing zeros."""
+    style: NumberStyle | DateStyle | None = None
+    """How a saved model's file wrote the column: it stands in for what the cells do not show."""
+    decimal: str | None = None
+    """The mark to take if the file does not show another."""
     date_order: str | None = None
     """The order to take if the dates fit several."""
 

@@ -1,6 +1,6 @@
 """Parquet files, and conversion between them and text. Needs PyArrow."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
 import numpy as np
@@ -55,6 +55,25 @@ def _text_bytes(data: bytes, file: Any) -> int:
     )
 
 
+def renamed(table: Any, names: Sequence[str]) -> Any:
+    """The table with these names for its first columns, and its metadata as it was."""
+    pa, fields = require_pyarrow(), list(table.schema)
+    fields[: len(names)] = (f.with_name(name) for f, name in zip(fields, names, strict=False))
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(fields, table.schema.metadata))
+
+
+def words_in(column: Any) -> list[str]:
+    """The distinct values of a column of text; none for any other column."""
+    if not _may_be_text(column.type):
+        return []
+    return [word for word in column.unique().to_pylist() if isinstance(word, str)]
+
+
+def _may_be_text(kind: Any) -> bool:
+    pa = require_pyarrow()
+    return pa.types.is_dictionary(kind) or kind in (pa.string(), pa.large_string())
+
+
 def to_arrow(table: Any) -> Any:
     """A table that was read from text or from Parquet, as an Arrow table."""
     if not isinstance(table, PlainTable):
@@ -93,10 +112,8 @@ def with_holes(filled: Any, original: Any) -> Any:
 
 def with_na(table: Any) -> Any:
     """The table with NA in its empty text cells, which R would take for a level."""
-    pa = require_pyarrow()
     for j, column in enumerate(table.columns):
-        kind = column.type
-        if pa.types.is_dictionary(kind) or kind in (pa.string(), pa.large_string()):
+        if _may_be_text(column.type):
             table = table.set_column(j, table.field(j).name, column.cast("string").fill_null("NA"))
     return table
 

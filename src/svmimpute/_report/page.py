@@ -79,10 +79,10 @@ def _pattern(summary: Summary) -> str:
     pattern, n_rows = summary.pattern, summary.n_rows
     if not pattern.names:
         return ""
-    holes = {column.name: column.holes for column in summary.columns}
+    holes = {repr(column.name): column.holes for column in summary.columns}  # NaN is not NaN
     strips = "\n".join(
         f'<span title="{escape(show(name))}">{escape(shorten(show(name), 28))}</span>'
-        f"{svg.strip(shares)}<span>{percent(holes[name] / n_rows)}</span>"
+        f"{svg.strip(shares)}<span>{percent(holes[repr(name)] / n_rows)}</span>"
         for name, shares in zip(pattern.names, pattern.shares, strict=True)
     )
     ends = (

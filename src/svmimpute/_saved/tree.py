@@ -37,7 +37,11 @@ def flatten(value: Any, arrays: Arrays) -> Any:
         return {"dict": [[flatten(part, arrays) for part in item] for item in value.items()]}
     if isinstance(value, tuple):
         return {"tuple": [flatten(item, arrays) for item in value]}
-    if isinstance(value, Iterable) and not isinstance(value, bytes):
+    if isinstance(value, bytes):
+        return {"bytes": value.hex()}
+    if isinstance(value, frozenset):
+        return {"set": [flatten(item, arrays) for item in sorted(value, key=repr)]}
+    if isinstance(value, Iterable):
         return [flatten(item, arrays) for item in value]
     if is_dataclass(value) or callable(value) or hasattr(value, "predict"):
         raise ValueError(
@@ -67,6 +71,10 @@ def build(node: Any, read_array: Callable[[str], np.ndarray]) -> Any:
             return {child(key): child(value) for key, value in items}
         case {"tuple": list(items)}:
             return tuple(map(child, items))
+        case {"bytes": str(digits)}:
+            return bytes.fromhex(digits)
+        case {"set": list(items)}:
+            return frozenset(map(child, items))
         case list(items):
             return list(map(child, items))
         case dict():

@@ -1,7 +1,9 @@
 """Turn coded guesses into values that a table's columns can take."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -70,6 +72,10 @@ def _holding(fill: Fill, codes: Sequence[Any]) -> Mask:
 def _decode(coding: Coding, rule: Rule, reading: Reading, rows: np.ndarray, coded: Floats) -> Fill:
     stored, cells = reading.stored, reading.cells_for(coding)
     if not coding.accepts(cells):  # then it has no observed value, or coding it would have failed
+        examples = [label for label in stored.labels if isinstance(label, Decimal | dt.time)]
+        declared = Cells.of_objects(examples).typed()
+        if examples and stored.kind == "text" and coding.accepts(declared):
+            return Fill(rows, objects.like(coding.decode(coded, declared), examples))
         values = coding.decode(coded, None)
         if reading.blank or stored.kind not in LABELLED:
             return Fill(rows, values, fresh=True)

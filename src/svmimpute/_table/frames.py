@@ -4,8 +4,10 @@ Columns are read through narwhals. They are written with each library's own call
 those keep every detail of a type: an index, a dictionary's order, a field's metadata.
 """
 
+import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import narwhals as nw
@@ -44,6 +46,11 @@ def _read(native: Any) -> Cells:
         cells = Cells.of_array(observed.to_numpy())
     elif dtype in (nw.Categorical, nw.Enum):
         cells = Cells.of_objects(observed.to_list(), "category")
+    elif dtype in (nw.Decimal, nw.Time) and not present.any():
+        # A label that no cell holds shows the fills what type to take.
+        own = native.type if hasattr(native, "type") else native.dtype
+        example = dt.time() if dtype == nw.Time else Decimal(0).scaleb(-own.scale)
+        return Cells("text", np.zeros(len(present), np.intp), ~present, (example,))
     elif dtype == nw.String or (present.any() and not dtype.is_nested()):
         cells = Cells.of_objects(observed.to_list())
     else:

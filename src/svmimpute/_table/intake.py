@@ -161,7 +161,7 @@ def _bound(name: Hashable, cells: Cells, end: Any) -> Any:
     if value is None or objects.is_empty(value):
         raise ValueError(
             f"bounds= gives {end!r} for {name!r}, a column of the kind '{cells.kind}'. "
-            "Give a value of that kind (a date is written 2024-01-31), or None for an open end."
+            "Give a value of that kind (a date is written 2024-01-31), or leave the end open."
         )
     return value
 

@@ -79,3 +79,10 @@ def test_evaluate_prints_a_table_or_writes_its_scores(command, save, people):
     assert scores.keys() >= {"svmimpute", "knn", "iterative"}
     assert scores["svmimpute"] < 0.3 < scores["baseline"] == 1
     assert all(20 <= int(row["n_hidden"]) <= 34 for row in rows)
+
+
+def test_scores_in_a_tsv_file_have_tabs(command, save, people):
+    save(people)
+    for name in ("scores.csv", "scores.tsv"):
+        assert command(f"evaluate in.csv --effort fast -o {name}").code == 0
+    assert list(pd.read_csv("scores.tsv", sep="\t")) == list(pd.read_csv("scores.csv"))

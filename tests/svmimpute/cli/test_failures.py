@@ -44,6 +44,13 @@ def folder(tmp_path):
         ("fill in.csv -o new.csv --report ./in.csv", 2, "would replace the input"),
         ("fill in.csv -o new --report new", 2, "would replace the output"),
         ("fill in.csv -o out.xlsx", 2, "not a name for CSV"),
+        ("fill in.csv -o out.pq.gz", 2, "not a name for CSV"),
+        ("evaluate in.csv -o scores.parquet", 2, "written as text"),
+        ("fill in.csv --model=", 2, "--model: the value is empty"),
+        ("fill in.csv --weights=", 2, "--weights: the value is empty"),
+        ("fill in.csv --not-applicable-when pay:pay=2", 2, "depend on itself"),
+        ("fill in.csv --not-applicable-when pay:age=9", 1, "--not-applicable-when for 'pay'"),
+        ("fill in.csv --not-applicable-when pay:age=1", 1, "--not-applicable-when says"),
         ("fill in.csv --report -", 2, "standard output"),
         ("fill .", 2, "is a folder"),
         ("fit in.csv", 2, "--output"),
@@ -150,3 +157,17 @@ def test_a_reader_that_leaves_early_is_no_error_message(folder):
     done = python("sys.exit(main())", "fill", "in.csv", "-q", cwd=folder, stdout=writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_file_that_comes_through_standard_input_is_not_replaced(folder):
+    line = [sys.executable, "-m", "svmimpute", "draw", "-", "-o", "in.csv"]
+    with open(folder / "in.csv", "rb") as table:
+        done = subprocess.run(line, stdin=table, cwd=folder, capture_output=True, check=False)
+    assert done.returncode == 2 and b"would replace the input" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["limit (columns=)", "it's weights= x"])
+def test_a_name_that_looks_like_a_keyword_is_quoted_as_it_is(command, name):
+    table = f"age,{name}\n1,2\n2,\n3,6\n".encode()
+    outcome = command("fill - --bounds", f"{name}=0:5", stdin=table)
+    assert f"Column {name!r} holds 6 in line 4, beyond 5 in --bounds." in outcome.err

@@ -1,9 +1,29 @@
+import datetime as dt
+import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import svmimpute
+
+START = dt.datetime(2024, 3, 1, 6, 10)
+SPELLINGS = {
+    "timestamp": lambda x: f"{START + dt.timedelta(hours=7 * x):%Y-%m-%d %H:%M}",
+    "zoned": lambda x: f"{START + dt.timedelta(seconds=7001 * x):%Y-%m-%dT%H:%M:%S}+02:00",
+    "day first": lambda x: f"{START + dt.timedelta(days=x):%d/%m/%Y}",
+    "month's name": lambda x: f"{START + dt.timedelta(days=3 * x):%B %d, %Y}",
+    "clock": lambda x: f"{START + dt.timedelta(minutes=11 * x):%I:%M %p}",
+    "exponent": lambda x: f"{(x + 2) * 1e-9:.2e}",
+    "some exponents": lambda x: f"{(x + 1) ** 2 * 1e-6:.3g}",
+    "per cent": lambda x: f"{x}%",
+    "money": lambda x: f"€ {1000 + 17.25 * x:,.2f}",
+    "German money": lambda x: f"{1000 + 17.25 * x:_.2f} €".translate(str.maketrans("._", ",.")),
+    "thousands": lambda x: f"{40 * x:,}",
+    "accounts": lambda x: f"({30 - x:.1f})" if x < 30 else f"{x - 30:.1f}",
+    "postcode": lambda x: "02134" if x < 30 else "90210",
+}
 
 
 def test_a_saved_model_fills_its_own_file_as_fill_does(command, save, people):
@@ -74,3 +94,87 @@ def test_what_a_model_cannot_take(command, save, people, table, flags, code, cau
     outcome = command(f"fill - --model model {flags}", stdin=table.encode())
     assert (outcome.code, outcome.out) == (code, b"")
     assert cause in outcome.err
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_a_row_alone_is_filled_to_the_letter_as_in_its_file(command, save, name):
+    rows = [{"x": x, "v": "" if x in (4, 47) else SPELLINGS[name](x)} for x in range(60)]
+    save(rows)
+    flags = "--categorical v" * (name == "postcode")
+    assert command(f"fit in.csv -o model --effort fast {flags}").code == 0
+    whole = command("fill in.csv --model model").rows
+    for x in (4, 47):
+        assert whole[x]["v"]
+        save([rows[x]], "one.csv")
+        assert command("fill one.csv --model model").rows == [whole[x]]
+
+
+@pytest.mark.parametrize(
+    ("name", "neighbour", "fill"),
+    [
+        ("exponent", "0", r"\d\.\d\de-09"),
+        ("timestamp", "2024-03-09 00:00", r"2024-03-02 (09|1[01]):\d\d"),
+        ("postcode", "90210", "02134"),
+    ],
+)
+def test_a_plain_neighbour_does_not_coarsen_a_fill(command, save, name, neighbour, fill):
+    save([{"x": x, "v": SPELLINGS[name](x)} for x in range(60)])
+    command(f"fit in.csv -o model --columns v {'--categorical v' * (name == 'postcode')}")
+    rows = command("fill - --model model", stdin=f"x,v\n4,\n50,{neighbour}\n".encode()).rows
+    assert re.fullmatch(fill, rows[0]["v"])
+
+
+@pytest.mark.parametrize(
+    ("separator", "mark", "flags"),
+    [(",", ",", "--decimal ,"), (";", ",", "--decimal ,"), (";", ".", "--decimal .")],
+)
+def test_a_model_keeps_its_files_decimal_mark(command, save, separator, mark, flags):
+    save([{"x": x, "v": f"1{mark}{10 * x:03}"} for x in range(60)], delimiter=separator)
+    command(f"fit in.csv -o model --columns x,v {flags}")
+    save([{"x": "", "v": f"1{mark}100"}, {"x": 30, "v": ""}], "new.csv", delimiter=separator)
+    assert command("fill new.csv --model model -o out.csv").code == 0
+    filled = pd.read_csv("out.csv", sep=separator, decimal=mark)
+    np.testing.assert_allclose(filled, [[10, 1.1], [30, 1.3]], rtol=0.02)
+
+
+def test_a_file_that_shows_another_mark_overrules_the_model(command, save):
+    save([{"x": f"{x}.5", "v": f"{1000 + 10 * x:,.2f}"} for x in range(60)], delimiter=";")
+    command("fit in.csv -o model --columns v")
+    filled = command("fill - --model model", stdin=b"x;v\n30,5;\n").out.decode()
+    assert re.fullmatch(r"x;v\n30,5;1\.[23]\d\d,\d\d\n", filled)
+
+
+@pytest.mark.parametrize("scale", [1e-2, 1e-9])
+def test_a_model_of_an_array_keeps_its_precision_in_a_file(command, scale):
+    table = np.arange(60.0)[:, None] * [1, scale]
+    imputer = svmimpute.SVMImputer(columns=[1], n_jobs=1).fit(table)
+    imputer.save("model")
+    (row,) = command("fill - --model model", stdin=b"x,v\n30,\n").rows
+    assert float(row["v"]) == pytest.approx(imputer.transform([[30, np.nan]])[0, 1], 1e-5, 0)
+
+
+def test_a_model_of_a_frame_keeps_the_time_of_day_in_a_file(command):
+    frame = pd.DataFrame({"x": range(60), "v": pd.date_range(START, periods=60, freq="7h")})
+    imputer = svmimpute.SVMImputer(columns=["v"], n_jobs=1).fit(frame)
+    imputer.save("model")
+    (row,) = command("fill - --model model", stdin=b"x,v\n30,\n").rows
+    assert row["v"] == str(imputer.transform(frame.assign(v=pd.NaT))["v"][30])
+
+
+def test_a_model_holds_no_value_of_a_column_that_it_does_not_use(command, save, people):
+    save(people)
+    command("fit in.csv -o model --columns site --inputs age")
+    assert b"2024-" not in Path("model").read_bytes()
+
+
+def test_words_for_holes_and_names_in_any_case_apply_to_parquet(command, save, people):
+    save([row | {"site": row["site"] or "refused"} for row in people])
+    command("fit in.csv -o model --missing-values site=REFUSED")
+    expected = [row["site"] for row in command("fill in.csv --model model").rows]
+    assert set(expected) == {"Köln", "Oslo"}
+    frame = pd.read_csv("in.csv", parse_dates=["since"])
+    assert list(svmimpute.load("model").transform(frame)["site"]) == expected
+    frame.rename(columns=str.upper).to_parquet("in.parquet")
+    for flags in ("--model model", "--missing-values site=REFUSED", "--missing Refused"):
+        assert command(f"fill in.parquet {flags} -o out.parquet").code == 0
+        assert list(pd.read_parquet("out.parquet")["SITE"]) == expected

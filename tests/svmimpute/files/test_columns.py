@@ -1,5 +1,6 @@
 import pytest
 
+from svmimpute._files.numbers import NumberStyle
 from svmimpute._files.options import ColumnHints
 
 MARKERS = ["", "NA", "N/A", "NaN", "null", "#N/A", "?", ".", "n/a", "NULL", " nan ", '""', '"NA"']
@@ -101,5 +102,9 @@ def test_category_codes_are_numbers_only_where_that_loses_nothing(column, cells,
 def test_a_column_keeps_the_type_that_a_model_knows(column):
     with pytest.raises(ValueError, match="Line 2: column 'x' has 'ten' among numbers"):
         column(["ten"], columns={"x": ColumnHints("integer")})
-    file = column(["3", ""], columns={"x": ColumnHints("number", decimals=2)}, separator=",")
+    file = column(
+        ["3", ""],
+        columns={"x": ColumnHints("number", style=NumberStyle(decimals=2))},
+        separator=",",
+    )
     assert file.written(x=0.456).endswith(b",0.46\n")

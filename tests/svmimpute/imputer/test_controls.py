@@ -197,7 +197,7 @@ def test_a_control_that_names_no_column_is_refused(complete, table, controls):
         ({"bounds": {"y": 0}}, r"must be \(low, high\)"),
         ({"bounds": {"y": (9, -9)}}, "low end, 9, above"),
         ({"bounds": {"y": (0, None)}}, "'y' holds -1.04.* in row 1 .* beyond 0"),
-        ({"bounds": {"y": (None, np.nan)}}, "None for an open end"),
+        ({"bounds": {"y": (None, np.nan)}}, "leave the end open"),
         ({"bounds": {"side": (0, 1)}}, "is a category"),
         ({"bounds": {"day": (0, None)}}, "kind 'datetime'"),
         ({"not_applicable": {"y": {"side": "left"}}}, "'y' has no value in row 1 .* but it has"),

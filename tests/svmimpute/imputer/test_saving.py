@@ -163,3 +163,17 @@ def test_the_users_own_estimators_are_left_to_pickle(imputer, table, path, own):
 def test_an_imputer_must_be_fitted_to_be_saved(imputer, tmp_path):
     with pytest.raises(NotFittedError):
         imputer().save(tmp_path / "model")
+
+
+@pytest.mark.parametrize("make", [str.encode, frozenset])
+def test_bytes_and_sets_come_back_as_levels(imputer, table, tmp_path, make):
+    table = table.assign(side=table["side"].map(make, na_action="ignore"))
+    imputer().fit(table).save(tmp_path / "model")
+    filled = svmimpute.load(tmp_path / "model").transform(table[3:4])
+    assert list(filled["side"]) == [make("right" if table["x"][3] > 0 else "left")]
+
+
+def test_a_loaded_report_takes_nan_for_a_name(imputer, table, tmp_path):
+    fitted = imputer().fit(table.rename(columns={"y": np.nan}))
+    fitted.save(tmp_path / "model")
+    assert svmimpute.load(tmp_path / "model").report_.to_html() == fitted.report_.to_html()

@@ -203,3 +203,14 @@ def test_the_result_shares_no_memory_with_a_pandas_table(copy_first):
     table = pd.DataFrame({"a": [1.0, np.nan], "b": [1.0, 2.0]})
     filled = copy_first(table)
     assert not np.shares_memory(filled["b"].to_numpy(), table["b"].to_numpy())
+
+
+@pytest.mark.parametrize(
+    "convert", [lambda t: t, pl.from_arrow, lambda t: t.to_pandas(types_mapper=pd.ArrowDtype)]
+)
+def test_decimals_and_times_keep_their_type_in_a_row_without_any(copy_first, convert):
+    price = pa.array([None, Decimal("0.10"), Decimal("7.25")], pa.decimal128(10, 2))
+    table = convert(pa.table({"price": price, "at": [None, dt.time(9, 30), dt.time(12)]}))
+    alone, among_others = copy_first(table[:1], fitted_on=table), copy_first(table)[:1]
+    assert pa.table(alone).equals(pa.table(among_others))
+    assert pa.table(alone).to_pylist() == [{"price": Decimal("0.10"), "at": dt.time(9, 30)}]

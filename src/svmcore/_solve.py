@@ -71,7 +71,7 @@ def solve(
     vectors = problem.matrix._vectors(np.flatnonzero(outcome.coef))
     support = Support(problem.matrix.kernel, vectors, slice(None), tol)
     solution = conclude(problem, outcome, support)
-    warn_of(find_doubt(problem, outcome, solution), stacklevel=3)
+    warn_of(find_doubt(problem, solver, outcome, solution), stacklevel=3)
     return solution
 
 
@@ -126,7 +126,7 @@ def conclude(problem: Problem, outcome: Outcome, support: Support) -> Solution:
     )
 
 
-def find_doubt(problem: Problem, outcome: Outcome, solution: Solution) -> str:
+def find_doubt(problem: Problem, solver: str, outcome: Outcome, solution: Solution) -> str:
     """The warning that this solution needs, if any."""
     doubts = []
     if not solution.converged:
@@ -135,8 +135,10 @@ def find_doubt(problem: Problem, outcome: Outcome, solution: Solution) -> str:
             f"that tol={solution._support.tol:g} is met: "
             f"{(outcome.stop or Stop.ROUNDING).value}. "
             "Scale the features (for example with StandardScaler), lower C, or raise tol or "
-            "max_iter; for a very large C, try solver='interior_point'."
+            "max_iter."
         )
+        if solver != "interior_point":
+            doubts.append("For a very large C, try solver='interior_point'.")
     # Users of the sigmoid kernel know it to be indefinite; it is named only when that has hurt.
     if (doubts or not is_built_in(problem.matrix.kernel)) and _looks_indefinite(problem):
         doubts.append(

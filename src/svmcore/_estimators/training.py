@@ -58,7 +58,7 @@ def train(matrix: KernelMatrix, machines: Machines, training: Training) -> tuple
         )
         solution = conclude(problem, outcome, Support(matrix.kernel, None, slice(0), limits.tol))
         results.enter(machines, number, solution)
-        return find_doubt(problem, outcome, solution)
+        return find_doubt(problem, training.solver, outcome, solution)
 
     numbers = np.flatnonzero(~results.converged).tolist()
     doubts = share_out(train_one, numbers, n_workers, limits.n_threads)

@@ -64,14 +64,15 @@ def recall(
     schema: Schema, saved: Mapping[str, Any], names: Sequence[str], separator: str
 ) -> Spelling:
     """How to read a file with these columns and this separator for a saved model."""
-    # A column that the model does not know is only copied, so nothing in it can be wrong.
-    columns = dict.fromkeys(names, ColumnHints(kind="text"))
+    columns = dict.fromkeys(names, ColumnHints(is_copied=True))
     fitted = [str(column.name) for column in schema.columns] if schema.named else names
     conditions = [pair for column in schema.columns for pair in column.rule.conditions]
     try:
         for i, (name, column) in enumerate(zip(fitted, schema.columns, strict=False)):
             own = _recall_column(column, saved.get("columns", {}).get(name))
             asked = [str(value) for other, values in conditions if other == i for value in values]
+            if asked and own.is_copied:
+                own = ColumnHints(kind="text")
             # Another separator means another program's file, which may have another mark.
             mark = own.decimal if saved.get("separator") == separator else None
             columns[name] = replace(own, levels=(*asked, *own.levels), decimal=mark)
@@ -84,7 +85,7 @@ def recall(
 def _recall_column(column: Column, saved: Mapping[str, Any] | None) -> ColumnHints:
     coding, rule = column.coding, column.rule
     if coding is None:
-        return ColumnHints(kind="text")
+        return ColumnHints(is_copied=True)
     kind: str = coding.kind
     if coding.levels:
         are_numbers = all(type(level) in (int, float) for level in coding.levels)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from .text import WIDEST, TextCells
 _FEW_LEVELS = 12
 _MANY_PATTERNS = 1000
 _EXACT_INTEGERS = 2**53
+_CELLS_TO_COMPARE = 200
 
 
 def read_columns(layout: Layout, names: tuple[str, ...], spelling: Spelling) -> list[TextColumn]:
@@ -35,12 +37,15 @@ def read_columns(layout: Layout, names: tuple[str, ...], spelling: Spelling) -> 
             continue
         mark = spelling.decimal or max(".,", key=own.__getitem__)
         columns[place] = scan.read(mark)
-        if own and columns[place].is_numeric:
+        if own and columns[place].is_numeric and not scan.hints.is_copied:
             votes += own
             as_fitted &= mark == scan.hints.decimal
     shown = next(iter(votes)) if len(votes) == 1 else None
     for place, scan in waiting.items():
-        columns[place] = scan.read((as_fitted and scan.hints.decimal) or shown)
+        fitted = scan.hints.decimal
+        if fitted and not as_fitted and shown != fitted:
+            scan.refuse_doubtful()
+        columns[place] = scan.read((as_fitted and fitted) or shown)
     return [columns[place] for place in layout.places]
 
 
@@ -66,12 +71,34 @@ class _Scan:
     def _usual_numbers(self) -> NumberStyle:
         return self.hints.style if isinstance(self.hints.style, NumberStyle) else NumberStyle()
 
+    @property
+    def _fitted_levels(self) -> list[float]:
+        """The numbers that a model may fill a category with."""
+        return [*numbers_among(self.hints.levels).values()] if self.hints.kind == "category" else []
+
     def needs_mark(self) -> bool:
         """Whether the decimal mark bears on how the cells are read, or the fills written."""
         usual = self._usual_numbers
         return self.numbers.has_marks() or bool(usual.decimals or usual.group)
 
+    def refuse_doubtful(self) -> None:
+        """Stop at a cell whose size hangs on the decimal mark."""
+        row = self.numbers.doubtful(scale_matters=self.hints.kind is not None)
+        if row is not None:
+            raise ValueError(
+                f"{self._cell(row)}, where the sign may mark decimals or thousands. "
+                "Give the decimal mark: --decimal . or --decimal ,"
+            )
+
     def read(self, mark: str | None) -> TextColumn:
+        if not self.hints.is_copied:
+            return self._read(mark)
+        try:
+            return replace(self._read(mark), notes=[])
+        except ValueError:
+            return replace(self._as_labels(), notes=[])
+
+    def _read(self, mark: str | None) -> TextColumn:
         kind = self.hints.kind
         if kind not in ("text", "datetime", "duration") and (column := self._as_numbers(mark)):
             return column
@@ -128,7 +155,7 @@ class _Scan:
             raise ValueError(f"{self._cell(row)}, which is too large for a number. Mend the cell.")
         self.not_applicable |= np.isin(values, [*numbers_among(self.hints.not_applicable).values()])
         self.holes |= np.isin(values, [*numbers_among(self.markers).values()]) & self.observed
-        style = self.numbers.style(mark, self.observed, self._usual_numbers)
+        style = self._number_style(mark, values)
         if style.width and self.hints.kind is None:
             self.notes.append(
                 f"{self.name!r} has leading zeros and is read as a quantity. If it holds codes, "
@@ -136,11 +163,26 @@ class _Scan:
             )
         values[self.holes] = np.nan
         values[self.not_applicable] = NOT_APPLICABLE["f"][0]
-        known = values[~self.holes]
+        known = np.append(values[~self.holes], self._fitted_levels)
         is_whole = (known == np.rint(known)).all() and (np.abs(known) < 2.0**63).all()
-        if is_whole and len(known) and self.hints.kind != "number":
+        if is_whole and not self.holes.all() and self.hints.kind != "number":
             values = np.ma.array(np.where(self.holes, 0, values).astype(np.int64), mask=self.holes)
         return self._column(values, style)
+
+    def _number_style(self, mark: str, values: np.ndarray) -> NumberStyle:
+        style = self._usual_numbers
+        if not (style.mark == mark and self._is_as_fitted(style, values)):
+            style = self.numbers.style(mark, self.observed, style)
+        finer = {abs(v) for v in self._fitted_levels if round(v, style.decimals) != v}
+        return replace(style, finer=style.finer | finer)
+
+    def _is_as_fitted(self, style: NumberStyle | DateStyle, values: np.ndarray) -> bool:
+        """Whether this is a model's style, and it writes the observed cells as they stand."""
+        if style is not self.hints.style:
+            return False
+        rows = np.flatnonzero(self.observed)
+        rows = rows[:: 1 + len(rows) // _CELLS_TO_COMPARE]
+        return not len(rows) or style.write(values[rows]) == self.cells[rows].strings()
 
     def _usual_mark(self) -> str:
         return "," if self.cells.text.separator == ";" and not self._has_sign(".") else "."
@@ -151,12 +193,8 @@ class _Scan:
     def _check_mark(self, mark: str) -> None:
         """Where nothing shows the decimal mark, only a comma-separated file has a firm custom."""
         is_customary = self.cells.text.separator == ","
-        row = self.numbers.doubtful(scale_matters=self.hints.kind is not None)
-        if row is not None and not is_customary:
-            raise ValueError(
-                f"{self._cell(row)}, where the sign may mark decimals or thousands. "
-                "Give the decimal mark: --decimal . or --decimal ,"
-            )
+        if not is_customary:
+            self.refuse_doubtful()
         if self._has_sign(",") or (not is_customary and self._has_sign(".")):
             self.notes.append(
                 f"{self.name!r} is read with {mark!r} as its decimal mark (--decimal changes that)."
@@ -187,7 +225,8 @@ class _Scan:
         values[self.holes] = None
         if self.not_applicable.any():
             values = np.where(self.not_applicable, NOT_APPLICABLE[values.dtype.kind][0], values)
-        style = dates.style(order) if dates.matches else usual
+        is_usual = not dates.matches or self._is_as_fitted(usual, values)
+        style = usual if is_usual else dates.style(order)
         return self._column(values, style, order if orders else None)
 
     def _usual_dates(self, has_date: bool) -> DateStyle:

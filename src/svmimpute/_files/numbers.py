@@ -150,7 +150,7 @@ class Numbers:
     def style(self, mark: str, observed: Mask, usual: NumberStyle) -> NumberStyle:
         """The style of most of the observed cells, with `usual` for what they do not show."""
         if usual.mark != mark:
-            usual = replace(usual, mark=mark, group=usual.group.replace(mark, usual.mark))
+            usual = replace(usual, mark=mark, group=usual.group.strip(".,"))
         counts = np.bincount(self.shapes.codes[observed], minlength=len(self.shapes.counts))
         forms = {shape: form for shape, form in self.forms(mark).items() if counts[shape]}
         if not forms:

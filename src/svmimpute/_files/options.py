@@ -43,6 +43,8 @@ class ColumnHints:
     """The mark to take if the file does not show another."""
     date_order: str | None = None
     """The order to take if the dates fit several."""
+    is_copied: bool = False
+    """A model does not use it, so nothing in it can be wrong: what has no type is text."""
 
 
 @dataclass(frozen=True)

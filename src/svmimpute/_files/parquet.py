@@ -126,8 +126,25 @@ def write(table: Any, stream: IO[bytes]) -> None:
 def write_text(table: Any, stream: IO[bytes], separator: str) -> None:
     """Write an Arrow table as delimited UTF-8."""
     pa = require_pyarrow()
+    for j, field in enumerate(table.schema):
+        if pa.types.is_duration(field.type):
+            table = table.set_column(j, field.name, _as_clock(table.column(j)))
     try:
         options = pa.csv.WriteOptions(delimiter=separator)
         pa.csv.write_csv(table, stream, options)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise ValueError(f"The table cannot be written as text ({error}). Write Parquet.") from None
+
+
+def _as_clock(durations: Any) -> Any:
+    """Durations as hours, minutes and seconds. PyArrow would write counts without their unit."""
+    per_second = np.timedelta64(1, "s") // np.timedelta64(1, durations.type.unit)
+    places = len(str(per_second)) - 1
+
+    def spell(ticks: int) -> str:
+        seconds, part = divmod(abs(ticks), int(per_second))
+        clock = f"{'-' * (ticks < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        return f"{clock}.{part:0{places}}".rstrip("0") if part else clock
+
+    counts = durations.cast("int64").to_pylist()
+    return require_pyarrow().array([n if n is None else spell(n) for n in counts], "string")

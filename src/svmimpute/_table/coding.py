@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Floats
+from .._types import Floats, Indices
 from . import objects
 from .cells import LABELLED, NUMERIC, TEMPORAL, Cells, Kind
 
@@ -131,7 +131,7 @@ class Coding:
         coded = self.snap(coded, whole=dtype.kind in "iu")
         if self.levels:
             if into is None or into.kind not in LABELLED:
-                return objects.boxed(self.levels)[coded.astype(np.intp)].astype(dtype)
+                return self._levels_as(dtype, coded.astype(np.intp))
             own = {str(label): label for label in into.labels if not objects.is_empty(label)}
             known = set(own.values())
             levels = [v if v in known else own.get(str(v), v) for v in self.levels]
@@ -146,6 +146,17 @@ class Coding:
         tick = _tick(dtype)
         exact = [(self.origin + int(steps) * self.step) // tick for steps in coded.tolist()]
         return np.clip(objects.boxed(exact), lowest, limits.max).astype(limits.dtype).view(dtype)
+
+    def _levels_as(self, dtype: np.dtype, codes: Indices) -> np.ndarray:
+        if dtype.kind in "iu":
+            limits = np.iinfo(dtype)
+            for level in (self.levels[code] for code in np.unique(codes)):
+                if level % 1 or not limits.min <= level <= limits.max:
+                    raise ValueError(
+                        f"Column {self.name!r} is now of the type {dtype}, which cannot hold its "
+                        f"fill {level!r}. Convert it to the type that it had in fitting."
+                    )
+        return objects.boxed(self.levels)[codes].astype(dtype)
 
     def _own_dtype(self) -> np.dtype:
         if self.kind in TEMPORAL:

@@ -1,7 +1,7 @@
 """What is settled about one column of the caller's table."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -40,3 +40,12 @@ class Column:
 def flag_name(name: Hashable) -> str:
     """The name of the column that marks another's fills, as scikit-learn has it."""
     return f"missingindicator_{'_'.join(map(str, name)) if isinstance(name, tuple) else name}"
+
+
+def check_flag_is_new(name: Hashable, names: Collection[Hashable]) -> None:
+    """Refuse a table that already has the column that would mark this one's fills."""
+    if flag_name(name) in names:
+        raise ValueError(
+            f"add_indicator= would add the column {flag_name(name)!r}, which the table "
+            "already has. Rename or drop that column."
+        )

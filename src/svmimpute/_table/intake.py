@@ -10,7 +10,7 @@ from .._types import Floats
 from . import objects
 from .cells import NUMERIC, TEMPORAL, Cells
 from .coding import Coding
-from .column import REASONS, Column, Role, flag_name
+from .column import REASONS, Column, Role, check_flag_is_new
 from .controls import Controls, Request
 from .opening import open_table
 from .reading import Reader, Reading, check_finite, first_row, holding
@@ -49,11 +49,8 @@ def code_table(
             targets.add(i)
         wanted = request.columns is None or i in request.columns
         flagged = bool(controls.add_indicator) and (i in targets or (role == "empty" and wanted))
-        if flagged and flag_name(name) in source.names:
-            raise ValueError(
-                f"add_indicator= would add the column {flag_name(name)!r}, which the table "
-                "already has. Rename or drop that column."
-            )
+        if flagged:
+            check_flag_is_new(name, source.names)
         stand_in = np.nan if coding is None else _stand_in(i, request, coding, reading)
         rule = request.rules[i]
         columns.append(Column(name, role, rule, holes, wanted, coding, flagged, stand_in))

@@ -13,7 +13,7 @@ from .._coded import CodedTable
 from .._types import Floats, Mask
 from .cells import Cells, Fill
 from .coding import Coding
-from .column import REASONS, Column, flag_name
+from .column import REASONS, Column, check_flag_is_new, flag_name
 from .fills import constant_fill, fills_from
 from .opening import open_table
 from .reading import Reader, check_finite
@@ -58,7 +58,7 @@ class Schema:
             if not (coding.accepts(cells) or cells.empty.all()):
                 raise ValueError(
                     f"Column {coding.name!r} was of the kind '{coding.kind}' in fitting, and is "
-                    f"now '{cells.kind}'. Convert it, or list stray text in missing_values=."
+                    f"now '{cells.kind}'. Convert it, and make any stray text empty."
                 )
             check_finite(coding.name, cells)
             coded.append(coding, cells, reading.not_applicable)
@@ -151,6 +151,7 @@ class Schema:
     ) -> Any:
         flags = {}
         for i in flagged:
+            check_flag_is_new(self.columns[i].name, [reader.source.names[j] for j in keep])
             marks = flags[flag_name(self.columns[i].name)] = np.zeros(reader.source.n_rows, bool)
             if i in fills:
                 marks[fills[i].rows] = True

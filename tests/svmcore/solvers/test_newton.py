@@ -88,3 +88,10 @@ def test_the_active_set_method_says_when_its_block_would_grow_too_large(task, mo
     monkeypatch.setattr(active_set, "MAX_DENSE_ROWS", 50)
     with pytest.warns(ConvergenceWarning, match="at most 5,000 free rows"):
         task(400, 0.0, squared=True).solve(solver="active_set")
+
+
+@pytest.mark.parametrize("solver", ["interior_point", "smo"])
+def test_a_warning_does_not_advise_the_solver_that_is_in_use(task, solver):
+    with pytest.warns(UserWarning, match="KKT gap") as caught:
+        task(150).solve(solver=solver, max_iter=1)
+    assert ("try solver=" in str(caught[0].message)) == (solver == "smo")

@@ -22,6 +22,8 @@ SPELLINGS = {
     "German money": lambda x: f"{1000 + 17.25 * x:_.2f} €".translate(str.maketrans("._", ",.")),
     "thousands": lambda x: f"{40 * x:,}",
     "accounts": lambda x: f"({30 - x:.1f})" if x < 30 else f"{x - 30:.1f}",
+    "bare days": lambda x: "{0.month}/{0.day}/{0.year}".format(START + dt.timedelta(days=x)),
+    "signed": lambda x: f"{40.5 - x:+.1f}",
     "postcode": lambda x: "02134" if x < 30 else "90210",
 }
 
@@ -115,6 +117,8 @@ def test_a_row_alone_is_filled_to_the_letter_as_in_its_file(command, save, name)
         ("exponent", "0", r"\d\.\d\de-09"),
         ("timestamp", "2024-03-09 00:00", r"2024-03-02 (09|1[01]):\d\d"),
         ("postcode", "90210", "02134"),
+        ("bare days", "12/12/2024", r"3/[3-7]/2024"),
+        ("signed", "-3.5", r"\+\d\d\.\d"),
     ],
 )
 def test_a_plain_neighbour_does_not_coarsen_a_fill(command, save, name, neighbour, fill):
@@ -141,7 +145,7 @@ def test_a_file_that_shows_another_mark_overrules_the_model(command, save):
     save([{"x": f"{x}.5", "v": f"{1000 + 10 * x:,.2f}"} for x in range(60)], delimiter=";")
     command("fit in.csv -o model --columns v")
     filled = command("fill - --model model", stdin=b"x;v\n30,5;\n").out.decode()
-    assert re.fullmatch(r"x;v\n30,5;1\.[23]\d\d,\d\d\n", filled)
+    assert re.fullmatch(r"x;v\n30,5;1[23]\d\d,\d\d\n", filled)
 
 
 @pytest.mark.parametrize("scale", [1e-2, 1e-9])
@@ -178,3 +182,57 @@ def test_words_for_holes_and_names_in_any_case_apply_to_parquet(command, save, p
     for flags in ("--model model", "--missing-values site=REFUSED", "--missing Refused"):
         assert command(f"fill in.parquet {flags} -o out.parquet").code == 0
         assert list(pd.read_parquet("out.parquet")["SITE"]) == expected
+
+
+def test_a_mark_that_contradicts_the_model_does_not_scale_a_cell_by_a_thousand(command, save):
+    save([{"x": f"{x},5", "v": f"4,{10 * x:03}", "w": x} for x in range(60)], delimiter=";")
+    command("fit in.csv -o model --columns w")
+    text = b"x;v;w\n50.5;4,500;\n"
+    outcome = command("fill - --model model", stdin=text)
+    assert outcome.code == 1
+    assert "column 'v' has '4,500', where the sign may mark" in outcome.err
+
+
+@pytest.mark.parametrize("n_rows", [80, 2500], ids=["common", "rare"])
+def test_a_level_keeps_its_decimals_beside_whole_ones(command, save, n_rows):
+    save([{"x": 1, "v": 2.25}] * 40 + [{"x": 0, "v": 3.5}] * (n_rows - 41) + [{"x": 0, "v": 4}])
+    command("fit in.csv -o model --columns v --categorical v")
+    assert command("fill - --model model", stdin=b"x,v\n1,\n0,4\n").rows[0]["v"] == "2.25"
+
+
+@pytest.mark.parametrize(("level", "dtype"), [(2.25, "Int64"), (300, "Int8"), (-1, "UInt8")])
+def test_a_level_is_not_cut_to_fit_a_column(level, dtype):
+    frame = pd.DataFrame({"x": range(60), "v": [level] * 30 + [4] * 30})
+    imputer = svmimpute.SVMImputer(columns=["v"], categorical=["v"], n_jobs=1).fit(frame)
+    new = pd.DataFrame({"x": [55, 3], "v": pd.array([None, 4], dtype)})
+    assert list(imputer.transform(new)["v"]) == [4, 4]
+    with pytest.raises(ValueError, match=f"cannot hold its fill {level}"):
+        imputer.transform(new.assign(x=3))
+
+
+def test_a_model_does_not_add_an_indicator_twice(command, save, people):
+    save(people)
+    command("fit in.csv -o model --effort fast --add-indicator")
+    command("fill in.csv --model model -o once.csv")
+    outcome = command("fill once.csv --model model")
+    assert (outcome.code, outcome.out) == (1, b"")
+    assert "which the table already has" in outcome.err
+
+
+def test_columns_that_a_model_copies_keep_their_types_in_parquet(command, save):
+    pq = pytest.importorskip("pyarrow.parquet")
+    save([{"x": x, "v": 2 * x, "w": 1.5} for x in range(60)])
+    command("fit in.csv -o model --columns v --weights w")
+    text = b"x,v,w,id,day,either,odd\n4,,0.5,7,2024-01-31,1/2/24,1e999\n"
+    assert command("fill - --model model -o out.parquet", stdin=text).code == 0
+    (row,) = pq.read_table("out.parquet", columns=["w", "id", "day", "either", "odd"]).to_pylist()
+    assert [*row.values()] == [0.5, 7, dt.date(2024, 1, 31), "1/2/24", "1e999"]
+
+
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+def test_durations_from_parquet_are_written_with_their_unit(command, unit):
+    pytest.importorskip("pyarrow")
+    waits = pd.to_timedelta([93605, 0.25, -61, None], "s").as_unit(unit)
+    pd.DataFrame({"x": [1, None, 2, 3], "wait": waits}).to_parquet("in.parquet")
+    rows = command("fill in.parquet --columns x --format csv").rows
+    assert [row["wait"] for row in rows] == ["26:00:05", "00:00:00.25", "-00:01:01", ""]

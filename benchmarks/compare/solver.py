@@ -64,9 +64,11 @@ def threads(args: argparse.Namespace) -> str:
     cases["synthetic, 20,000 × 30"] = synthetic("SVR", 20_000, 30)
     cases["synthetic, 30,000 × 100"] = synthetic("SVR", 30_000, 100)
     for name, case in cases.items():
-        one = solver_trial.run("svmcore", case, threads=1, budget=4)
-        if one.fit > 0.5:
-            two = solver_trial.run("svmcore", case, threads=2, budget=4)
+        fit = partial(solver_trial.run, "svmcore", case, budget=2)
+        if fit(threads=1).fit > 0.5:
+            # By turns, so that a slow spell of the machine falls on both.
+            turns = [(fit(threads=1), fit(threads=2)) for _ in range(4)]
+            one, two = (min(trials, key=lambda t: t.fit) for trials in zip(*turns, strict=True))
             same = np.array_equal(one.model.dual_coef, two.model.dual_coef)
             times = (f"{one.fit:.3g}", f"{two.fit:.3g}", f"{one.fit / two.fit:.2f}")
             rows.append([name, *times, "yes" if same else "NO"])

@@ -6,10 +6,12 @@ back what it found, could leave it on one thread for good.
 
 import functools
 import numbers
+import os
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Task = TypeVar("Task")
@@ -27,46 +29,102 @@ def usable_cores() -> int:
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """None and -1 mean every usable core, -2 all but one, and so on."""
+    """-1 is every usable core, -2 all but one, and so on. None also heeds any outer limit."""
     if n_jobs is None:
-        n_jobs = -1
+        return min(MAX_THREADS, usable_cores(), _outer_limit())
     if not isinstance(n_jobs, numbers.Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a whole number other than 0, or None; got {n_jobs!r}.")
     return min(MAX_THREADS, int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs))
 
 
+def _outer_limit() -> int:
+    """The threads that the caller allows a numerical library, by threadpoolctl or by joblib."""
+    from joblib.parallel import get_active_backend
+
+    # joblib gives its worker processes their share in this variable, and its threads no share.
+    share = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    if share.isdecimal() and int(share) > 0:
+        return min(int(share), _blas.threads_allowed())
+    return 1 if get_active_backend()[0].nesting_level else _blas.threads_allowed()
+
+
+def _find_blas() -> list[Any]:
+    from threadpoolctl import ThreadpoolController
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+def _set_threads(pool: Any, count: int) -> None:
+    # From 3.8, threadpoolctl ignores all but the first thread that limits a shared OpenBLAS.
+    release = getattr(pool, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    pool.set_num_threads(count)
+    release(force=True)
+
+
+def _is_shared(pool: Any) -> bool:
+    """Whether one count serves the process. With OpenMP or MKL, each thread may have its own."""
+    before = pool.get_num_threads()
+    other = threading.Thread(target=_set_threads, args=(pool, 2 if before == 1 else 1))
+    other.start()
+    other.join()
+    is_shared = pool.get_num_threads() != before
+    _set_threads(pool, before)
+    return bool(is_shared)
+
+
 class _BlasLimit:
-    """BLAS's thread count is global, so the first holder lowers it and the last restores it."""
+    """The first holder of a thread count lowers it, and the last restores it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._holders = 0
-        self._limit = ExitStack()
+        self._holders: Counter[tuple[str, int | None]] = Counter()
+        self._found: dict[tuple[str, int | None], int] = {}
 
     @functools.cached_property
-    def _pools(self) -> Any:
-        import scipy.linalg  # noqa: F401  (it loads a BLAS of its own, which must be found too)
-        from threadpoolctl import ThreadpoolController
+    def _loaded_pools(self) -> list[Any]:
+        import numpy  # noqa: F401  (its BLAS shows a limit as well as any)
 
-        return ThreadpoolController()
+        return _find_blas()
+
+    @functools.cached_property
+    def _pools(self) -> list[tuple[Any, bool]]:
+        import scipy.linalg  # noqa: F401  (it loads a BLAS of its own, which must be found too)
+
+        return [(pool, _is_shared(pool)) for pool in _find_blas() if pool.get_num_threads()]
+
+    def threads_allowed(self) -> int:
+        """BLAS's thread count, as it would be without our own holds."""
+        allowed, thread = MAX_THREADS, threading.get_ident()
+        for pool in self._loaded_pools:
+            found = self._found.get((pool.filepath, None), self._found.get((pool.filepath, thread)))
+            allowed = min(allowed, found or pool.get_num_threads() or MAX_THREADS)
+        return allowed
 
     @contextmanager
     def hold(self) -> Iterator[None]:
         """Hold BLAS to one thread, since the order of its sums depends on how many it has."""
+        thread = threading.get_ident()
         with self._lock:
-            if not self._holders:
-                self._limit.enter_context(self._pools.limit(limits=1, user_api="blas"))
-            self._holders += 1
+            counts = {(p.filepath, None if shared else thread): p for p, shared in self._pools}
+            for key, pool in counts.items():
+                self._holders[key] += 1
+                if key not in self._found:
+                    self._found[key] = pool.get_num_threads()
+                    _set_threads(pool, 1)
         try:
             yield
         finally:
             with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    self._limit.close()
+                for key, pool in counts.items():
+                    self._holders[key] -= 1
+                    if not self._holders[key]:
+                        _set_threads(pool, self._found[key])
+                        del self._found[key], self._holders[key]
 
 
-one_blas_thread = _BlasLimit().hold
+_blas = _BlasLimit()
+one_blas_thread = _blas.hold
 
 
 def share_out(

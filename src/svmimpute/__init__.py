@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._evaluation import Evaluation, evaluate
-    from ._impute import impute
-    from ._imputer import SVMImputer, load
-    from ._multiple import Draws, Pooled, WaldTest, draw, pool
+    from ._api.draw import Draws, draw
+    from ._api.evaluate import evaluate
+    from ._api.impute import impute
+    from ._api.imputer import SVMImputer, load
+    from ._evaluation import Evaluation
+    from ._pooling import Pooled, WaldTest, pool
     from ._report import Report
 
 __all__ = [
@@ -26,17 +28,17 @@ __all__ = [
 
 # Names load on first use: importing scikit-learn takes a second, which `--help` should not pay.
 _HOMES = {
-    "Draws": "_multiple",
+    "Draws": "_api.draw",
     "Evaluation": "_evaluation",
-    "Pooled": "_multiple",
+    "Pooled": "_pooling",
     "Report": "_report",
-    "SVMImputer": "_imputer",
-    "WaldTest": "_multiple",
-    "draw": "_multiple",
-    "evaluate": "_evaluation",
-    "impute": "_impute",
-    "load": "_imputer",
-    "pool": "_multiple",
+    "SVMImputer": "_api.imputer",
+    "WaldTest": "_pooling",
+    "draw": "_api.draw",
+    "evaluate": "_api.evaluate",
+    "impute": "_api.impute",
+    "load": "_api.imputer",
+    "pool": "_pooling",
 }
 
 

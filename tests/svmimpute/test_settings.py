@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from svmimpute._models.effort import EFFORTS as EFFORT_LEVELS
-from svmimpute._settings import EFFORTS, Settings
+from svmimpute._options.settings import EFFORTS, Settings
 
 
 @pytest.mark.parametrize(

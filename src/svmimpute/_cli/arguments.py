@@ -6,20 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from .._settings import EFFORTS, KERNELS, STRATEGIES
+from .._options import Controls, Settings, declared
+from .._options.settings import EFFORTS, KERNELS, STRATEGIES
 from . import values
 
-CONTROLS = [
-    "columns",
-    "inputs",
-    "categorical",
-    "missing_values",
-    "weights",
-    "bounds",
-    "not_applicable",
-    "add_indicator",
-]
-SETTINGS = ["strategy", "effort", "kernel", "C", "gamma", "epsilon", "max_iter", "random_state"]
+CONTROLS = [name for name, _ in declared(Controls)]
+SETTINGS = [name for name, _ in declared(Settings)]
+ENTRY_POINTS = {"fill": "impute", "fit": "SVMImputer", "draw": "draw", "evaluate": "evaluate"}
+_FLAG_NAMES = {name: o.flag.name for name, o in declared(Controls) if o.flag and o.flag.name}
 
 _KEYWORDS = "|".join([*CONTROLS, *SETTINGS, "n_jobs", "hide", "repeats", "rivals"])
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
@@ -55,13 +49,13 @@ class UsageError(Exception):
 
 def flag(keyword: str) -> str:
     """The flag for a Python keyword."""
-    return "--" + keyword.replace("_", "-")
+    return _FLAG_NAMES.get(keyword) or "--" + keyword.replace("_", "-")
 
 
 def given(arguments: argparse.Namespace, *keywords: str) -> dict[str, Any]:
     """Those of the keywords whose flags were typed, with their values."""
     typed = {keyword: getattr(arguments, keyword, None) for keyword in keywords}
-    return {key: value for key, value in typed.items() if value is not None and value is not False}
+    return {key: value for key, value in typed.items() if value is not None}
 
 
 def with_flags(message: str) -> str:
@@ -127,7 +121,7 @@ def _build_parser() -> argparse.ArgumentParser:
             "input", metavar="IN", help="CSV or the like, .gz or Parquet; - is standard input"
         )
         add_own(command)
-        _add_controls(command, flags_fills=name != "evaluate")
+        _add_controls(command, ENTRY_POINTS[name])
         if name != "draw":
             _add_settings(command, in_full=name != "evaluate")
         _add_reading(command)
@@ -186,23 +180,23 @@ def _add_report(command: argparse.ArgumentParser) -> None:
     command.add_argument("--report", metavar="PAGE", help="also write the report as an HTML page")
 
 
-def _add_controls(command: argparse.ArgumentParser, flags_fills: bool) -> None:
+def _add_controls(command: argparse.ArgumentParser, entry: str) -> None:
     group = command.add_argument_group("survey controls (repeat a flag for more columns)")
-    for name, metavar, text in [
-        ("--columns", "A,B", "fill only these"),
-        ("--inputs", "[COL=]A,B", "predict from only these, for every column or for one"),
-        ("--categorical", "A,B", "these hold category codes, not quantities"),
-        ("--missing-values", "[COL=]CODE", "one more way to mark a hole, such as income=-99"),
-        ("--bounds", "COL=LOW:HIGH", "keep fills in a range; an end may be left out"),
-        ("--not-applicable", "COL=CODE", "cells with this code stay, and are not holes"),
-        ("--not-applicable-when", "COL:OTHER=VALUE", "COL stays empty where OTHER has this value"),
-    ]:
-        group.add_argument(name, action="append", metavar=metavar, help=text)
-    group.add_argument("--weights", metavar="COL", help="the column of row weights")
-    if flags_fills:
-        group.add_argument(
-            "--add-indicator", action="store_true", help="add 0/1 columns that mark the fills"
-        )
+    for name, option in declared(Controls, entry):
+        if option.flag is None:
+            continue
+        how: dict[str, Any] = {"action": "store_const", "const": not option.default}
+        if option.flag.metavar:
+            action = "append" if option.flag.repeats else "store"
+            how = {"action": action, "metavar": option.flag.metavar}
+        group.add_argument(flag(name), dest=name, help=option.flag.help, **how)
+        if name == "not_applicable":
+            group.add_argument(
+                "--not-applicable-when",
+                action="append",
+                metavar="COL:OTHER=VALUE",
+                help="COL stays empty where OTHER has this value",
+            )
 
 
 def _add_settings(command: argparse.ArgumentParser, in_full: bool) -> None:

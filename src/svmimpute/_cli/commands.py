@@ -7,20 +7,21 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, astuple, fields
+from dataclasses import astuple, fields
 from functools import partial
 from typing import Any
 
-from .. import _saved, _tasks
-from .._evaluation import evaluate
+from .. import _saved
+from .._api.draw import draw
+from .._api.evaluate import evaluate
+from .._api.filling import fill, fill_from
 from .._files import parquet
 from .._files.streams import STANDARD_STREAM, open_output
-from .._filling import fill, fill_from
-from .._multiple import draw
-from .._progress import showing
+from .._options import Controls, Settings, declared
 from .._report import Summary, page, wording
-from .._settings import Settings
-from .arguments import CONTROLS, SETTINGS, UsageError, flag, given, with_flags
+from .._runtime.progress import showing
+from .._runtime.tasks import count_threads
+from .arguments import CONTROLS, ENTRY_POINTS, SETTINGS, UsageError, flag, given, with_flags
 from .inputs import ParquetInput, TextInput, open_input
 from .paths import asks_for_tabs, check_paths, output_format
 
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> None:
     """Check all that can be checked before the long work, and do it."""
     check_paths(arguments)
     try:
-        _tasks.count_threads(arguments.n_jobs)
+        count_threads(arguments.n_jobs)
         Settings(**given(arguments, *SETTINGS))
     except ValueError as error:
         keyword, _, rest = str(error).partition(" ")
@@ -60,9 +61,9 @@ def _fill_from_model(arguments: Namespace) -> None:
 
 def _fit(arguments: Namespace) -> None:
     with _reading(arguments) as source:
-        from .._imputer import SVMImputer  # only this command waits for scikit-learn
+        from .._api.imputer import SVMImputer  # only this command waits for scikit-learn
 
-        keywords = asdict(source.controls) | given(arguments, *SETTINGS) | _running(arguments)
+        keywords = _keywords(arguments, source, *SETTINGS) | _running(arguments)
         imputer = SVMImputer(**keywords).fit(source.table)
     imputer._habits = source.habits(imputer._schema)
     _finish(arguments, imputer.report_._summary, lambda _: imputer.save(arguments.output))
@@ -74,7 +75,7 @@ def _draw(arguments: Namespace) -> None:
             raise ValueError(
                 "The table has a column .imp or .id, which the long file adds. Rename it."
             )
-        keywords = asdict(source.controls) | given(arguments, "max_iter", "random_state")
+        keywords = _keywords(arguments, source, "max_iter", "random_state")
         draws = draw(source.table, arguments.m, **keywords, **_running(arguments))
     write = partial(_write, arguments, source, source.write_long, draws)
     _finish(arguments, draws.report._summary, write)
@@ -82,8 +83,7 @@ def _draw(arguments: Namespace) -> None:
 
 def _evaluate(arguments: Namespace) -> None:
     with _reading(arguments) as source:
-        keywords = asdict(source.controls) | given(arguments, *SETTINGS, "hide", "repeats")
-        del keywords["add_indicator"]
+        keywords = _keywords(arguments, source, "hide", "repeats", *SETTINGS)
         rivals = {name: _rival(name) for name in arguments.rivals or ()}
         evaluation = evaluate(
             source.table, rivals=rivals or None, **keywords, **_running(arguments)
@@ -110,6 +110,12 @@ def _rival(name: str) -> Any:
 
     imputer = impute.KNNImputer() if name == "knn" else impute.IterativeImputer(random_state=0)
     return pipeline.make_pipeline(preprocessing.StandardScaler(), imputer)
+
+
+def _keywords(arguments: Namespace, source: Input, *others: str) -> dict[str, Any]:
+    """The controls that the command's entry point takes, and any of the others that were typed."""
+    taken = declared(Controls, ENTRY_POINTS[arguments.command])
+    return {name: getattr(source.controls, name) for name, _ in taken} | given(arguments, *others)
 
 
 def _running(arguments: Namespace) -> dict[str, Any]:

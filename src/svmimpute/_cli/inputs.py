@@ -13,11 +13,12 @@ from .._files.columns import numbers_among
 from .._files.delimited import Sheet
 from .._files.options import Dialect, Spelling, plain_form
 from .._files.streams import PARQUET_MARK, read_bytes
-from .._table import Controls, Schema
+from .._options import Controls
+from .._table import Schema
 from .._table.plain import Labels, PlainTable
 from .._text import count
 from . import habits
-from .arguments import UsageError, flag
+from .arguments import CONTROLS, UsageError, flag, given
 from .flags import ColumnFlags, find_name, split_codes
 
 _DIALECT = [field.name for field in fields(Dialect)]
@@ -211,12 +212,6 @@ def _as_fitted(names: Sequence[str], schema: Schema | None) -> list[str]:
 
 
 def _controls(arguments: Namespace, flags: ColumnFlags, **codes: Any) -> Controls:
-    return Controls(
-        columns=flags.columns,
-        inputs=flags.inputs or None,
-        categorical=flags.categorical or None,
-        weights=flags.weights,
-        bounds=flags.bounds or None,
-        add_indicator=getattr(arguments, "add_indicator", False),
-        **{keyword: given or None for keyword, given in codes.items()},
-    )
+    """Each typed control as `flags` has read it, or as it is; `codes` are read by the table."""
+    typed = {name: getattr(flags, name, text) for name, text in given(arguments, *CONTROLS).items()}
+    return Controls.among(typed | {keyword: found or None for keyword, found in codes.items()})

@@ -1,6 +1,5 @@
-"""Hide observed cells, fill them by several methods, and compare each with the truth."""
+"""Score several methods' fills of hidden cells against the truth."""
 
 from .evaluation import Evaluation
-from .trial import evaluate
 
-__all__ = ["Evaluation", "evaluate"]
+__all__ = ["Evaluation"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._settings import BASELINE
+from .._options.settings import BASELINE
 from .._table import Coding
 from .._types import Floats
 

@@ -7,7 +7,7 @@ import zlib
 from contextlib import ExitStack
 from typing import IO, Any
 
-from .._whole_file import writing
+from .._runtime.whole_file import writing
 from . import limits
 
 STANDARD_STREAM = "-"

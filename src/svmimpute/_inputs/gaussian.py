@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._tasks import check_cancelled
+from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices
 from .conditioning import Conditioner, batches
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._tasks import run
+from .._runtime.tasks import run
 from .._types import Floats, Indices, Mask
 from .background import Background
 from .encoding import Encoder

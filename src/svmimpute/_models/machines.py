@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from svmcore import DecisionFunction, Kernel, KernelMatrix, Problem, Solution, solve
 
-from .._tasks import cancel_flag, check_cancelled
+from .._runtime.tasks import cancel_flag, check_cancelled
 from .._types import Floats, Indices
 from .target import ABSENT, Target
 

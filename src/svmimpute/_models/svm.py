@@ -10,8 +10,8 @@ from svmcore import Kernel
 
 from .._inputs.lookups import Groups
 from .._inputs.view import Cases
-from .._settings import Settings
-from .._tasks import run
+from .._options.settings import Settings
+from .._runtime.tasks import run
 from .._types import Floats, Indices
 from .effort import Effort
 from .machines import Machines, Points, Recipe, Trainer

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from .._inputs.lookups import Groups
 from .._inputs.view import Cases
-from .._tasks import check_cancelled
+from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices
 from .machines import Points
 from .metric import Metric

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable
-from .._fitting import Choice
+from .._guess import Choice
 from .._table import Coding, Schema
 from .._table.column import REASONS
 from .distributions import compare

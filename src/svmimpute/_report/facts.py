@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._settings import BASELINE
+from .._options.settings import BASELINE
 
 # A validation error has more noise than this, so a smaller gain is no evidence of one.
 _LEAST_GAIN = 0.01

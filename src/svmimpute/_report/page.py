@@ -4,7 +4,7 @@ import math
 from html import escape
 from importlib import resources
 
-from .._settings import BASELINE
+from .._options.settings import BASELINE
 from .._text import count, for_notebook, listing, number, percent, shorten, show
 from . import svg, wording
 from .facts import ColumnReport, Summary

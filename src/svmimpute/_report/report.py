@@ -4,8 +4,8 @@ import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from .._runtime.whole_file import writing
 from .._text import not_a_column
-from .._whole_file import writing
 from . import page, plots, wording
 from .facts import ColumnReport, Summary
 

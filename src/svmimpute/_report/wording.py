@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from .._settings import BASELINE
+from .._options.settings import BASELINE
 from .._text import TextTable, count, listing, number, percent, shorten, show
 from .facts import ColumnReport, Summary, Trace
 

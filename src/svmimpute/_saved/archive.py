@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .._whole_file import writing
+from .._runtime.whole_file import writing
 from .records import VERSION, Saved
 from .tree import Arrays, build, flatten
 

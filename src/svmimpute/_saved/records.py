@@ -9,8 +9,8 @@ from typing import Any
 
 from svmcore import Kernel
 
-from .._fitting import Choice, TableModel
-from .._fitting.column import ColumnModel
+from .._guess import Choice, TableModel
+from .._guess.column import ColumnModel
 from .._inputs.background import Background
 from .._inputs.encoding import Encoder, LevelEncoding, NumberEncoding
 from .._inputs.gaussian import Gaussian

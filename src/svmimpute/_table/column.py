@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .coding import Coding
-from .controls import Rule
+from .request import Rule
 
 Role = Literal["filled", "input", "unused", "weights", "empty", "identifier", "unsupported"]
 

@@ -13,8 +13,8 @@ from . import objects
 from .cells import LABELLED, Cells, Fill
 from .coding import Coding
 from .column import Column
-from .controls import Rule
 from .reading import Reader, Reading, holding
+from .request import Rule
 
 
 def fills_from(columns: Sequence[Column], reader: Reader, values: Floats) -> dict[int, Fill]:

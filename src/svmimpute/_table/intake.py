@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable, Plan
+from .._options import Controls
 from .._types import Floats
 from . import objects
 from .cells import NUMERIC, TEMPORAL, Cells
 from .coding import Coding
 from .column import REASONS, Column, Role, check_flag_is_new
-from .controls import Controls, Request
 from .opening import open_table
 from .reading import Reader, Reading, check_finite, first_row, holding
+from .request import Request
 from .schema import Schema, TableBuilder
 
 _ROWS_TO_TELL_AN_IDENTIFIER = 50

@@ -8,7 +8,7 @@ import numpy as np
 from .._types import Mask
 from .cells import Cells
 from .coding import Coding
-from .controls import Rule
+from .request import Rule
 from .source import Source
 
 

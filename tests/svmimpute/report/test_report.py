@@ -8,9 +8,10 @@ import pytest
 from matplotlib import pyplot
 
 import svmimpute
-from svmimpute._filling import fill_from
+from svmimpute._api.filling import fill_from
+from svmimpute._options import Controls
 from svmimpute._report import Report, Trace, describe
-from svmimpute._table import Controls, code_table
+from svmimpute._table import code_table
 
 matplotlib.use("agg")
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from svmimpute._table import Controls, code_table
+from svmimpute._options import Controls
+from svmimpute._table import code_table
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svmimpute._table import Coding, Controls, code_table
+from svmimpute._options import Controls
+from svmimpute._table import Coding, code_table
 from svmimpute._table.cells import Cells
 
 

@@ -1,0 +1,144 @@
+"""`draw`, and the completed tables that it returns."""
+
+import copy
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any, overload
+
+import numpy as np
+
+from .._coded import CodedTable
+from .._draw import SWEEPS, r_hat, run_chains
+from .._options import Controls, Settings, taking_options
+from .._options.settings import check_count
+from .._report import Report, Summary, Trace, describe
+from .._runtime.progress import showing
+from .._runtime.tasks import count_threads
+from .._table import Schema, code_table
+from .._types import Floats, Table
+
+
+class Draws(Sequence[Table]):
+    """The m completed tables that `draw` made, to iterate over or index.
+
+    Only the drawn cells are held, beside one copy of the original. Each access builds a new
+    table, which is yours to change; ``list(draws)`` keeps them all.
+
+    Attributes
+    ----------
+    report : Report
+        What was drawn and what was skipped, as text or as a page.
+    traces : dict
+        For each drawn column: the `mean` and `spread` of its drawn values, as arrays of chains
+        by sweeps, and `r_hat`, which is near 1 when the chains agree.
+
+    Examples
+    --------
+    >>> table = np.random.default_rng(0).normal(size=(100, 2))
+    >>> table[:20, 1] = np.nan
+    >>> draws = draw(table, m=3)
+    >>> len(draws), draws[0].shape, draws.traces[1].mean.shape
+    (3, (100, 2), (3, 5))
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        schema: Schema,
+        coded: CodedTable,
+        fills: Mapping[int, Floats],
+        m: int,
+        summary: Summary,
+    ) -> None:
+        self._table = copy.deepcopy(table)  # the caller may go on to change theirs
+        self._schema = schema
+        self._coded = coded
+        self._fills = fills
+        self._m = m
+        self.report = Report(summary)
+
+    @property
+    def traces(self) -> dict[Hashable, Trace]:
+        return {name: c._trace for name, c in self.report.items() if c._trace is not None}
+
+    def __len__(self) -> int:
+        return self._m
+
+    @overload
+    def __getitem__(self, index: int) -> Table: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Table]: ...
+    def __getitem__(self, index: int | slice) -> Table | list[Table]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(self._m)[index]]
+        if not isinstance(index, Integral):
+            raise TypeError(
+                f"Draws holds whole tables, by number, and has no item {index!r}. "
+                f"Take a table first, as in draws[0][{index!r}]."
+            )
+        if not -self._m <= index < self._m:
+            raise IndexError(f"There is no table {index}: they run from 0 to {self._m - 1}.")
+        values, holes = self._coded.values.copy(), self._coded.holes
+        for j, drawn in self._fills.items():
+            values[holes[:, j], j] = drawn[index]
+        return self._schema.restore(self._table, values)
+
+    def __iter__(self) -> Iterator[Table]:
+        return (self[i] for i in range(self._m))
+
+    def __repr__(self) -> str:
+        holes = sum(drawn.shape[1] for drawn in self._fills.values())
+        return f"<Draws: m={self._m}, rows={len(self._coded.values):,}, holes drawn={holes:,}>"
+
+
+@taking_options("draw")
+def draw(table: Table, m: int = 5, *, max_iter: int = SWEEPS, **options: Any) -> Draws[Table]:
+    """Complete a table m times with random draws, for multiple imputation.
+
+    Analyse each completed table as if it had no holes, and combine the analyses with `pool`.
+    Every drawn value is one that was observed in its column.
+
+    Parameters
+    ----------
+    table : pandas or Polars DataFrame, Arrow Table, or 2-D array
+        NaN, None, NA, NaT, nulls and masked cells are holes. It is not changed.
+    m : int, default=5
+        The number of completed tables. Each comes from a chain of its own, so a larger m adds
+        tables and keeps the first ones.
+    max_iter : int, default=5
+        The sweeps over the columns that each chain makes.
+    **options
+
+    Returns
+    -------
+    Draws
+        A sequence of m tables, each of the same kind as `table`.
+
+    See Also
+    --------
+    impute : One best guess for each hole, for prediction.
+
+    Examples
+    --------
+    >>> from svmimpute import pool
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=400)
+    >>> y = x + rng.normal(size=400)
+    >>> y[(x > 0) & (rng.random(400) < 0.6)] = np.nan
+    >>> tables = list(draw(np.column_stack([x, y]), m=10))
+    >>> mean = pool([t[:, 1].mean() for t in tables], [t[:, 1].var() / 400 for t in tables])
+    >>> mean.ci_low < 0 < mean.ci_high
+    True
+    """
+    controls, settings = Controls.among(options), Settings.among(options)
+    n_jobs, progress = options["n_jobs"], options["progress"]
+    check_count("m", m)
+    check_count("max_iter", max_iter)
+    count_threads(n_jobs)
+    schema, coded, plan = code_table(table, controls)
+    seed = np.random.SeedSequence(settings.random_state)
+    with showing("Drawing", progress) as steps:
+        drawn = run_chains(coded, plan, m, max_iter, seed=seed, n_jobs=n_jobs, progress=steps)
+    fills = {j: column.values for j, column in drawn.items()}
+    traces = {j: Trace(c.mean, c.spread, r_hat(c.mean)) for j, c in drawn.items()}
+    return Draws(table, schema, coded, fills, int(m), describe(schema, coded, fills, traces=traces))

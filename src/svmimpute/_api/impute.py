@@ -1,0 +1,41 @@
+"""`impute`: fill one table, and keep no model."""
+
+from typing import Any
+
+from .._options import Controls, Running, Settings, taking_options
+from .._types import Table
+from .filling import fit
+
+
+@taking_options("impute")
+def impute(table: Table, **options: Any) -> Table:
+    """Return a copy of a table with a best guess in each hole.
+
+    Parameters
+    ----------
+    table : pandas or Polars DataFrame, Arrow Table, or 2-D array
+        NaN, None, NA, NaT, nulls and masked cells are holes. It is not changed.
+    **options
+
+    Returns
+    -------
+    The same kind of table, with the same types, categories, index and order.
+
+    See Also
+    --------
+    SVMImputer : Keeps the models, for new rows, and reports how well each column was filled.
+    draw : Random draws, for valid standard errors.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from svmimpute import impute
+    >>> x = np.linspace(0, 6, 201)
+    >>> table = np.column_stack([x, np.sin(x)])
+    >>> table[50, 1] = np.nan
+    >>> impute(table)[50].round(1)
+    array([1.5, 1. ])
+    """
+    controls, settings = Controls.among(options), Settings.among(options)
+    filling = fit(table, controls, settings, **vars(Running.among(options)), keep_models=False)
+    return filling.schema.restore(table, filling.values)

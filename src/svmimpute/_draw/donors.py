@@ -1,0 +1,83 @@
+"""For each hole, a donor: an observed row drawn from those most like it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._models.partition import split
+from .._runtime.tasks import check_cancelled
+from .._types import Floats, Indices
+
+NEIGHBOURS = 7
+_CELL_ROWS = 2000
+_BATCH_CELLS = 200_000
+_TIE_BREAK = 0.01
+
+# With gamma weights of shape a, a donor's share among k neighbours has the relative variance
+# (k − 1)/(ka + 1). A true resample has 1, and the usual a = 1 falls short of it. Here it is 1.1,
+# for a little of the error that resampling does not show.
+_SHAPE = ((NEIGHBOURS - 1) / 1.1 - 1) / NEIGHBOURS
+# Luck often decides among so few, which flattens the odds. This power of a merit undoes that.
+_MERIT_POWER = (NEIGHBOURS * _SHAPE + 1) / ((NEIGHBOURS - 1) * _SHAPE)
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """Random weights on the donors, through which a draw carries the model's uncertainty."""
+
+    luck: Floats
+
+    @classmethod
+    def draw(cls, n_donors: int, rng: np.random.Generator) -> "Bootstrap":
+        return cls(rng.gamma(_SHAPE, 1 / _SHAPE, n_donors) + 1e-12)
+
+    @property
+    def weights(self) -> Floats:
+        """The same luck at variance 1, for a fit to all the donors at once."""
+        return 1 + np.sqrt(_SHAPE) * (self.luck - 1)
+
+    def pick(
+        self, candidates: Indices, merits: Floats, doubt: Floats, rng: np.random.Generator
+    ) -> Indices:
+        """One of each row's candidates; over many bootstraps, about in proportion to merit.
+
+        Where `doubt` is above 1 the luckiest wins more often, so that the chains differ more.
+        """
+        odds = (merits**_MERIT_POWER * self.luck[candidates]) ** doubt[:, None]
+        running = odds.cumsum(axis=1)
+        passed = running < rng.random((len(running), 1)) * running[:, -1:]
+        return candidates[np.arange(len(running)), passed.sum(axis=1)]
+
+
+def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:
+    """For each place after the first `n_donors`, its neighbours among those, nearest first.
+
+    With many donors the search keeps to one cell of them, so its cost is linear in the rows.
+    """
+    # Without the random coordinates, all the holes of one kind would share the same few donors.
+    points = np.empty((len(places), places.shape[1] + 3), np.float32)
+    points[:, :-3] = places - places.mean(axis=0)
+    points[:, -3:] = _TIE_BREAK * rng.standard_normal((len(places), 3), dtype=np.float32)
+    donors, holes = points[:n_donors], points[n_donors:]
+    partition, members = split(donors, _CELL_ROWS)
+    found = np.empty((len(holes), min(NEIGHBOURS, n_donors)), np.intp)
+    for cell, rows in partition.route(holes):
+        found[rows] = members[cell][_search(donors[members[cell]], holes[rows], found.shape[1])]
+    return found
+
+
+def _search(donors: NDArray[np.float32], holes: NDArray[np.float32], k: int) -> Indices:
+    # ‖d‖²/2 − h·d orders the donors as their distance from h does, and is one matrix product.
+    right = np.vstack([-donors.T, np.einsum("ij,ij->i", donors, donors) / 2])
+    left = np.hstack([holes, np.ones((len(holes), 1), np.float32)])
+    found = np.empty((len(holes), k), np.intp)
+    step = _BATCH_CELLS // len(donors)
+    for start in range(0, len(holes), step):
+        check_cancelled()
+        distances = left[start : start + step] @ right
+        rows = np.arange(len(distances))
+        for rank in range(k):  # for a small k this is quicker than a partition
+            found[start : start + step, rank] = best = distances.argmin(axis=1)
+            distances[rows, best] = np.inf
+    return found

@@ -1,0 +1,73 @@
+"""The survey controls: what the user says about a table's columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .declaration import GUESSING, Flag, Options, option
+
+
+@dataclass(frozen=True, eq=False)
+class Controls(Options):
+    """The controls as the user gave them. `_table.request` checks them against a table."""
+
+    columns: Any = option(
+        None,
+        "list of names, optional",
+        "The columns to fill; all by default. An array's columns are named by position.",
+        flag=Flag("fill only these", "A,B"),
+    )
+    inputs: Any = option(
+        None,
+        "list of names, or dict, optional",
+        "The columns to learn from: for every target, or as ``{target: [names]}``.",
+        flag=Flag("predict from only these, for every column or for one", "[COL=]A,B"),
+    )
+    categorical: Any = option(
+        None,
+        "list of names, optional",
+        "Numeric columns that hold category codes, and text that only looks like an identifier.",
+        flag=Flag("these hold category codes, not quantities", "A,B"),
+    )
+    missing_values: Any = option(
+        None,
+        "code, list of codes, or dict, optional",
+        "Values that mark a hole: in every column, or as ``{name: codes}``.",
+        flag=Flag("one more way to mark a hole, such as income=-99", "[COL=]CODE"),
+    )
+    weights: Any = option(
+        None,
+        "name or array, optional",
+        "Row weights. Their scale does not matter.",
+        flag=Flag("the column of row weights", "COL", repeats=False),
+    )
+    bounds: Any = option(
+        None,
+        "dict, optional",
+        "``{name: (low, high)}``, with None for an open end. Fills stay between the two.",
+        flag=Flag("keep fills in a range; an end may be left out", "COL=LOW:HIGH"),
+    )
+    not_applicable: Any = option(
+        None,
+        "dict, optional",
+        "Cells that have no true value and are left as they are: ``{name: codes}``, "
+        "``{name: {other_column: values}}`` or ``{name: boolean_mask}``.",
+        flag=Flag("cells with this code stay, and are not holes", "COL=CODE"),
+    )
+    add_indicator: bool = option(
+        False,
+        "bool",
+        "Append a column ``missingindicator_<name>`` that marks each filled column's fills.",
+        (*GUESSING, "draw"),
+        Flag("add 0/1 columns that mark the fills"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for control, example in (("bounds", "(0, 120)"), ("not_applicable", "-1")):
+            value = getattr(self, control)
+            if value is not None and not isinstance(value, Mapping):
+                raise ValueError(
+                    f"{control}= must be a dict by column, such as {{'age': {example}}}, "
+                    f"not {type(value).__name__}."
+                )

@@ -1,0 +1,1 @@
+"""What any long call needs: tasks on threads, a progress bar, and files written whole."""

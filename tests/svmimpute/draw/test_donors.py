@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from svmimpute._draw.donors import NEIGHBOURS, Bootstrap, nearest
+
+
+@pytest.mark.parametrize(("n_donors", "least_found"), [(900, 0.97), (20_000, 0.85)])
+def test_neighbours_are_those_of_an_exact_search(n_donors, least_found):
+    rng = np.random.default_rng(0)
+    places = 10 * rng.normal(size=(n_donors + 500, 3))
+    found = nearest(places, n_donors, rng)
+    exact = KDTree(places[:n_donors]).query(places[n_donors:], NEIGHBOURS)[1]
+    assert (found[:, :, None] == exact[:, None, :]).any(axis=2).mean() > least_found
+
+
+@pytest.mark.parametrize("n_donors", [300, 5000])
+def test_tied_donors_are_all_called_on(n_donors):
+    found = nearest(np.zeros((2 * n_donors, 2)), n_donors, np.random.default_rng(0))
+    assert len(np.unique(found)) > 0.9 * n_donors
+
+
+@pytest.fixture
+def neighbourhoods():
+    """Many sets of candidates that share no donor, and one bootstrap of them all."""
+    candidates = np.arange(30_000 * NEIGHBOURS).reshape(-1, NEIGHBOURS)
+    return candidates, Bootstrap.draw(candidates.size, np.random.default_rng(0))
+
+
+def test_a_donors_weight_varies_as_its_count_in_a_resample_does(neighbourhoods):
+    candidates, bootstrap = neighbourhoods
+    luck = bootstrap.luck[candidates]
+    assert 1 < (luck / luck.mean(axis=1, keepdims=True)).var() < 1.15
+    assert (bootstrap.weights.mean(), bootstrap.weights.var()) == pytest.approx((1, 1), rel=0.03)
+
+
+def test_donors_are_picked_about_in_proportion_to_merit(neighbourhoods):
+    candidates, bootstrap = neighbourhoods
+    merits, doubt = np.array([0, 1, 1, 1, 2, 2, 3.0]), np.ones(len(candidates))
+    picked = bootstrap.pick(candidates, merits, doubt, np.random.default_rng(1)) % NEIGHBOURS
+    assert np.bincount(picked) / len(picked) == pytest.approx(merits / 10, rel=0.1)
+
+
+def test_doubt_hands_more_holes_to_the_luckiest_donor(neighbourhoods):
+    candidates, bootstrap = neighbourhoods
+    luckiest, rng = bootstrap.luck[candidates].argmax(axis=1), np.random.default_rng(1)
+    doubt = np.where(np.arange(len(candidates)) % 2, 5.0, 1.0)
+    won = bootstrap.pick(candidates, np.ones(NEIGHBOURS), doubt, rng) % NEIGHBOURS == luckiest
+    assert won[::2].mean() < 0.5 < 0.7 < won[1::2].mean()

@@ -1,0 +1,1 @@
+"""Tables of amounts: the error of their fills, and the rules that those break."""

@@ -7,27 +7,34 @@ from ..guesses.protocol import SMALL
 from ..tables import add_data_option, machine
 from . import coverage, energy, mice
 from .scenarios import FURTHER, PROTOCOL
+from .surveys import surveys
 
 
 def main() -> None:
     shared = argparse.ArgumentParser(add_help=False)
     shared.add_argument(
-        "--peers", nargs="*", choices=["pmm", "cart"], default=["pmm", "cart"], help="mice methods"
+        "--peers",
+        nargs="*",
+        choices=["pmm", "cart", "norm"],
+        default=["pmm", "cart"],
+        help="mice methods",
     )
     shared.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="store mice's figures here, and reuse them"
     )
+    add_data_option(shared)
     parser = argparse.ArgumentParser("python -m benchmarks.compare.draws", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     simulated = commands.add_parser("coverage", parents=[shared], help="coverage, width and bias")
     simulated.add_argument("--repeats", type=int, default=500)
-    simulated.add_argument("--further", action="store_true", help="run the further scenarios")
+    simulated.add_argument(
+        "--set", choices=["regressions", "further", "surveys"], default="regressions"
+    )
     simulated.add_argument("--only", nargs="+", metavar="SCENARIO", help="run just these")
     simulated.add_argument("--jobs", type=int, default=1, help="processes for our repeats")
 
     real = commands.add_parser("energy", parents=[shared], help="energy distance and time")
-    add_data_option(real)
     real.add_argument("--tables", nargs="+", default=list(SMALL))
     real.add_argument("--masks", type=int, default=5)
 
@@ -38,9 +45,10 @@ def main() -> None:
     if args.command == "energy":
         print(energy.compare(args.tables, args.data, args.masks, peers, args.keep))
         return
-    scenarios = list(FURTHER if args.further else PROTOCOL)
+    sets = {"regressions": PROTOCOL, "further": FURTHER, "surveys": surveys(args.data)}
+    scenarios = list(sets[args.set])
     if args.only:
-        named = {scenario.name: scenario for scenario in (*PROTOCOL, *FURTHER)}
+        named = {scenario.name: scenario for each in sets.values() for scenario in each}
         if not set(args.only) <= set(named):
             parser.error(f"--only takes names among {list(named)}")
         scenarios = [named[name] for name in args.only]

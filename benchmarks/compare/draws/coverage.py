@@ -1,5 +1,6 @@
 """How often pooled 95% intervals hold the true coefficient, how wide they are, and the bias."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +12,7 @@ import svmimpute
 
 from ..tables import markdown
 from . import mice
-from .scenarios import Scenario
-
-M = 5
+from .analyses import Scenario
 
 
 def compare(
@@ -35,27 +34,34 @@ def compare(
         for i, (method, results) in enumerate(analyses.items()):
             figures = _judge(np.array(results), scenario.truth)
             rows.append([scenario.name * (i == 0), method, *figures])
-    return markdown(["Scenario", "Method", "Coverage", "Width", "Bias"], rows, labels=2)
+    return markdown(
+        ["Scenario", "Method", "Coverage", "Width", "Bias", "Variance ratio"], rows, labels=2
+    )
 
 
-def _ours(scenario: Scenario, table: pd.DataFrame, seed: int) -> list[tuple[float, float, int]]:
+def _ours(scenario: Scenario, table: pd.DataFrame, seed: int) -> list[float]:
     # As for mice: with one incomplete column every sweep draws from the same distribution.
     sweeps = {} if table.isna().any().sum() > 1 else {"max_iter": 1}
-    draws = svmimpute.draw(table, M, random_state=seed, n_jobs=1, progress=False, **sweeps)
-    return [scenario.analyse(completed) for completed in draws]
+    options = {"random_state": seed, "n_jobs": 1, "progress": False, **sweeps, **scenario.controls}
+    return _pooled(scenario, svmimpute.draw(table, scenario.m, **options))
 
 
 def _theirs(scenario: Scenario, tables: list[pd.DataFrame], method: str) -> np.ndarray:
-    completions, _ = mice.complete(tables, method, M)
-    return np.array([[scenario.analyse(completed) for completed in each] for each in completions])
+    completions, _ = mice.complete(list(map(scenario.for_mice, tables)), method, scenario.m)
+    return np.array([_pooled(scenario, completed) for completed in completions])
 
 
-def _judge(analyses: np.ndarray, truth: float) -> list[str]:
-    """Coverage, width and bias from repeats by draws by (estimate, variance, df)."""
-    estimates, variances, df = analyses.T
-    pooled = svmimpute.pool(estimates, variances, df_complete=df[0, 0])
+def _pooled(scenario: Scenario, completed: Iterable[pd.DataFrame]) -> list[float]:
+    """The judged coefficient, its standard error and the ends of its interval."""
+    pooled = svmimpute.pool([scenario.analyse(table) for table in completed])
+    return [pooled.estimate[0], pooled.std_error[0], pooled.ci_low[0], pooled.ci_high[0]]
+
+
+def _judge(results: np.ndarray, truth: float) -> list[str]:
+    estimate, std_error, low, high = results.T
     return [
-        f"{np.mean((pooled.ci_low <= truth) & (truth <= pooled.ci_high)):.3f}",
-        f"{np.mean(pooled.ci_high - pooled.ci_low):.3f}",
-        f"{np.mean(pooled.estimate) - truth:+.3f}",
+        f"{np.mean((low <= truth) & (truth <= high)):.3f}",
+        f"{np.mean(high - low):.3f}",
+        f"{estimate.mean() - truth:+.3f}",
+        f"{np.mean(std_error**2) / estimate.var(ddof=1):.2f}",
     ]

@@ -1,39 +1,10 @@
 """Simulated studies whose true coefficient is known, for the coverage of pooled intervals."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtr
 
-
-@dataclass(frozen=True)
-class Scenario:
-    """A way to make a table with holes, and the regression that an analyst would run on it."""
-
-    name: str
-    simulate: Callable[[np.random.Generator], pd.DataFrame]
-    terms: Callable[[pd.DataFrame], list]
-    """The regressors of y besides the intercept. The first one's coefficient is judged."""
-    truth: float
-    logistic: bool = False
-
-    def analyse(self, table: pd.DataFrame) -> tuple[float, float, int]:
-        """The judged coefficient, its variance and the residual degrees of freedom."""
-        y = table["y"].to_numpy(float)
-        X = np.column_stack([*self.terms(table), np.ones(len(y))]).astype(float)
-        df = len(y) - X.shape[1]
-        if not self.logistic:
-            inverse = np.linalg.inv(X.T @ X)
-            coef = inverse @ X.T @ y
-            return coef[0], inverse[0, 0] * np.sum((y - X @ coef) ** 2) / df, df
-        coef = np.zeros(X.shape[1])
-        for _ in range(12):
-            chance = expit(X @ coef)
-            inverse = np.linalg.inv(X.T * (chance * (1 - chance)) @ X)
-            coef += inverse @ X.T @ (y - chance)
-        return coef[0], inverse[0, 0], df
+from .analyses import Scenario, regression
 
 
 def _study(
@@ -61,8 +32,11 @@ def _study(
     return simulate
 
 
-def _linear(table):
+def _terms(table):
     return [table.x, table.z]
+
+
+_linear = regression(_terms)
 
 
 PROTOCOL = (
@@ -73,13 +47,13 @@ PROTOCOL = (
     Scenario(
         "interaction",
         _study(y_of=lambda x, z, noise: 0.6 * x + 0.4 * z + 0.5 * x * z + noise),
-        lambda t: [t.x * t.z, t.x, t.z],
+        regression(lambda t: [t.x * t.z, t.x, t.z]),
         0.5,
     ),
     Scenario(
         "square",
         _study(y_of=lambda x, z, noise: 0.6 * x + 0.4 * z + 0.5 * x**2 + noise),
-        lambda t: [t.x**2, t.x, t.z],
+        regression(lambda t: [t.x**2, t.x, t.z]),
         0.5,
     ),
     Scenario("binary", _study(x_of=lambda x, z, rng: x > 0.5), _linear, 0.6),
@@ -90,15 +64,14 @@ FURTHER = (
     Scenario(
         "outcome hidden, curved",
         _study(y_of=lambda x, z, noise: np.sin(2 * x) + 0.4 * z + noise, hidden=("y",), cause="x"),
-        lambda t: [np.sin(2 * t.x), t.z],
+        regression(lambda t: [np.sin(2 * t.x), t.z]),
         1.0,
     ),
     Scenario(
         "logistic",
         _study(y_of=lambda x, z, noise: 0.8 * x + 0.4 * z > logit(ndtr(noise))),
-        _linear,
+        regression(_terms, logistic=True),
         0.8,
-        logistic=True,
     ),
     Scenario(
         "three levels",
@@ -107,7 +80,7 @@ FURTHER = (
             y_of=lambda x, z, noise: 0.7 * (x == 1) - 0.3 * (x == 2) + 0.4 * z + noise,
             labels=("x",),
         ),
-        lambda t: [t.x == 1, t.x == 2, t.z],
+        regression(lambda t: [t.x == 1, t.x == 2, t.z]),
         0.7,
     ),
     Scenario("strong", _study(y_of=lambda x, z, noise: x + z + 0.4 * noise), _linear, 1.0),
@@ -117,13 +90,13 @@ FURTHER = (
     Scenario(
         "interaction, 2,000 rows",
         _study(y_of=lambda x, z, noise: 0.6 * x + 0.4 * z + 0.5 * x * z + noise, rows=2000),
-        lambda t: [t.x * t.z, t.x, t.z],
+        regression(lambda t: [t.x * t.z, t.x, t.z]),
         0.5,
     ),
     Scenario(
         "interaction, both hidden",
         _study(y_of=lambda x, z, noise: 0.6 * x + 0.4 * z + 0.3 * x * z + noise, hidden=("x", "z")),
-        lambda t: [t.x * t.z, t.x, t.z],
+        regression(lambda t: [t.x * t.z, t.x, t.z]),
         0.3,
     ),
 )

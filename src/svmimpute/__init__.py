@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ._api.impute import impute
     from ._api.imputer import SVMImputer, load
     from ._evaluation import Evaluation
-    from ._pooling import Pooled, WaldTest, pool
+    from ._pooling import Pooled, WaldTest, pool, pool_likelihood_ratios, pool_statistics
     from ._report import Report
 
 __all__ = [
@@ -24,6 +24,8 @@ __all__ = [
     "impute",
     "load",
     "pool",
+    "pool_likelihood_ratios",
+    "pool_statistics",
 ]
 
 # Names load on first use: importing scikit-learn takes a second, which `--help` should not pay.
@@ -39,6 +41,8 @@ _HOMES = {
     "impute": "_api.impute",
     "load": "_api.imputer",
     "pool": "_pooling",
+    "pool_likelihood_ratios": "_pooling",
+    "pool_statistics": "_pooling",
 }
 
 

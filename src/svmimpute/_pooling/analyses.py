@@ -1,6 +1,6 @@
-"""The analyses of m completed tables, read from arrays or fitted models and checked."""
+"""The analyses of m completed tables, checked and stacked."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,10 +18,15 @@ class Analyses:
     """m by k, as the estimates are."""
     covariances: Floats | None
     """m by k by k, where they were given."""
-    names: tuple[Hashable, ...]
+    labels: tuple[Hashable, ...]
+    """In a model of several equations each is a tuple, which names the equation too."""
     df_complete: float
     scalar: bool
     """Whether each table gave a bare number and not a vector."""
+
+    @property
+    def names(self) -> tuple[Hashable, ...]:
+        return tuple(":".join(map(str, n)) if isinstance(n, tuple) else n for n in self.labels)
 
     def mean_covariance(self, at: list[int]) -> Floats:
         """The covariance within a table of the quantities at these positions."""
@@ -35,32 +40,20 @@ class Analyses:
         return np.diag(self.variances.mean(axis=0)[at])
 
 
-def from_results(results: Iterable[Any], df_complete: float | None) -> Analyses:
-    """Read fitted models that have statsmodels' `params` and `cov_params()`."""
-    results = _listed(results, "estimates")
-    if not all(hasattr(fit, "params") and hasattr(fit, "cov_params") for fit in results):
-        raise TypeError(
-            "pool needs the variances beside the estimates, or else a list of fitted statsmodels "
-            "results, such as [smf.ols(formula, table).fit() for table in draws]."
-        )
-    if df_complete is None:
-        df_complete = min(getattr(fit, "df_resid", np.inf) for fit in results)
-        if not df_complete > 0:
-            raise ValueError("The models have no residual degrees of freedom: fit fewer terms.")
-    # A model with several equations holds a column of parameters for each, and its covariance
-    # runs through them in that order.
-    estimates = [np.ravel(fit.params, order="F") for fit in results]
-    covariances = [fit.cov_params() for fit in results]
-    return from_arrays(estimates, covariances, df_complete)
-
-
 def from_arrays(
-    estimates: Iterable[Any], variances: Iterable[Any], df_complete: float | None
+    estimates: Iterable[Any],
+    variances: Iterable[Any],
+    df_complete: float | None,
+    labels: Iterable[Sequence[Hashable]] = (),
 ) -> Analyses:
-    """Read one estimate and one variance or covariance for each table."""
-    estimates, variances = _listed(estimates, "estimates"), _listed(variances, "variances")
-    names = _shared_names([*estimates, *variances])
-    values, spreads = _stacked(estimates, "estimates"), _stacked(variances, "variances")
+    """Read one estimate and one variance or covariance for each table.
+
+    Those that are pandas objects bring their own labels.
+    """
+    estimates, variances = listed(estimates, "estimates"), listed(variances, "variances")
+    indexes = (item.index for item in (*estimates, *variances) if hasattr(item, "iloc"))
+    shared = _shared([*labels, *indexes])
+    values, spreads = stacked(estimates, "estimates"), stacked(variances, "variances")
     if values.ndim > 2 or not values.size:
         raise ValueError(f"estimates must have shape (m,) or (m, k); got {values.shape}.")
     if spreads.shape not in (values.shape, values.shape + values.shape[1:]):
@@ -78,13 +71,13 @@ def from_arrays(
         estimates=values.reshape(m, -1),
         variances=spreads.reshape(m, -1),
         covariances=covariances,
-        names=names or tuple(range(values.size // m)),
+        labels=shared or tuple(range(values.size // m)),
         df_complete=np.inf if df_complete is None else float(df_complete),
         scalar=values.ndim == 1,
     )
 
 
-def _listed(items: Any, argument: str) -> list[Any]:
+def listed(items: Any, argument: str) -> list[Any]:
     """One item for each table. A data frame holds a table's figures in each row."""
     if hasattr(items, "iterrows"):
         items = [row for _, row in items.iterrows()]
@@ -99,29 +92,24 @@ def _listed(items: Any, argument: str) -> list[Any]:
     return items
 
 
-def _shared_names(items: list[Any]) -> tuple[Hashable, ...]:
-    """The labels of those items that are pandas objects, which must all agree."""
-    labelled = [
-        tuple(":".join(map(str, label)) if isinstance(label, tuple) else label for label in index)
-        for index in (item.index for item in items if hasattr(item, "iloc"))
-    ]
-    for names in labelled:
-        if names != labelled[0]:
+def _shared(labellings: list[Sequence[Hashable]]) -> tuple[Hashable, ...]:
+    for labels in labellings:
+        if list(labels) != list(labellings[0]):
             raise ValueError(
-                f"The analyses do not have the same terms: {list(labelled[0])} and "
-                f"{list(names)}. Fit one model, with its terms in one order, to every table."
+                f"The analyses do not have the same terms: {list(labellings[0])} and "
+                f"{list(labels)}. Fit one model, with its terms in one order, to every table."
             )
-    return labelled[0] if labelled else ()
+    return tuple(labellings[0]) if labellings else ()
 
 
-def _stacked(items: list[Any], argument: str) -> Floats:
+def stacked(items: list[Any], argument: str) -> Floats:
     try:
-        stacked = np.array([np.asarray(item, dtype=float) for item in items])
+        numbers = np.array([np.asarray(item, dtype=float) for item in items])
     except (TypeError, ValueError) as error:
         raise ValueError(f"{argument} must hold numbers, equally many for each table.") from error
-    if not np.isfinite(stacked).all():
-        table = np.argwhere(~np.isfinite(stacked))[0, 0]
+    if not np.isfinite(numbers).all():
+        table = np.argwhere(~np.isfinite(numbers))[0, 0]
         raise ValueError(
             f"{argument} holds NaN or infinity for table {table}: check that analysis's fit."
         )
-    return stacked
+    return numbers

@@ -1,6 +1,7 @@
 """Rubin's rules: one estimate and one honest variance from the analyses of m completed tables."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import math
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,35 +11,14 @@ from scipy import special
 
 from .._text import TextTable, show
 from .._types import Floats
-from .analyses import Analyses, from_arrays, from_results
+from .analyses import Analyses, from_arrays
+from .fits import from_fits
+from .joint_tests import LEAST_SHARE, NO_SHARE, WaldTest, wald_test
+from .terms import Terms, positions
 
 Figure = float | Floats
 
 _FIGURES = ("estimate", "std_error", "df", "fmi", "ci_low", "ci_high", "p_value")
-# As in mice, which keeps the degrees of freedom finite when the m estimates agree.
-_LEAST_MISSING_SHARE = 1e-4
-
-
-@dataclass(frozen=True)
-class WaldTest:
-    """A pooled test of several coefficients at once: `statistic` follows F(df_num, df_denom).
-
-    Examples
-    --------
-    >>> estimates = [[0.9, 0.1], [1.1, 0.3], [1.0, 0.2]]
-    >>> print(pool(estimates, [0.04 * np.eye(2)] * 3).wald_test([0, 1]))
-    F(2, 48.0) = 9.75, p = 0.00028
-    """
-
-    statistic: float
-    df_num: int
-    df_denom: float
-    p_value: float
-
-    def __str__(self) -> str:
-        return (
-            f"F({self.df_num}, {self.df_denom:.1f}) = {self.statistic:.4g}, p = {self.p_value:.3g}"
-        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,10 +35,15 @@ class Pooled:
         The fraction of missing information: the share of the variance that is owed to the holes.
     ci_low, ci_high, p_value
         The interval at `confidence`, and the two-sided test against zero.
+    mc_error
+        The Monte Carlo error of `estimate`: its standard deviation over seeds.
     names
         The coefficients' names, or their positions if they came without.
     confidence
         The level of the intervals.
+    exponentiated
+        Whether `estimate`, its `mc_error` and the interval are ratios; `std_error` is then that
+        of the logarithm.
 
     Examples
     --------
@@ -74,19 +59,22 @@ class Pooled:
     ci_low: Figure
     ci_high: Figure
     p_value: Figure
+    mc_error: Figure
     names: tuple[Hashable, ...]
     confidence: float
+    exponentiated: bool
     _analyses: Analyses
 
-    def wald_test(self, terms: Iterable[Hashable] | str, null: ArrayLike = 0.0) -> WaldTest:
+    def wald_test(self, terms: Terms, null: ArrayLike = 0.0) -> WaldTest:
         """Test that several coefficients equal `null` together, as mice's `D1` does.
 
         Parameters
         ----------
-        terms : list
-            The coefficients, by name or by position.
+        terms : name or list
+            The coefficients, by name or by position. The name of a factor, a spline or an
+            interaction in a formula, such as ``"region"``, stands for all its coefficients.
         null : float or array-like, default=0
-            Their values under the hypothesis.
+            Their values under the hypothesis, never exponentiated.
 
         Examples
         --------
@@ -95,40 +83,56 @@ class Pooled:
         >>> round(pooled.wald_test([0, 1], null=[1, 0]).p_value, 2)
         0.69
         """
-        at = self._positions([terms] if isinstance(terms, str | int) else list(terms))
-        k = len(at)
-        if np.shape(null) not in ((), (k,)):
-            raise ValueError(f"null must be one number or {k}, one for each of the terms.")
-        estimates = self._analyses.estimates[:, at]
-        m = len(estimates)
-        within = self._analyses.mean_covariance(at)
-        # Coefficients can differ in size by many orders, so the solves work on correlations.
-        scale = np.sqrt(np.diag(within))
-        if not scale.all() or np.linalg.matrix_rank(within / np.outer(scale, scale)) < k:
-            raise ValueError(
-                "The covariance of these terms is singular: leave out a term that has no "
-                "variance or is a combination of the others."
-            )
-        inverse = np.linalg.inv(within / np.outer(scale, scale))
-        between = np.atleast_2d(np.cov(estimates / scale, rowvar=False))
-        increase = (1 + 1 / m) * np.trace(between @ inverse) / k
-        distance = (estimates.mean(axis=0) - np.asarray(null, float)) / scale
-        statistic = float(distance @ inverse @ distance / (k * (1 + increase)))
-        df = _wald_df(k, m, increase, self._analyses.df_complete)
-        return WaldTest(statistic, k, df, float(special.fdtrc(k, df, statistic)))
+        return wald_test(self._analyses, positions(self._analyses, terms), null)
 
-    def _positions(self, terms: Sequence[Hashable]) -> list[int]:
-        positions = []
-        for term in terms:
-            if term in self.names:
-                positions.append(self.names.index(term))
-            elif isinstance(term, int | np.integer) and 0 <= term < len(self.names):
-                positions.append(int(term))
-            else:
-                raise ValueError(f"There is no term {term!r}. The terms are {list(self.names)}.")
-        if not positions or len(set(positions)) < len(positions):
-            raise ValueError(f"terms must name one coefficient or more, each once; got {terms}.")
-        return positions
+    def mc_errors(self) -> dict[str, list[Any]]:
+        """The Monte Carlo error of each figure in `to_dict`, by a jackknife over the tables.
+
+        It tells how far the figure would move with another seed, and falls as 1/√m.
+
+        Examples
+        --------
+        >>> errors = pool([0.61, 0.55, 0.72, 0.58, 0.66], [0.012] * 5).mc_errors()
+        >>> round(errors["estimate"][0], 3), round(errors["std_error"][0], 3)
+        (0.03, 0.013)
+        """
+        analyses, m = self._analyses, len(self._analyses.estimates)
+        if m < 3:
+            raise ValueError("Monte Carlo errors need at least 3 completed tables; pool had 2.")
+        without_each = [
+            _rubin(analyses, np.arange(m) != left_out, self.confidence, self.exponentiated)
+            for left_out in range(m)
+        ]
+        errors = {
+            name: (np.sqrt(m - 1) * np.std([f[name] for f in without_each], axis=0)).tolist()
+            for name in _FIGURES
+        }
+        return {"term": list(self.names), **errors}
+
+    def imputations_needed(self, terms: Terms | None = None, *, cv: float = 0.05) -> int:
+        """The m at which standard errors would vary by only `cv` from seed to seed.
+
+        This is von Hippel's rule, 1 + (fmi / cv)² / 2. Since `fmi` is itself uncertain, it takes
+        the upper end of its 95% interval, so a pilot with m = 20 asks for less than one with 5.
+
+        Parameters
+        ----------
+        terms : name or list, optional
+            The coefficients that matter, as in `wald_test`; by default all.
+        cv : float, default=0.05
+            The standard error's coefficient of variation over seeds.
+
+        Examples
+        --------
+        >>> pool([0.61, 0.55, 0.72, 0.58, 0.66], [0.012] * 5).imputations_needed()
+        84
+        """
+        if not 0 < cv < 1:
+            raise ValueError(f"cv must lie between 0 and 1, such as 0.05; got {cv}.")
+        at = slice(None) if terms is None else positions(self._analyses, terms)
+        reach = special.ndtri(0.975) * np.sqrt(2 / len(self._analyses.estimates))
+        highest = special.expit(special.logit(np.atleast_1d(self.fmi)[at].max()) + reach)
+        return max(2, math.ceil(1 + (highest / cv) ** 2 / 2))
 
     def to_dict(self) -> dict[str, list[Any]]:
         """The table as a dictionary of columns, which any data-frame library takes.
@@ -149,7 +153,9 @@ class Pooled:
             for k, term in enumerate(self.names)
         ]
         m, table = len(self._analyses.estimates), TextTable(list(columns), rows, words=(0,))
-        return f"Pooled over {m} tables, {100 * self.confidence:g}% intervals\n{table.as_text()}"
+        scale = "; exponentiated, with std_error on the log scale" * self.exponentiated
+        title = f"Pooled over {m} tables, {100 * self.confidence:g}% intervals{scale}"
+        return f"{title}\n{table.as_text()}"
 
 
 def pool(
@@ -158,6 +164,7 @@ def pool(
     *,
     df_complete: float | None = None,
     confidence: float = 0.95,
+    exponentiate: bool = False,
 ) -> Pooled:
     """Combine the analyses of m completed tables by Rubin's rules.
 
@@ -170,9 +177,12 @@ def pool(
         needs. Left out for statsmodels results.
     df_complete : float, optional
         The degrees of freedom that the analysis would have without holes: rows less
-        coefficients, for a regression. By default a result's `df_resid`, and else infinite.
+        coefficients, for a regression. By default a result's own, such as clusters less one
+        under cluster-robust errors, and else infinite.
     confidence : float, default=0.95
         The level of the intervals.
+    exponentiate : bool, default=False
+        Pool the coefficients, then give odds, rate or hazard ratios and their intervals.
 
     Returns
     -------
@@ -190,65 +200,51 @@ def pool(
     if df_complete is not None and not df_complete > 0:
         raise ValueError(f"df_complete must be positive; got {df_complete}.")
     if variances is None:
-        analyses = from_results(estimates, df_complete)
+        analyses = from_fits(estimates, df_complete)
     else:
         analyses = from_arrays(estimates, variances, df_complete)
-
-    m = len(analyses.estimates)
-    estimate = analyses.estimates.mean(axis=0)
-    added = (1 + 1 / m) * analyses.estimates.var(axis=0, ddof=1)
-    total = analyses.variances.mean(axis=0) + added
-    missing_share = np.divide(added, total, out=np.zeros_like(total), where=total > 0)
-    df = _barnard_rubin(m, missing_share, analyses.df_complete)
-    fmi = missing_share + (1 - missing_share) * 2 / (df + 3)
-    std_error = np.sqrt(total)
-    reach = special.stdtrit(df, (1 + confidence) / 2) * std_error
-    with np.errstate(divide="ignore", invalid="ignore"):
-        p_value = 2 * special.stdtr(df, -np.abs(estimate) / std_error)
-
-    arrays = (estimate, std_error, df, fmi, estimate - reach, estimate + reach, p_value)
     figures = {
         name: float(array[0]) if analyses.scalar else array
-        for name, array in zip(_FIGURES, arrays, strict=True)
+        for name, array in _rubin(analyses, slice(None), confidence, exponentiate).items()
     }
-    return Pooled(**figures, names=analyses.names, confidence=confidence, _analyses=analyses)
+    return Pooled(
+        **figures,
+        names=analyses.names,
+        confidence=confidence,
+        exponentiated=bool(exponentiate),
+        _analyses=analyses,
+    )
 
 
-def _barnard_rubin(m: int, missing_share: Any, df_complete: float) -> Any:
-    share = np.maximum(missing_share, _LEAST_MISSING_SHARE)
+def _rubin(
+    analyses: Analyses, tables: Any, confidence: float, exponentiate: bool
+) -> dict[str, Floats]:
+    """The pooled figures, from these of the tables."""
+    estimates = analyses.estimates[tables]
+    m, estimate, between = len(estimates), estimates.mean(axis=0), estimates.var(axis=0, ddof=1)
+    added = (1 + 1 / m) * between
+    total = analyses.variances[tables].mean(axis=0) + added
+    missing_share = np.divide(added, total, out=np.zeros_like(total), where=total > 0)
+    df = _barnard_rubin(m, missing_share, analyses.df_complete)
+    fmi = np.where(missing_share > NO_SHARE, missing_share + (1 - missing_share) * 2 / (df + 3), 0)
+    std_error, mc_error = np.sqrt(total), np.sqrt(between / m)
+    reach = special.stdtrit(df, (1 + confidence) / 2) * std_error
+    low, high = estimate - reach, estimate + reach
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        p_value = 2 * special.stdtr(df, -np.abs(estimate) / std_error)
+        if exponentiate:
+            estimate, low, high = np.exp([estimate, low, high])
+            mc_error = mc_error * estimate
+    figures = (estimate, std_error, df, fmi, low, high, p_value)
+    return {**dict(zip(_FIGURES, figures, strict=True)), "mc_error": mc_error}
+
+
+def _barnard_rubin(m: int, missing_share: Floats, df_complete: float) -> Floats:
+    """The degrees of freedom. An estimate that no hole touches keeps those of its analysis."""
+    share = np.maximum(missing_share, LEAST_SHARE)
     large_sample = (m - 1) / share**2
     if np.isinf(df_complete):
         return large_sample
     observed = (df_complete + 1) / (df_complete + 3) * df_complete * (1 - share)
-    return large_sample * observed / (large_sample + observed)
-
-
-def _wald_df(k: int, m: int, increase: float, df_complete: float) -> float:
-    """The denominator's degrees of freedom, for a relative `increase` in variance.
-
-    Reiter's (2007) small-sample formula where it is defined. Elsewhere that of Li, Raghunathan
-    and Rubin (1991), held under the observed data's own in Barnard and Rubin's way.
-    """
-    t = k * (m - 1)
-    r = max(float(increase), _LEAST_MISSING_SHARE)
-    if t > 4:
-        large_sample = 4 + (t - 4) * (1 + (1 - 2 / t) / r) ** 2
-    else:
-        large_sample = t * (1 + 1 / k) * (1 + 1 / r) ** 2 / 2
-    if np.isinf(df_complete):
-        return large_sample
-    complete = (df_complete + 1) / (df_complete + 3) * df_complete
-    if t > 4:
-        a = r * t / (t - 2)
-        c1, c2 = complete - 2 * (1 + a), complete - 4 * (1 + a)
-        if c2 > 0:
-            terms = (
-                c1 / ((1 + a) ** 2 * c2)
-                + 8 * c1 / ((1 + a) * c2**2)
-                + 4 / ((1 + a) * c2)
-                + 4 / (c2 * c1)
-                + 16 * c1 / c2**3
-                + 8 / c2**2
-            )
-            return 4 + 1 / (1 / c2 + a**2 * terms / (t - 4))
-    return 1 / (1 / large_sample + (1 + r) / complete)
+    adjusted = large_sample * observed / (large_sample + observed)
+    return np.where(missing_share > NO_SHARE, adjusted, df_complete)

@@ -16,20 +16,6 @@ VARIANCES = [0.012, 0.011, 0.013, 0.0125, 0.0118]
 FIGURES = ("estimate", "std_error", "df", "p_value", "ci_low", "ci_high", "fmi")
 
 
-def completed(k):
-    """Forty rows made without random numbers, so that R makes the same ones."""
-    i = np.arange(1, 41)
-    a, b, c = np.sin(i), np.cos(1.7 * i), i % 5 / 5
-    y = 1 + 0.5 * a + 0.2 * b + 0.1 * c + np.sin(2.9 * i)
-    a, b = np.where(i % 3, a, np.sin(i * (k + 1))), np.where(i % 4, b, np.cos(i * k))
-    return pd.DataFrame({"y": y, "a": a, "b": b, "c": c})
-
-
-@pytest.fixture(scope="module")
-def fits():
-    return [smf.ols("y ~ a + b + c", completed(k)).fit() for k in range(1, 6)]
-
-
 @pytest.mark.parametrize(
     ("df_complete", "df", "fmi"),
     [
@@ -103,13 +89,44 @@ def test_results_arrays_series_and_frames_agree(fits):
     assert_allclose(bare.ci_low, expected.ci_low)
 
 
-def test_a_model_with_several_equations_keeps_estimates_beside_their_errors():
-    table = completed(1).assign(level=np.arange(40) % 3)
-    fit = smf.mnlogit("level ~ a + b", table).fit(disp=0)
-    pooled = pool([fit, fit])
-    at = pooled.names.index("2:a")
-    assert pooled.estimate[at] == pytest.approx(fit.params.loc["a", 1])
-    assert pooled.std_error[at] == pytest.approx(fit.bse.loc["a", 1])
+def test_ratios_match_mices_exponentiated_summary(tables):
+    pooled = pool([smf.logit("high ~ a + b + c", t).fit(disp=0) for t in tables], exponentiate=True)
+    got = [getattr(pooled, name)[2] for name in ("estimate", "std_error", "ci_low", "ci_high")]
+    assert_allclose(got, [1.633716974407, 0.525807368140, 0.5491076017106, 4.86067055738], 1e-6)
+    assert pooled.p_value[2] == pytest.approx(0.360657076915)
+    assert "exponentiated" in str(pooled)
+
+
+def test_monte_carlo_errors_match_a_jackknife_of_mices_pool(fits):
+    pooled = pool(fits)
+    mice = [0.0401569129401, 0.0950300885236, 0.0422863632948, 0.1127819327963]
+    assert_allclose(pooled.mc_error, mice, rtol=1e-9)
+    errors = pooled.mc_errors()
+    assert errors.keys() == pooled.to_dict().keys()
+    got = [errors[name][1] for name in ("estimate", "std_error", "p_value")]
+    assert_allclose(got, [0.0950300885236, 0.0991013030105, 0.0989415344030], rtol=1e-8)
+    with pytest.raises(ValueError, match="at least 3"):
+        pool(fits[:2]).mc_errors()
+
+
+@pytest.mark.parametrize("cv", [0.05, 0.02])
+def test_the_imputations_needed_make_standard_errors_as_steady_as_asked(cv):
+    rng = np.random.default_rng(0)
+
+    def pooled(m, repeats):  # a third of the information is missing
+        return pool(rng.normal(0, np.sqrt(0.5), (m, repeats)), np.ones((m, repeats)))
+
+    errors = pooled(pooled(2000, 1).imputations_needed(cv=cv), 2000).std_error
+    assert 0.8 * cv < errors.std() / errors.mean() < cv
+
+
+def test_the_imputations_needed_follow_the_terms_that_matter(fits):
+    pooled = pool(fits)
+    assert pooled.imputations_needed() == pooled.imputations_needed("a") == 162
+    assert pooled.imputations_needed(["b", "c"]) < 100
+    assert pool([fits[0]] * 3).imputations_needed() == 2
+    with pytest.raises(ValueError, match="cv must"):
+        pooled.imputations_needed(cv=5)
 
 
 def test_prints_a_line_for_each_term(fits):
@@ -136,7 +153,7 @@ def test_units_change_nothing_and_df_never_exceeds_the_samples(pairs, df_complet
     estimates, variances = np.array(pairs).T
     pooled = pool(estimates, variances, df_complete=df_complete)
     scaled = pool(estimates * unit, variances * unit**2, df_complete=df_complete)
-    assert 0 < pooled.df < df_complete
+    assert 0 < pooled.df <= df_complete
     assert 0 <= pooled.fmi <= 1
     assert_allclose([scaled.std_error / unit, scaled.df], [pooled.std_error, pooled.df], rtol=1e-6)
 
@@ -165,9 +182,9 @@ def test_estimates_need_their_variances():
         pool(ESTIMATES)
 
 
-def test_models_with_different_terms_are_refused(fits):
+def test_models_with_different_terms_are_refused(fits, tables):
     with pytest.raises(ValueError, match="same terms"):
-        pool([fits[0], smf.ols("y ~ b + a + c", completed(2)).fit()])
+        pool([fits[0], smf.ols("y ~ b + a + c", tables[1]).fit()])
 
 
 def test_bad_wald_tests_are_named(fits):

@@ -18,9 +18,10 @@ from svmcore._solution import CacheStats
 from svmimpute._cli.arguments import _build_parser
 from svmimpute._evaluation.scores import Score
 from svmimpute._report.facts import ColumnReport, Trace
+from svmimpute._report.patterns import PatternTable
 
 # Users meet these as results, and never import them.
-RESULTS = (CacheStats, ColumnReport, Score, Trace)
+RESULTS = (CacheStats, ColumnReport, PatternTable, Score, Trace)
 CONSTRUCTED = {"SVC", "SVR", "SVMImputer", "Kernel", "KernelMatrix", "DecisionFunction"}
 
 

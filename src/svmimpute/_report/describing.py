@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,9 @@ from .._guess import Choice
 from .._table import Coding, Schema
 from .._table.column import REASONS
 from .distributions import compare
-from .facts import ColumnReport, Pattern, Summary, Trace
+from .facts import ColumnReport, Summary, Trace
+from .patterns import find_pattern
 
-_BANDS = 120
-_COMBINATIONS = 6
 _FEW_VALUES = 12
 _NUMERAL = re.compile(r" *-?(0|[1-9]\d*)(\.\d+)? *")
 
@@ -60,7 +59,7 @@ def describe(
             report = replace(report, strategy="linear" if traces is None else "draws")
         columns.append(report)
     m = max((len(trace.mean) for trace in (traces or {}).values()), default=0)
-    return Summary(len(holes), tuple(columns), _pattern(schema.names, holes), m)
+    return Summary(len(holes), tuple(columns), find_pattern(schema.names, holes), m)
 
 
 def _describe_values(
@@ -99,20 +98,3 @@ def _few_whole_numbers(observed: np.ndarray, least: int) -> bool:
 
 def _many_numerals(levels: tuple[Any, ...]) -> bool:
     return len(levels) > _FEW_VALUES and all(_NUMERAL.fullmatch(str(level)) for level in levels)
-
-
-def _pattern(names: tuple[Hashable, ...], holes: np.ndarray) -> Pattern:
-    incomplete = np.flatnonzero(holes.any(axis=0))
-    if not len(incomplete):
-        return Pattern((), np.zeros((0, 0)), ())
-    holes = np.ascontiguousarray(holes[:, incomplete])
-    bands = np.array_split(holes, min(_BANDS, len(holes)))
-    shares = np.column_stack([band.mean(axis=0) for band in bands]).astype(np.float32)
-    packed = np.packbits(holes, axis=1)
-    keys = packed.view(f"S{packed.shape[1]}").ravel()
-    _, rows, counts = np.unique(keys, return_index=True, return_counts=True)
-    combinations = tuple(
-        (tuple(names[j] for j in incomplete[holes[rows[k]]]), int(counts[k]))
-        for k in np.argsort(-counts, kind="stable")[:_COMBINATIONS]
-    )
-    return Pattern(tuple(names[j] for j in incomplete), shares, combinations)

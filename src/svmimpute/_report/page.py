@@ -17,6 +17,7 @@ _HEAD = """<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Imputation report</title>
 """
+_COMBINATIONS_SHOWN = 6
 _LEGEND = '<span class="key observed"></span>observed <span class="key filled"></span>filled'
 
 
@@ -90,7 +91,7 @@ def _pattern(summary: Summary) -> str:
     )
     combinations = [
         f"{count(n, 'row')} ({percent(n / n_rows)}): {listing(names, 8) or 'no holes'}"
-        for names, n in pattern.combinations
+        for names, n in pattern.combinations[:_COMBINATIONS_SHOWN]
         if n > 1
     ]
     return (

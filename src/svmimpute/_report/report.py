@@ -8,6 +8,7 @@ from .._runtime.whole_file import writing
 from .._text import not_a_column
 from . import page, plots, wording
 from .facts import ColumnReport, Summary
+from .patterns import PatternTable, tabulate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,6 +59,22 @@ class Report(Mapping[Hashable, ColumnReport]):
             with writing(path) as file:
                 file.write(html.encode(errors="xmlcharrefreplace"))
         return html
+
+    def pattern(self) -> PatternTable:
+        """The combinations of columns that rows lack, and their counts, as mice's `md.pattern`.
+
+        Examples
+        --------
+        >>> from svmimpute import draw
+        >>> nan = float("nan")
+        >>> print(draw([[1, 2], [nan, 4], [5, 6], [nan, nan], [7, 3], [nan, 1]]).report.pattern())
+        rows  share  0  1
+           3  50.0%  .  .
+           2  33.3%  x  .
+           1  16.7%  x  x
+        x marks a hole.
+        """
+        return tabulate(self._summary.pattern, self._summary.n_rows)
 
     def plot_holes(self) -> "Figure":
         """Plot where in the table each column's holes lie. Needs matplotlib."""

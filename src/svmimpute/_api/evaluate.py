@@ -12,6 +12,8 @@ import numpy as np
 
 from .. import _guess
 from .._coded import CodedTable, Plan
+from .._coded.folds import Splitter
+from .._coded.groups import find_groups
 from .._draw.chains import SWEEPS, run_chains
 from .._evaluation.evaluation import Evaluation
 from .._evaluation.rivals import by_name, fill_with
@@ -21,7 +23,7 @@ from .._options.settings import BASELINE, check_count
 from .._runtime.progress import Progress, showing
 from .._runtime.tasks import count_threads
 from .._table import code_table
-from .._types import Floats, Mask
+from .._types import Floats
 
 GUESSES, DRAW = "svmimpute", "svmimpute draw"
 
@@ -48,7 +50,8 @@ def evaluate(
         scikit-learn imputers that fill the same cells. They get numbers in their own units and
         categories one-hot. Scalers ahead of an imputer in a pipeline are undone afterwards.
     hide : float, default=0.2
-        The share of each column's observed cells to hide, completely at random.
+        The share of each column's observed cells to hide. They are hidden singly, or by whole
+        clusters or copies of a row where the real holes lie so.
     repeats : int, default=1
         How many times to hide and fill. More give steadier figures on a small table.
     draws : bool, default=True
@@ -83,13 +86,14 @@ def evaluate(
     if not plan.targets:
         raise ValueError("There is nothing to hide: no column to fill has two observed values.")
 
+    splitter = Splitter(coded, find_groups(coded.values, plan.columns_read))
     rows: dict[int, list[Any]] = defaultdict(list)
     fills: dict[int, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     seconds: dict[str, float] = defaultdict(float)
     with showing("Evaluating", progress) as steps:
         for seed in np.random.SeedSequence(settings.random_state).spawn(repeats):
-            hidden = _choose(known, plan.targets, hide, np.random.default_rng(seed))
-            holed = replace(coded, values=np.where(hidden, np.nan, coded.values))
+            hidden = splitter.hide(plan.targets, known, hide, np.random.default_rng(seed))
+            holed = coded.hiding(hidden)
             methods: dict[str, Callable[[CodedTable], Floats]] = {
                 GUESSES: partial(_guesses, plan, settings, n_jobs, steps),
                 **({DRAW: partial(_one_draw, plan, seed, n_jobs, steps)} if draws else {}),
@@ -111,16 +115,6 @@ def evaluate(
         filled = {name: np.concatenate(parts) for name, parts in fills[j].items()}
         scores += score_column(schema.codings[j], coded.values[at, j], filled, row_weights[at])
     return Evaluation(tuple(scores), dict(seconds))
-
-
-def _choose(known: Mask, columns: tuple[int, ...], share: float, rng: np.random.Generator) -> Mask:
-    """That share of each column's known cells: at least one, and never all."""
-    hidden = np.zeros_like(known)
-    for j in columns:
-        rows = np.flatnonzero(known[:, j])
-        count = np.clip(round(share * len(rows)), 1, len(rows) - 1)
-        hidden[rng.choice(rows, count, replace=False), j] = True
-    return hidden
 
 
 def _guesses(

@@ -1,5 +1,10 @@
-"""The coded table, which is all that the models see of the caller's."""
+"""The coded table, which is all that the models see of the caller's.
 
+Beside its values it has `conditions`, which limit the fills, and `groups` of rows that share a
+value. `folds` is the only place that holds rows out.
+"""
+
+from .conditions import Condition
 from .table import CodedTable, Plan
 
-__all__ = ["CodedTable", "Plan"]
+__all__ = ["CodedTable", "Condition", "Plan"]

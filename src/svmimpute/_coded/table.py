@@ -1,10 +1,20 @@
 """A table as the models see it: numbers and level codes, with NaN for holes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
-from .._types import Floats, Mask
+from .._types import Floats, Indices, Mask
+from .conditions import Condition
+
+
+class Constraint(Protocol):
+    """Something that every filled row must obey."""
+
+    def allows(self, values: Floats, column: int, rows: Indices, candidates: Floats) -> Mask | bool:
+        """Rows by candidates: whether the column may take it, beside the row's other `values`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,17 +29,45 @@ class CodedTable:
     """Row weights, with mean 1."""
     not_applicable: Mask | None = None
     """Empty cells that are not holes: they stay empty, and being empty is itself an input."""
+    conditions: tuple[Condition, ...] = ()
+    units: Indices | None = None
+    """If given, rows with the same number are always held out together."""
 
     @property
     def row_weights(self) -> Floats:
         """The weights, or ones."""
         return np.ones(len(self.values)) if self.weights is None else self.weights
 
-    @property
+    @cached_property
     def holes(self) -> Mask:
         """The empty cells that have a true value."""
         empty = np.isnan(self.values)
         return empty if self.not_applicable is None else empty & ~self.not_applicable
+
+    @property
+    def constraints(self) -> tuple[Constraint, ...]:
+        return self.conditions
+
+    def allows(self, values: Floats, column: int, rows: Indices, candidates: Floats) -> Mask:
+        """What all the constraints allow."""
+        allowed = np.ones(candidates.shape, bool)
+        for constraint in self.constraints:
+            allowed &= constraint.allows(values, column, rows, candidates)
+        return allowed
+
+    def skipped(self, values: Floats) -> dict[int, Mask]:
+        """For each follow-up, the holes that the filters' `values` leave without a true value."""
+        found: dict[int, Mask] = {}
+        for condition in self.conditions:
+            if (j := condition.follow_up) is not None:
+                rows = condition.undecided & condition.skips(values[:, condition.filter])
+                found[j] = (rows & self.holes[:, j]) | found.get(j, False)
+        return found
+
+    def hiding(self, hidden: Mask) -> "CodedTable":
+        """The table with more holes."""
+        conditions = tuple(condition.hiding(hidden) for condition in self.conditions)
+        return replace(self, values=np.where(hidden, np.nan, self.values), conditions=conditions)
 
 
 @dataclass(frozen=True)
@@ -39,3 +77,8 @@ class Plan:
     targets: tuple[int, ...]
     inputs: tuple[tuple[int, ...], ...]
     """For every column of the table, the columns that may be used to fill it; never itself."""
+
+    @property
+    def columns_read(self) -> list[int]:
+        """The inputs of any target."""
+        return sorted({j for target in self.targets for j in self.inputs[target]})

@@ -4,22 +4,20 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._coded import CodedTable, Plan
-from .._inputs.encoding import Encoder
-from .._inputs.gaussian import Gaussian
+from .._models.training import Training
+from .._options import Settings
 from .._runtime import tasks
 from .._runtime.progress import Progress
-from .._types import Floats, Indices
+from .._types import Floats
 from .curve import Curve
+from .state import State
 from .step import draw_values, fit_curve
-from .targets import DrawTarget, columns_in_play, make_target
+from .targets import DrawTarget, make_target, visit_order
 from .tuning import Tuning, tune
 
-SWEEPS = 5
-_STOCK_ROWS = 10_000
-_BATCH_ROWS = 50_000
+SWEEPS = 5  # from a start with the right spread, the traces are level after two or three
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +25,7 @@ class Drawn:
     """One column's share of the chains."""
 
     values: Floats
-    """Chains by holes: the last sweep's values."""
+    """Chains by holes: the last sweep's values, with NaN where the column does not apply."""
     mean: Floats
     spread: Floats
     """Chains by sweeps, as `mean` is: the standard deviation of the values drawn."""
@@ -48,74 +46,24 @@ def run_chains(
         return {}
     progress = progress or Progress()
     pilot_seed, *chain_seeds = seed.spawn(m + 1)
+    order = visit_order(table, plan)
+    # The chains need just one Gaussian, to start from.
+    settings = Settings(strategy="mean_mode", random_state=int(pilot_seed.generate_state(1)[0]))
     with tasks.one_blas_thread():
-        ground = _Ground.survey(table, plan)
-        pilot = ground.start(np.random.default_rng(pilot_seed))
-    progress.add(m * sweeps * len(ground.targets))
-    tunings = tasks.run(
-        partial(_tune, pilot),
-        zip(ground.targets, pilot_seed.spawn(len(ground.targets)), strict=True),
-        n_jobs=n_jobs,
-        progress=progress,
-    )
+        training = Training.of(table, Plan(order, plan.inputs), settings, 1)
+        pilot = State.start(training, training.rng(5))
+    progress.add(m * sweeps * len(order))
+    tuned = tasks.run(partial(_prepare, pilot), order, n_jobs=n_jobs, progress=progress)
     del pilot
-    chain = partial(_run_chain, ground, tunings, sweeps, _Ticker(progress))
+    chain = partial(_run_chain, training, tuned, sweeps, _Ticker(progress))
     chains = tasks.run(chain, chain_seeds, n_jobs=n_jobs, progress=progress)
     drawn = {}
-    for i, target in enumerate(ground.targets):
+    for i, (target, _) in enumerate(tuned):
         if target.column in plan.targets:
             moments = np.array([moments[i] for _, moments in chains])
             values = np.array([values[i] for values, _ in chains])
             drawn[target.column] = Drawn(values, moments[..., 0], moments[..., 1])
     return drawn
-
-
-@dataclass(frozen=True, eq=False)
-class _Ground:
-    """What every chain starts from, and none changes."""
-
-    encoder: Encoder
-    design: NDArray[np.float32]
-    """With NaN for holes."""
-    dims: Indices
-    """The design columns in play, which the Gaussian covers."""
-    gaussian: Gaussian
-    stock: Floats
-    """Some rows of those columns, completed and centred."""
-    targets: tuple[DrawTarget, ...]
-    """Every incomplete column in play. One that is only an input is drawn too, and not kept."""
-
-    @classmethod
-    def survey(cls, table: CodedTable, plan: Plan) -> "_Ground":
-        encoder = Encoder.fit(table)
-        design = encoder.encode(table)
-        columns = columns_in_play(table, plan)
-        dims = encoder.dims(columns)
-        incomplete = set(np.flatnonzero(table.holes.any(axis=0)))
-        targets = tuple(
-            make_target(table, encoder, design, j, plan.inputs[j])
-            for j in columns
-            if j in incomplete
-        )
-        cells = design[:, dims]
-        gaussian = Gaussian.fit(cells, table.weights)
-        chances = None if table.weights is None else table.weights / table.weights.sum()
-        rows = np.random.default_rng(0).choice(len(cells), _STOCK_ROWS, p=chances)
-        stock = gaussian.fill(cells[np.unique(rows)]) - gaussian.means[0]
-        return cls(encoder, design, dims, gaussian, stock, targets)
-
-    def start(self, rng: np.random.Generator) -> NDArray[np.float32]:
-        """A design whose holes take a random row's values, moved by the Gaussian to fit their own.
-
-        Conditional means are too tame a start: two holes that determine each other keep the
-        values that they start with, and so must start with the right spread.
-        """
-        design = self.design.copy()
-        for first in range(0, len(design), _BATCH_ROWS):
-            batch = design[first : first + _BATCH_ROWS]
-            others = self.stock[rng.integers(len(self.stock), size=len(batch))]
-            batch[:, self.dims] = self.gaussian.fill(batch[:, self.dims] - others) + others
-        return design
 
 
 @dataclass(frozen=True)
@@ -133,32 +81,41 @@ class _Ticker:
         return _Ticker, ()
 
 
-def _tune(design: NDArray[np.float32], task: tuple[DrawTarget, np.random.SeedSequence]) -> Tuning:
-    return tune(task[0], design, np.random.default_rng(task[1]))
+def _prepare(pilot: State, column: int) -> tuple[DrawTarget, Tuning]:
+    target = make_target(pilot.training, column)
+    return target, tune(target, pilot, pilot.training.rng(6, column))
 
 
 def _run_chain(
-    ground: _Ground, tunings: list[Tuning], sweeps: int, tick: _Ticker, seed: np.random.SeedSequence
+    training: Training,
+    tuned: list[tuple[DrawTarget, Tuning]],
+    sweeps: int,
+    tick: _Ticker,
+    seed: np.random.SeedSequence,
 ) -> tuple[list[Floats], Floats]:
     """Each target's last values, and their mean and spread after each sweep."""
     rng = np.random.default_rng(seed)
-    design = ground.start(rng)
-    curves: list[Curve | None] = [None] * len(tunings)
-    values = [np.empty(0)] * len(tunings)
-    moments = np.empty((len(tunings), sweeps, 2))
-    drawn_dims = set(ground.encoder.dims(target.column for target in ground.targets))
+    state = State.start(training, rng)
+    curves: list[Curve | None] = [None] * len(tuned)
+    moments = np.empty((len(tuned), sweeps, 2))
+    drawn_dims = set(training.encoder.dims(target.column for target, _ in tuned))
     for sweep in range(sweeps):
-        for i, (target, tuning) in enumerate(zip(ground.targets, tunings, strict=True)):
-            inputs = target.inputs(design)
+        for i, (target, tuning) in enumerate(tuned):
             if sweep == 0 or (_is_refit(sweep) and not drawn_dims.isdisjoint(target.dims)):
-                curves[i] = fit_curve(target, tuning, inputs, rng)
-            values[i] = draw_values(target, tuning, curves[i], inputs, rng)
-            block = ground.encoder.encodings[target.column].encode(values[i])
-            design[target.holes, ground.encoder.block(target.column)] = np.nan_to_num(block)
-            unit = np.abs(values[i]).max() or 1.0  # so that squares stay within a float's range
-            moments[i, sweep] = unit * (values[i] / unit).mean(), unit * (values[i] / unit).std()
+                curves[i] = fit_curve(target, tuning, state, rng)
+            values = draw_values(target, tuning, curves[i], state, rng)
+            state.write(target.column, target.holes, values)
+            moments[i, sweep] = _mean_and_spread(state.drawn(target))
             tick()
-    return values, moments
+    return [state.drawn(target) for target, _ in tuned], moments
+
+
+def _mean_and_spread(values: Floats) -> tuple[float, float]:
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return np.nan, np.nan
+    unit = np.abs(values).max() or 1.0  # so that squares stay within a float's range
+    return unit * (values / unit).mean(), unit * (values / unit).std()
 
 
 def _is_refit(sweep: int) -> bool:

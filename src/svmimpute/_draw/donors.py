@@ -9,16 +9,16 @@ from .._models.partition import split
 from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices
 
-NEIGHBOURS = 7
-_CELL_ROWS = 2000
-_BATCH_CELLS = 200_000
-_TIE_BREAK = 0.01
+NEIGHBOURS = 7  # more would blur local structure, and fewer would hand on the same few values
+_CELL_ROWS = 2000  # each hole is compared with every donor of its cell
+_BATCH_CELLS = 200_000  # distances that fit in the processor's cache
+_TIE_BREAK = 0.01  # far below any distance that matters, and far above float32's rounding
 
 # With gamma weights of shape a, a donor's share among k neighbours has the relative variance
 # (k − 1)/(ka + 1). A true resample has 1, and the usual a = 1 falls short of it. Here it is 1.1,
 # for a little of the error that resampling does not show.
 _SHAPE = ((NEIGHBOURS - 1) / 1.1 - 1) / NEIGHBOURS
-# Luck often decides among so few, which flattens the odds. This power of a merit undoes that.
+# The weights often decide among so few, which flattens the odds. This power of a merit undoes that.
 _MERIT_POWER = (NEIGHBOURS * _SHAPE + 1) / ((NEIGHBOURS - 1) * _SHAPE)
 
 
@@ -26,7 +26,8 @@ _MERIT_POWER = (NEIGHBOURS * _SHAPE + 1) / ((NEIGHBOURS - 1) * _SHAPE)
 class Bootstrap:
     """Random weights on the donors, through which a draw carries the model's uncertainty."""
 
-    luck: Floats
+    counts: Floats
+    """Like the times that each donor is taken in a resample, but not whole."""
 
     @classmethod
     def draw(cls, n_donors: int, rng: np.random.Generator) -> "Bootstrap":
@@ -34,20 +35,20 @@ class Bootstrap:
 
     @property
     def weights(self) -> Floats:
-        """The same luck at variance 1, for a fit to all the donors at once."""
-        return 1 + np.sqrt(_SHAPE) * (self.luck - 1)
+        """The counts at variance 1, for a fit to all the donors at once."""
+        return 1 + np.sqrt(_SHAPE) * (self.counts - 1)
 
     def pick(
-        self, candidates: Indices, merits: Floats, doubt: Floats, rng: np.random.Generator
+        self, candidates: Indices, merits: Floats, concentration: Floats, rng: np.random.Generator
     ) -> Indices:
-        """One of each row's candidates; over many bootstraps, about in proportion to merit.
+        """A place in each row of candidates; over many bootstraps, about in proportion to merit.
 
-        Where `doubt` is above 1 the luckiest wins more often, so that the chains differ more.
+        Where `concentration` is above 1 the highest count wins more often, so chains differ more.
         """
-        odds = (merits**_MERIT_POWER * self.luck[candidates]) ** doubt[:, None]
+        odds = (merits**_MERIT_POWER * self.counts[candidates]) ** concentration[:, None]
         running = odds.cumsum(axis=1)
         passed = running < rng.random((len(running), 1)) * running[:, -1:]
-        return candidates[np.arange(len(running)), passed.sum(axis=1)]
+        return np.asarray(passed.sum(axis=1))
 
 
 def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:

@@ -2,64 +2,89 @@
 
 import numpy as np
 
-from .._models.linear import Linear
+from .._models.scores import best_allowed
+from .._models.tally import Key
+from .._models.target import Target
 from .._types import Floats, Indices
-from .curve import Curve, leading_parts
+from .curve import FOLDS, Curve, leading_parts
 from .donors import Bootstrap, nearest
+from .state import State
 from .targets import DrawTarget
 from .tuning import Tuning
 
-_MOST_PARTS = 3
-_LEAST_CHANCE = 0.03
-_MOST_DOUBT = 5.0
+_MOST_PARTS = 3  # each costs an SVR a fold, and near donors carry the rest of a category
+_LEAST_CHANCE = 0.03  # a linear model's chances mean little below this
+_MOST_CONCENTRATION = 5.0  # the least that kept intervals for an interaction wide enough
 # Without any curve the evidence is about −2, as the folds' residuals pull against each other.
 _SOME_EVIDENCE, _CLEAR_EVIDENCE = -0.5, 1.0
 
 
 def fit_curve(
-    target: DrawTarget, tuning: Tuning, inputs: Floats, rng: np.random.Generator
+    target: DrawTarget, tuning: Tuning, state: State, rng: np.random.Generator
 ) -> Curve | None:
     """SVRs for what the trend leaves of the donors' signals; None if they predict nothing."""
-    if tuning.smoothness is None:
+    if tuning.recipe is None:
         return None
-    given = inputs[: target.n_donors]
-    residuals = target.signals - Linear.fit(given, target.signals, target.weights)(given)
-    parts = leading_parts(residuals, _MOST_PARTS)
-    if not parts.size:
+    inputs, n = state.inputs(target), target.n_donors
+    residuals = target.signals - tuning.trend(target, state, inputs, target.weights, rng)[:n]
+    parts = Target(leading_parts(residuals, _MOST_PARTS), target.weights, None)
+    if not parts.values.size:
         return None
-    curve = Curve.fit(given @ tuning.metric, parts, target.weights, tuning.smoothness, rng)
+    folds = state.training.splitter.folds(target.column, FOLDS, rng)[target.rows[:n]]
+    curve = Curve.fit(tuning.place(inputs[:n]), parts, tuning.recipe, folds, rng)
     return curve if curve.evidence > _SOME_EVIDENCE else None
 
 
 def draw_values(
-    target: DrawTarget,
-    tuning: Tuning,
-    curve: Curve | None,
-    inputs: Floats,
-    rng: np.random.Generator,
+    target: DrawTarget, tuning: Tuning, curve: Curve | None, state: State, rng: np.random.Generator
 ) -> Floats:
-    """A value for each hole, given the inputs of the donors and then of the holes."""
-    n = target.n_donors
-    points = inputs @ tuning.metric
+    """An allowed value for each hole."""
+    n, training = target.n_donors, state.training
+    inputs: np.ndarray = state.inputs(target)
+    points = tuning.place(inputs)
     if curve is not None:  # as one more input, so that the trend undoes the SVR's shrinkage
         inputs = np.hstack([inputs, curve(points)])
     bootstrap = Bootstrap.draw(n, rng)
-    predicted = Linear.fit(inputs[:n], target.signals, target.weights * bootstrap.weights)(inputs)
+    predicted = tuning.trend(target, state, inputs, target.weights * bootstrap.weights, rng)
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
     places = np.hstack([points, predicted / spread])
-    candidates = nearest(places, n, rng)
-    doubt = _doubt(curve, reach=np.linalg.norm(places[n:] - places[candidates[:, -1]], axis=1))
-    merits = target.weights[candidates]
+    donors = nearest(places, n, rng)
+    reach = np.linalg.norm(places[n:] - places[donors[:, -1]], axis=1)
+    merits = np.ones(donors.shape)
+    if tuning.key is not None:
+        ids = state.group_ids(target, tuning.key.column)
+        unknown = len(training.splitter.groups[tuning.key.column].keys)
+        donors, merits = _with_same_key(donors, tuning.key, ids, unknown, rng)
+    merits *= target.weights[donors]
     if target.seen_values is None:
-        merits *= _level_odds(target.signals, predicted, candidates)
-        return target.values[bootstrap.pick(candidates, merits, doubt, rng)]
-    donors = bootstrap.pick(candidates, merits, doubt, rng)
-    drawn = predicted[n:] + target.signals[donors] - predicted[donors]
-    return target.seen_values.nearest(drawn[:, 0])
+        merits *= _level_odds(target.signals, predicted, donors)
+        candidates = target.values[donors]
+    else:
+        residuals = (target.signals - predicted[:n])[:, 0]
+        candidates = target.seen_values.nearest(predicted[n:] + residuals[donors])
+    allowed = training.table.allows(state.values, target.column, target.holes, candidates)
+    merits *= allowed | ~(allowed * merits).any(axis=1, keepdims=True)
+    picked = bootstrap.pick(donors, merits, _concentration(curve, reach), rng)
+    drawn = np.take_along_axis(candidates, picked[:, None], axis=1)
+    encoding = training.encoder.encodings[target.column]
+    return best_allowed(training.table, state.values, target.column, target.holes, drawn, encoding)
 
 
-def _doubt(curve: Curve | None, reach: Floats) -> Floats:
+def _with_same_key(
+    near: Indices, key: Key, ids: Indices, unknown: int, rng: np.random.Generator
+) -> tuple[Indices, Floats]:
+    """As many donors again from each hole's own group, and the merits that its urn gives all."""
+    n = len(ids) - len(near)
+    members, sizes = np.argsort(ids[:n], kind="stable"), np.bincount(ids[:n], minlength=unknown + 1)
+    starts, size = (np.cumsum(sizes) - sizes)[ids[n:], None], sizes[ids[n:], None]
+    same = members.take(starts + (rng.random(near.shape) * size).astype(np.intp), mode="clip")
+    size = size * (ids[n:, None] != unknown)
+    share = np.broadcast_to(size / (size + key.prior), near.shape)
+    return np.hstack([near, same]), np.hstack([1 - share, share])
+
+
+def _concentration(curve: Curve | None, reach: Floats) -> Floats:
     """For each hole 1, or more where the relation curves and its donors are unusually far.
 
     A curve is least known at the edge of the data, where holes gather and few donors can correct
@@ -69,12 +94,12 @@ def _doubt(curve: Curve | None, reach: Floats) -> Floats:
         return np.ones(len(reach))
     curved = np.interp(curve.evidence, [_SOME_EVIDENCE, _CLEAR_EVIDENCE], [0, 1])
     remote = np.clip(reach / (np.median(reach) + 0.01) - 1, 0, 1)
-    return 1 + (_MOST_DOUBT - 1) * curved * remote
+    return 1 + (_MOST_CONCENTRATION - 1) * curved * remote
 
 
-def _level_odds(signals: Floats, predicted: Floats, candidates: Indices) -> Floats:
-    """How much likelier each candidate's level is at the hole than it was in its own row."""
+def _level_odds(signals: Floats, predicted: Floats, donors: Indices) -> Floats:
+    """How much likelier each donor's level is at the hole than it was in its own row."""
     at_donors, at_holes = predicted[: len(signals)], predicted[len(signals) :]
-    there = np.einsum("ij,ij->i", at_donors, signals)[candidates]
-    here = np.column_stack([np.einsum("ij,ij->i", at_holes, signals[c]) for c in candidates.T])
+    there = np.einsum("ij,ij->i", at_donors, signals)[donors]
+    here = np.column_stack([np.einsum("ij,ij->i", at_holes, signals[c]) for c in donors.T])
     return np.clip(here, _LEAST_CHANCE, 1) / np.clip(there, _LEAST_CHANCE, 1)

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._coded import CodedTable, Plan
-from .._inputs.encoding import Encoder, NumberEncoding
+from .._coded.conditions import follow_ups
+from .._inputs.encoding import NumberEncoding
 from .._inputs.screening import screen
+from .._models.training import Training
 from .._types import Floats, Indices
 
-_MOST_INPUTS = 120
-_DONORS_PER_INPUT = 4
-_SCREENING_ROWS = 3000
+_MOST_INPUTS = 120  # every step of every chain fits a regression on them
+_DONORS_PER_INPUT = 4  # with fewer, a regression's residuals are far too small to serve as noise
+_SCREENING_ROWS = 3000  # shows any correlation that is worth an input
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +36,13 @@ class DrawTarget:
 
     column: int
     rows: Indices
-    """The donors, whose value is observed, and after them the rows with a hole."""
+    """The donors, shuffled, whose value is observed; and after them the rows with a hole."""
     dims: Indices
     """The design columns that are its inputs."""
+    shown: Indices
+    shown_values: NDArray[np.float32]
+    """For a filter question, the places of its follow-ups among `dims`, and what the table shows
+    there. So it is drawn whatever has been drawn for them, and they are drawn after it."""
     values: Floats
     """The donors' values."""
     signals: Floats
@@ -54,38 +60,31 @@ class DrawTarget:
     def holes(self) -> Indices:
         return self.rows[self.n_donors :]
 
-    def inputs(self, design: NDArray[np.float32]) -> Floats:
-        return design[self.rows][:, self.dims].astype(np.float64)
 
+def visit_order(table: CodedTable, plan: Plan) -> tuple[int, ...]:
+    """The targets, and the incomplete columns that they rest on; filters before their follow-ups.
 
-def columns_in_play(table: CodedTable, plan: Plan) -> list[int]:
-    """The targets, their inputs, and the inputs of those inputs that have holes themselves."""
-    incomplete = set(np.flatnonzero(table.holes.any(axis=0)))
+    A column that is only an input is drawn too, and not kept.
+    """
+    incomplete = set(np.flatnonzero(table.holes.any(axis=0)).tolist())
     reached, pending = set(plan.targets), list(plan.targets)
     while pending:
-        new = set(plan.inputs[pending.pop()]) - reached
+        new = (set(plan.inputs[pending.pop()]) & incomplete) - reached
         reached |= new
-        pending += new & incomplete
-    return sorted(reached)
+        pending += new
+    order = sorted(reached & incomplete)
+    return tuple(sorted(order, key=lambda j: -len(follow_ups(table.conditions, j))))
 
 
-def make_target(
-    table: CodedTable,
-    encoder: Encoder,
-    design: NDArray[np.float32],
-    column: int,
-    inputs: tuple[int, ...],
-) -> DrawTarget:
-    """Describe one column, given the design with NaN for its holes."""
+def make_target(training: Training, column: int) -> DrawTarget:
+    table, encoder = training.table, training.encoder
     values, encoding = table.values[:, column], encoder.encodings[column]
-    empty = np.isnan(values)
-    holes = empty if table.not_applicable is None else empty & ~table.not_applicable[:, column]
-    weights = table.row_weights
-    # A wild value is NaN in the design. It is never handed on, and nor is one without weight.
-    observed = ~empty & ~np.isnan(design[:, encoder.block(column).start])
-    donors = np.flatnonzero(observed & (weights > 0))
+    # A wild value is never handed on, and nor is one without weight, unless there is no other.
+    donors, examples = training.examples(column)
+    weights = examples.weights
     if not len(donors):
-        donors, weights = np.flatnonzero(~empty), np.ones(len(values))
+        donors = np.flatnonzero(~np.isnan(values))
+        weights = np.ones(len(donors))
     seen, seen_values = values[donors], None
     distinct, first = np.unique(seen, return_index=True)
     if len(distinct) <= 2:
@@ -94,31 +93,22 @@ def make_target(
         signals = np.nan_to_num(encoding.encode(seen))
         if isinstance(encoding, NumberEncoding):
             seen_values = SeenValues(distinct, (signals[first[1:], 0] + signals[first[:-1], 0]) / 2)
-    return DrawTarget(
-        column=column,
-        rows=np.concatenate([donors, np.flatnonzero(holes)]),
-        dims=_input_dims(encoder, design, inputs, donors, signals),
-        values=seen,
-        signals=signals,
-        weights=weights[donors] / weights[donors].mean(),
-        seen_values=seen_values,
-    )
+    rows = np.concatenate([donors, np.flatnonzero(table.holes[:, column])])
+    matrix = training.for_column(column).design.matrix
+    dims = _input_dims(encoder.dims(training.plan.inputs[column]), matrix, donors, signals)
+    shown = np.flatnonzero(np.isin(dims, encoder.dims(follow_ups(table.conditions, column))))
+    shown_values = np.nan_to_num(matrix[:, dims[shown]][rows])
+    return DrawTarget(column, rows, dims, shown, shown_values, seen, signals, weights, seen_values)
 
 
 def _input_dims(
-    encoder: Encoder,
-    design: NDArray[np.float32],
-    inputs: tuple[int, ...],
-    donors: Indices,
-    signals: Floats,
+    dims: Indices, matrix: NDArray[np.float32], donors: Indices, signals: Floats
 ) -> Indices:
     """All the inputs, or the most telling ones where the donors are too few for all."""
-    dims = encoder.dims(inputs)
     room = min(_MOST_INPUTS, len(donors) // _DONORS_PER_INPUT)
     if len(dims) <= room:
         return dims
     if not room:
         return dims[:0]
-    thinned = slice(None, None, -(-len(donors) // _SCREENING_ROWS))
-    cells = design[donors[thinned]][:, dims].astype(np.float64)
-    return screen(cells, dims, signals[thinned], room)
+    cells = matrix[donors[:_SCREENING_ROWS]][:, dims].astype(np.float64)
+    return screen(cells, dims, signals[:_SCREENING_ROWS], room)

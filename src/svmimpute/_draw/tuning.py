@@ -1,95 +1,131 @@
-"""What every chain shares about a column's model: the metric, and how smooth its SVR is."""
+"""What every chain shares about a column's model: its lookups, its metric and its SVR's recipe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmcore import Kernel, KernelMatrix
+from svmcore import Kernel
 
+from .._inputs.lookups import choose_lookups
+from .._models.effects import draw_trend
 from .._models.linear import Linear
-from .._models.metric import gradient_products, stretch
+from .._models.machines import Points, Recipe, Trainer
+from .._models.metric import Metric, learn_metric
+from .._models.svm import PILOT_KERNEL
+from .._models.tally import Key, find_key
+from .._models.target import Target
 from .._types import Floats
-from .curve import Smoothness, leading_parts
+from .curve import leading_parts
+from .state import State
 from .targets import DrawTarget
 
-_LEAST_DONORS = 40
-_MOST_DONORS = 1100
-_TRAINING_SHARE = 0.7
-_METRIC_ROUNDS = 2
-_METRIC_POWER = 0.35
-_MOST_AXES = 32
+_LEAST_DONORS = 40  # fewer cannot show a curve
+_TUNING_ROWS = 1100  # more choose no better, and the cost goes with their square
+_LOOKUP_ROWS = 20_000  # a lookup needs several rows a value, of however many values
+_HELD_SHARE = 0.3  # as for the guesses
+_MOST_GROUPINGS = 3  # each is drawn in every step; the curve follows what further ones would
+_METRIC_ROUNDS = 2  # the second finds inputs that act only together
+_METRIC_FLOOR = 0.02  # keeps the inputs that set only the spread, which no gradient shows
 
-_GENTLE = Smoothness(Kernel("rbf", gamma=0.3), C=0.25)
-_PROBE = Smoothness(Kernel("exponential", gamma=0.7), C=1.0)
+# Loose, as the trend rescales the curve and the donors put back what it leaves out. The gentle one
+# is the default, since a sharp curve's errors differ too little between chains.
+_GENTLE = Recipe(Kernel("rbf", gamma=0.3), C=0.25, epsilon=0.2, tol=0.3)
+_PILOT = replace(_GENTLE, kernel=PILOT_KERNEL, C=1.0)
 _SHARPER = (
-    _PROBE,
-    Smoothness(_PROBE.kernel, C=8.0),
-    Smoothness(Kernel("rbf", gamma=0.5), C=5.0),
-    Smoothness(Kernel("rbf", gamma=2.0), C=2.0),
+    _PILOT,
+    replace(_PILOT, C=8.0),
+    replace(_GENTLE, kernel=Kernel("rbf", gamma=0.5), C=5.0),
+    replace(_GENTLE, kernel=Kernel("rbf", gamma=2.0), C=2.0),
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """How one column is modelled."""
-
-    metric: Floats
-    """Inputs times this are points of unit total variance, near where the target is alike."""
-    smoothness: Smoothness | None
+    groupings: tuple[int, ...]
+    """The inputs whose values each get an effect, the strongest first."""
+    key: Key | None
+    metric: Metric | None = None
+    """None if there is no input."""
+    recipe: Recipe | None = None
     """None where the trend is all the model."""
 
+    def place(self, inputs: Points) -> Points:
+        return inputs if self.metric is None else self.metric.place(inputs)[:, :-1]
 
-def tune(target: DrawTarget, design: NDArray[np.float32], rng: np.random.Generator) -> Tuning:
-    """Learn from a sample of the donors, in a design without holes."""
-    sample = rng.permutation(target.n_donors)[:_MOST_DONORS]
-    inputs = design[target.rows[sample]][:, target.dims].astype(np.float64)
-    inputs -= inputs.mean(axis=0)
-    signals, weights = target.signals[sample], target.weights[sample]
-    weights = weights / weights.mean()
-    trend = Linear.fit(inputs, signals, weights, penalty=1 + 0.2 * inputs.shape[1])
-    residuals = signals - trend(inputs)
-    slopes = trend.slopes @ trend.slopes.T
-    parts = leading_parts(residuals, most=2)
-    # The trend says little about what else matters, so the first metric is nearly even.
-    metric = _metric(slopes, inputs, floor=0.5)
-    if len(sample) < _LEAST_DONORS or not parts.size or not metric.size:
-        return Tuning(_metric(slopes, inputs), None)
-
-    cut = int(_TRAINING_SHARE * len(sample))
-    for _ in range(_METRIC_ROUNDS):
-        points = inputs[:cut] @ metric
-        matrix = KernelMatrix(points, _PROBE.kernel)
-        coefs = [_PROBE.solve(matrix, part, weights[:cut]).coef for part in parts[:cut].T]
-        bends = gradient_products(points, np.column_stack(coefs), _PROBE.kernel.gamma)
-        bends *= residuals.var(axis=0).sum() / parts.shape[1]
-        metric = _metric(slopes + metric @ bends @ metric.T, inputs)
-    return Tuning(metric, _smoothness(inputs @ metric, parts[:, 0], weights, cut))
+    def trend(
+        self,
+        target: DrawTarget,
+        state: State,
+        inputs: np.ndarray,
+        resampled: Floats,
+        rng: np.random.Generator,
+    ) -> Floats:
+        """The linear part and freshly drawn effects, at the donors and then the holes."""
+        training = state.training
+        categories = [j for j in self.groupings if training.table.n_levels[j]]
+        if categories:  # their effects take the place of their blocks
+            own = np.isin(target.dims, training.encoder.dims(categories))
+            inputs = np.delete(inputs, np.flatnonzero(own), axis=1)
+        ids = [state.group_ids(target, j) for j in self.groupings]
+        return draw_trend(inputs, target.signals, target.weights, resampled, ids, rng)
 
 
-def _metric(products: Floats, inputs: Floats, floor: float = 0.02) -> Floats:
-    """Stretch by the gradient's products. The floor keeps inputs that set only the spread."""
-    if not len(products):
-        return products
-    products = products + floor * np.trace(products) / len(products) * np.eye(len(products))
-    metric = stretch(products, _METRIC_POWER)
-    if metric.shape[1] > _MOST_AXES:
-        points = inputs @ metric
-        metric = metric @ np.linalg.eigh(points.T @ points)[1][:, -_MOST_AXES:]
-    spread = np.sqrt((inputs @ metric).var(axis=0).sum())
-    return metric / spread if spread > 1e-6 else metric[:, :0]
+def tune(target: DrawTarget, pilot: State, rng: np.random.Generator) -> Tuning:
+    """Learn from a sample of the donors, in a table without holes."""
+    training, n = pilot.training, min(target.n_donors, _LOOKUP_ROWS)
+    repeats = training.repeats(
+        target.column, np.array(training.plan.inputs[target.column], np.intp)
+    )
+    donors, signals, weights = target.rows[:n], target.signals[:n], target.weights[:n]
+    inputs = pilot.inputs(target, slice(n))
+    linear = Linear.fit(inputs, signals, weights, penalty=1 + 0.2 * inputs.shape[1])
+    residuals = signals - linear(inputs)
+    lookups = choose_lookups(repeats, donors, leading_parts(residuals, most=2), weights)
+    key = None
+    if target.seen_values is None:
+        key = find_key(repeats.groups, donors, np.unique(target.values[:n], return_inverse=True)[1])
+    tuning = Tuning(tuple(dict.fromkeys(j for j, _ in lookups))[:_MOST_GROUPINGS], key)
+    if not inputs.shape[1]:
+        return tuning
+    if tuning.groupings:
+        residuals = (
+            signals - tuning.trend(target, pilot, pilot.inputs(target), target.weights, rng)[:n]
+        )
+
+    held, rest = training.splitter.hold_out(
+        target.column, donors, _HELD_SHARE, round(_HELD_SHARE * _TUNING_ROWS), rng
+    )
+    rest = rest[: _TUNING_ROWS - len(held)]
+    features, parts = inputs[rest], leading_parts(residuals, most=1)
+    curved = n >= _LEAST_DONORS and bool(parts.size)
+    # The metric follows the whole relation, less the groups' effects, in its leading directions.
+    whole = residuals + linear(inputs)
+    axes = np.linalg.eigh(np.atleast_2d(np.cov(whole.T, bias=True)))[1][:, -3:]
+    scale = np.sqrt((residuals @ axes).var(axis=0).mean()) + 0.02
+    examples = Target(whole[rest] @ axes / scale, weights[rest] / weights[rest].mean(), None)
+    metric, _ = learn_metric(
+        features,
+        np.zeros_like(features),
+        examples,
+        linear.slopes @ axes / scale,
+        _PILOT,
+        _METRIC_ROUNDS * curved,
+        _METRIC_FLOOR,
+    )
+    tuning = replace(tuning, metric=metric)
+    if not curved:
+        return tuning
+    examples = replace(examples, values=parts[rest, 0])
+    trainer = Trainer(tuning.place(features), examples, tuning.place(inputs[held]))
+    return replace(tuning, recipe=_best_recipe(trainer, parts[held, 0]))
 
 
-def _smoothness(points: Floats, y: Floats, weights: Floats, cut: int) -> Smoothness:
-    """The SVR that, trained on the rows before `cut`, correlates best with y on the others."""
-    truth = y[cut:] - y[cut:].mean()
-    weights = np.where(np.arange(len(y)) < cut, weights, 0.0)
-    matrix, explained = None, {}
-    for smoothness in (_GENTLE, *_SHARPER):
-        if matrix is None or matrix.kernel != smoothness.kernel:
-            matrix = KernelMatrix(points, smoothness.kernel)
-        held = smoothness.solve(matrix, y, weights).fitted[cut:]
+def _best_recipe(trainer: Trainer, truth: Floats) -> Recipe:
+    """The one whose outputs correlate best with the truth at the held-out rows."""
+    truth, explained = truth - truth.mean(), {}
+    for recipe in (_GENTLE, *_SHARPER):
+        held = trainer.held_outputs(recipe)[:, 0]
         held = held - held.mean()
-        explained[smoothness] = max(held @ truth, 0) ** 2 / (held @ held * (truth @ truth) + 1e-12)
+        explained[recipe] = max(held @ truth, 0) ** 2 / (held @ held * (truth @ truth) + 1e-12)
     explained[_GENTLE] += 4 / len(truth)  # a sharper one must win by more than chance would
     return max(explained, key=explained.__getitem__)

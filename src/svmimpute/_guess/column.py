@@ -1,30 +1,34 @@
-"""One column's model: trained on all its rows, then asked for guesses."""
+"""One column's model: trained on all its rows, then asked for its scores."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from .._coded.conditions import follow_ups
+from .._inputs.design import Design
 from .._inputs.encoding import LevelEncoding, NumberEncoding
 from .._inputs.strategies import Inputs, apply_strategy
-from .._inputs.view import View
-from .._models.estimators import EstimatorModel
+from .._models.learner import Learner, Predictor
+from .._models.scores import Scores
 from .._models.specialists import overrule
-from .._models.svm import SVMModel
-from .._models.vote import VoteModel
-from .._types import Floats, Indices
-from .choice import Choice, Learner, Study
-from .job import Job
+from .._models.tally import Tally
+from .._models.training import Training
+from .._types import Indices
+from .selection import Choice, Selection
 
-_CHUNK_ROWS = 250_000
+_CHUNK_ROWS = 250_000  # bounds the memory of the inputs and scores of a long table
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnModel:
     inputs: Inputs
-    predictor: SVMModel | VoteModel | EstimatorModel
+    predictor: Predictor
     specialists: Mapping[int, "ColumnModel"]
     """For some inputs, a model for the rows that lack it, the most telling input first."""
+    tally: Tally | None = None
+    follow_ups: tuple[int, ...] = ()
+    """If the column is a filter question, the inputs that it reads as the table shows them."""
 
 
 Sweep = Mapping[int, ColumnModel | None]
@@ -37,64 +41,77 @@ class Fits:
 
     sweeps: tuple[Sweep, ...]
     choices: Mapping[int, Choice]
-    guesses: Mapping[int, Floats]
+    scores: Mapping[int, Scores]
     """At the holes of the table that was fitted."""
 
 
-def train(job: Job, column: int, study: Study) -> ColumnModel | None:
-    """The model that the study chose; None stands for the mean or mode."""
-    if study.learner is None or study.columns is None:
+def train(training: Training, column: int, selection: Selection) -> ColumnModel | None:
+    """The model that was selected; None stands for the mean or mode."""
+    if selection.learner is None or selection.columns is None:
         return None
-    rows, target = job.examples(column)
+    rows, target = training.examples(column)
+    design, columns, key = training.design, selection.columns, selection.key
 
-    def trained(learner: Learner, columns: Indices, specialists: dict) -> ColumnModel:
-        known = job.view.known[:, columns][rows]
+    def trained(learner: Learner, columns: Indices) -> tuple[Inputs, Predictor]:
         inputs, shares = apply_strategy(
-            study.choice.strategy, columns, known, job.encoder, job.background
+            selection.choice.strategy,
+            columns,
+            design.known[:, columns][rows],
+            training.encoder,
+            training.background,
         )
         usable = np.flatnonzero(shares)
-        predictor = learner.train(
-            inputs.read(job.view, rows[usable], job.n_jobs),
+        return inputs, learner.train(
+            inputs.read(design, rows[usable], training.n_jobs),
             target[usable].weighted(shares[usable]),
-            job.groups_among(inputs.columns),
-            job.n_jobs,
+            training.repeats(column, inputs.columns),
+            training.n_jobs,
         )
-        return ColumnModel(inputs, predictor, specialists)
 
     specialists = {
-        lacking: trained(learner, study.columns[study.columns != lacking], {})
-        for lacking, learner in study.specialists.items()
+        lacking: ColumnModel(*trained(learner, columns[columns != lacking]), {})
+        for lacking, learner in selection.specialists.items()
     }
-    return trained(study.learner, study.columns, specialists)
+    shown = follow_ups(training.table.conditions, column)
+    tally = (
+        None
+        if key is None
+        else Tally.fit(key, training.splitter.groups[key.column], rows, target.values)
+    )
+    return ColumnModel(*trained(selection.learner, columns), specialists, tally, shown)
 
 
-def guess(
+def score(
     model: ColumnModel | None,
     encoding: NumberEncoding | LevelEncoding,
-    view: View,
+    design: Design,
     rows: Indices,
     n_jobs: int | None,
-) -> Floats:
-    """The column's values at these rows. A row with none of the inputs takes the mean or mode."""
-    guesses = np.full(len(rows), encoding.typical)
+) -> Scores:
+    """The column's scores at these rows. A row with none of the inputs takes the mean or mode."""
+    typical = Scores.sure(np.full(len(rows), encoding.typical))
     if model is None:
-        return guesses
-    informed = view.has_any(rows, model.inputs.columns)
+        return typical
+    informed = design.has_any(rows, model.inputs.columns)
     rows = rows[informed]
     opinions = []
     for lacking, specialist in model.specialists.items():
-        lack = ~view.known[rows, lacking]
-        opinions.append((lack, _predict(specialist, view, rows[lack], n_jobs)))
+        lack = ~design.known[rows, lacking]
+        opinions.append((lack, _predict(specialist, design, rows[lack], n_jobs)))
     found = overrule(
-        _predict(model, view, rows, n_jobs), opinions, isinstance(encoding, NumberEncoding)
+        _predict(model, design, rows, n_jobs), opinions, isinstance(encoding, NumberEncoding)
     )
-    guesses[informed] = encoding.restore(found) if isinstance(encoding, NumberEncoding) else found
-    return guesses
+    if isinstance(encoding, NumberEncoding):
+        found = Scores(encoding.restore(found.candidates), found.merits)
+    if model.tally is not None:
+        found = model.tally.revise(found, design.values, rows)
+    if informed.all():
+        return found
+    return Scores.gathered(len(informed), [(~informed, typical[~informed]), (informed, found)])
 
 
-def _predict(model: ColumnModel, view: View, rows: Indices, n_jobs: int | None) -> Floats:
-    found = np.empty(len(rows))
-    for start in range(0, len(rows), _CHUNK_ROWS):
-        part = slice(start, start + _CHUNK_ROWS)
-        found[part] = model.predictor.predict(model.inputs.read(view, rows[part], n_jobs))
-    return found
+def _predict(model: ColumnModel, design: Design, rows: Indices, n_jobs: int | None) -> Scores:
+    starts = range(0, len(rows), _CHUNK_ROWS)
+    parts = [np.arange(start, min(start + _CHUNK_ROWS, len(rows))) for start in starts]
+    found = [model.predictor.scores(model.inputs.read(design, rows[p], n_jobs)) for p in parts]
+    return Scores.gathered(len(rows), list(zip(parts, found, strict=True)))

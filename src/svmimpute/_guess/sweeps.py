@@ -11,107 +11,127 @@ from functools import partial
 
 import numpy as np
 
+from .._coded.folds import Splitter
+from .._coded.groups import find_groups
+from .._inputs.design import Design
 from .._inputs.encoding import Encoder, NumberEncoding
-from .._inputs.lookups import find_groups
-from .._inputs.view import View
+from .._models.scores import Scores
+from .._models.training import Training
 from .._options.settings import BASELINE
 from .._runtime.progress import Progress
 from .._runtime.tasks import run
-from .._types import Floats, Indices
-from .choice import Study, study
-from .column import ColumnModel, Fits, Sweep, guess, train
-from .job import Job
-from .validation import Judge
+from .._types import Indices, Mask
+from .column import ColumnModel, Fits, Sweep, score, train
+from .selection import Selection, select
+from .validation import Holdout
 
-_HIDDEN_SHARE = 0.1
-_MOST_HIDDEN = 2000
-_LEAST_ROWS = 100
-_LEAST_GAIN = 0.003
+_HIDDEN_SHARE = 0.1  # more would make the trial's table unlike the real one
+_MOST_HIDDEN = 2000  # cells a column: enough to see the least gain
+_LEAST_ROWS = 100  # with fewer, the hidden cells cannot tell one sweep from the next
+_LEAST_GAIN = 0.003  # a smaller one is noise, and every sweep costs new rows time
 
 
-def may_iterate(job: Job) -> bool:
+def may_iterate(training: Training) -> bool:
     """Whether the user asked for sweeps, and the table has the columns and rows for them."""
-    holed = job.holes[:, list(job.plan.targets)].any(axis=0)
-    asked = job.settings.strategy == "mean_mode" and job.settings.max_iter > 1
-    return asked and holed.sum() > 1 and len(job.holes) >= _LEAST_ROWS
+    holes, settings = training.table.holes, training.settings
+    asked = settings.strategy == "mean_mode" and settings.max_iter > 1
+    return (
+        asked
+        and len(holes) >= _LEAST_ROWS
+        and holes[:, list(training.plan.targets)].any(axis=0).sum() > 1
+    )
 
 
-def iterate(job: Job, progress: Progress) -> Fits:
+def iterate(training: Training, progress: Progress) -> Fits:
     """Sweep while the hidden cells improve, then sweep the whole table that many times."""
-    trial, hidden = _hide(job)
-    found = run(partial(study, trial), job.plan.targets, n_jobs=job.n_jobs, progress=progress)
-    studies = dict(zip(job.plan.targets, found, strict=True))
-    judges = {j: judge for j, (_, judge) in hidden.items() if studies[j].learner is not None}
-    judges = {j: judge for j, judge in judges.items() if judge.baseline_error > 0}
+    trial, hidden = _hide(training)
+    targets = training.plan.targets
+    found = run(partial(_select, trial), targets, n_jobs=training.n_jobs, progress=progress)
+    selections = dict(zip(targets, found, strict=True))
+    judged = {
+        j: (rows, holdout)
+        for j, (rows, holdout) in hidden.items()
+        if selections[j].learner is not None and holdout.baseline_error > 0
+    }
 
     n_sweeps, best = 1, np.inf
     errors: dict[int, float] = {}
-    for count in range(1, job.settings.max_iter + 1 if judges else 0):
-        _, guesses, trial = _sweep(trial, studies, progress)
+    for count in range(1, training.settings.max_iter + 1 if judged else 0):
+        _, scores, trial = _sweep(trial, selections, progress)
         latest = {}
-        for j, judge in judges.items():
-            found_there = guesses[j][
-                np.searchsorted(np.flatnonzero(trial.holes[:, j]), hidden[j][0])
-            ]
-            if isinstance(judge.encoding, NumberEncoding):
-                found_there = judge.encoding.standardise(found_there)
-            latest[j] = judge.error(found_there)
-        score = np.mean([latest[j] / judge.baseline_error for j, judge in judges.items()])
-        if not score < (1 - _LEAST_GAIN) * best:
+        for j, (rows, holdout) in judged.items():
+            guesses = scores[j].best[np.searchsorted(np.flatnonzero(trial.table.holes[:, j]), rows)]
+            if isinstance(holdout.encoding, NumberEncoding):
+                guesses = holdout.encoding.standardise(guesses)
+            latest[j] = holdout.error(guesses)
+        relative = np.mean([latest[j] / judged[j][1].baseline_error for j in judged])
+        if not relative < (1 - _LEAST_GAIN) * best:
             break
-        n_sweeps, best, errors = count, float(score), latest
+        n_sweeps, best, errors = count, float(relative), latest
 
     sweeps = []
     for _ in range(n_sweeps):
-        models, guesses, job = _sweep(job, studies, progress)
+        models, scores, training = _sweep(training, selections, progress)
         sweeps.append(models)
-    choices = {j: studies[j].choice for j in studies}
+    choices = {j: selection.choice for j, selection in selections.items()}
     for j, error in errors.items() if n_sweeps > 1 else ():
-        both = {BASELINE: judges[j].baseline_error, "mean_mode": error}
+        both = {BASELINE: judged[j][1].baseline_error, "mean_mode": error}
         choices[j] = replace(choices[j], errors=both, error=error, note=f"{n_sweeps} sweeps")
-    return Fits(tuple(sweeps), choices, guesses)
+    return Fits(tuple(sweeps), choices, scores)
 
 
 def with_guesses(
-    view: View, holes: np.ndarray, guesses: Mapping[int, Floats], encoder: Encoder
-) -> View:
-    """The view for the next sweep. The holes still count as holes, so their rows keep a lower C."""
-    design = view.design.copy()
-    for j, values in guesses.items():
-        design[holes[:, j], encoder.block(j)] = encoder.encodings[j].encode(values)
-    return replace(view, design=design)
+    design: Design, holes: Mask, scores: Mapping[int, Scores], encoder: Encoder
+) -> Design:
+    """The design for the next sweep. Its holes still count, so their rows keep a lower C."""
+    matrix = design.matrix.copy()
+    for j, found in scores.items():
+        matrix[holes[:, j], encoder.block(j)] = encoder.encodings[j].encode(found.best)
+    return replace(design, matrix=matrix)
+
+
+def _select(training: Training, column: int) -> Selection:
+    return select(training.for_column(column), column)
 
 
 def _sweep(
-    job: Job, studies: Mapping[int, Study], progress: Progress
-) -> tuple[Sweep, dict[int, Floats], Job]:
-    results = run(partial(_refit, job), studies.items(), n_jobs=job.n_jobs, progress=progress)
-    models = {j: model for j, (model, _) in zip(studies, results, strict=True)}
-    guesses = {j: values for j, (_, values) in zip(studies, results, strict=True)}
-    view = with_guesses(job.view, job.holes, guesses, job.encoder)
-    return models, guesses, replace(job, view=view)
+    training: Training, selections: Mapping[int, Selection], progress: Progress
+) -> tuple[Sweep, dict[int, Scores], Training]:
+    refit = partial(_refit, training)
+    results = run(refit, selections.items(), n_jobs=training.n_jobs, progress=progress)
+    models = {j: model for j, (model, _) in zip(selections, results, strict=True)}
+    scores = {j: found for j, (_, found) in zip(selections, results, strict=True)}
+    design = with_guesses(training.design, training.table.holes, scores, training.encoder)
+    return models, scores, replace(training, design=design)
 
 
-def _refit(job: Job, task: tuple[int, Study]) -> tuple[ColumnModel | None, Floats]:
-    column, chosen = task
-    model = train(job, column, chosen)
-    rows = np.flatnonzero(job.holes[:, column])
-    return model, guess(model, job.encoder.encodings[column], job.view, rows, job.n_jobs)
+def _refit(training: Training, task: tuple[int, Selection]) -> tuple[ColumnModel | None, Scores]:
+    column, selection = task
+    training = training.for_column(column)
+    model = train(training, column, selection)
+    rows, encoding = np.flatnonzero(training.table.holes[:, column]), training.encoder.encodings
+    return model, score(model, encoding[column], training.design, rows, training.n_jobs)
 
 
-def _hide(job: Job) -> tuple[Job, dict[int, tuple[Indices, Judge]]]:
-    """The job with more holes, and for each column the rows hidden and their judge."""
-    hidden = np.zeros_like(job.holes)
-    judges = {}
-    for j in job.plan.targets:
-        rows, target = job.examples(j)
-        order = job.rng(2, j).permutation(len(rows))  # not the same rows in every column
-        rows, target = rows[order], target[order]
-        count = min(_MOST_HIDDEN, int(_HIDDEN_SHARE * len(rows)))
-        if count:
-            hidden[rows[:count], j] = True
-            judge = Judge.of(target[:count], target[count:], job.encoder.encodings[j], related=True)
-            judges[j] = rows[:count], judge
-    view = job.view.hiding(np.arange(len(hidden)), hidden, job.encoder)
-    groups = find_groups(view.values, job.groups)
-    return replace(job, view=view, holes=job.holes | hidden, groups=groups), judges
+def _hide(training: Training) -> tuple[Training, dict[int, tuple[Indices, Holdout]]]:
+    """The training table with more holes, and for each column the rows hidden and their truth."""
+    table, design, encoder = training.table, training.design, training.encoder
+    usable = design.known & ~np.isnan(design.values) & (table.row_weights > 0)[:, None]
+    share = min(_HIDDEN_SHARE, _MOST_HIDDEN / len(usable))
+    hidden = training.splitter.hide(training.plan.targets, usable, share, training.rng(2))
+    holdouts = {}
+    for j in np.flatnonzero(hidden.any(axis=0)).tolist():
+        rows, target = training.examples(j)
+        held = hidden[rows, j]
+        holdouts[j] = (
+            rows[held],
+            Holdout.of(target[held], target[~held], encoder.encodings[j], True),
+        )
+    table = table.hiding(hidden)
+    trial = replace(
+        training,
+        table=table,
+        design=design.hiding(np.arange(len(hidden)), hidden, encoder),
+        splitter=Splitter(table, find_groups(table.values, training.splitter.groups)),
+    )
+    return trial, holdouts

@@ -2,31 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._coded import CodedTable, Plan
+from .._coded.conditions import follow_ups
 from .._inputs.background import Background
+from .._inputs.design import Design
 from .._inputs.encoding import Encoder
 from .._inputs.strategies import Inputs
-from .._inputs.view import View
-from .._options.settings import Settings
+from .._models.scores import Scores
+from .._models.training import Training
+from .._options import Settings
 from .._runtime.progress import Progress
 from .._runtime.tasks import one_blas_thread, run
 from .._types import Floats, Mask
-from .choice import Choice, study
-from .column import ColumnModel, Fits, Sweep, guess, train
-from .job import Job
+from .column import ColumnModel, Fits, Sweep, score, train
+from .decide import decide
+from .selection import Choice, select
 from .sweeps import iterate, may_iterate, with_guesses
 
 Result = TypeVar("Result")
 
-_HOLES_WORTH_THREADS = 1000
-_LONG_TABLE = 100_000
-"""Past so many rows the columns take turns and their parts share the cores, to bound memory."""
+_HOLES_WORTH_THREADS = 1000  # fewer are filled before threads have started
+_LONG_TABLE = 100_000  # past this the columns take turns and share the cores, to bound memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class TableModel:
     encoder: Encoder
     background: Background
     usable: Mask
-    """Columns by columns: whether the second may be used to fill the first."""
+    """Columns by columns: whether the background may use the second to fill the first."""
     sweeps: tuple[Sweep, ...]
     """For each sweep, each target's model. There is one sweep unless iteration paid."""
     choices: Mapping[int, Choice]
@@ -47,53 +49,61 @@ class TableModel:
         self, table: CodedTable, *, n_jobs: int | None = None, progress: Progress | None = None
     ) -> Floats:
         """The table's values with every hole filled."""
+        return decide(table, self.scores(table, n_jobs=n_jobs, progress=progress), self.encoder)
+
+    def scores(
+        self, table: CodedTable, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> dict[int, Scores]:
+        """For each incomplete column, the scores at its holes."""
         with one_blas_thread():
-            view, holes = View.of(table, self.encoder), table.holes
+            design, holes = Design.of(table, self.encoder), table.holes
             n_jobs = 1 if np.count_nonzero(holes) < _HOLES_WORTH_THREADS else n_jobs
-            current = view
-            guesses: dict[int, Floats] = {}
+            current = design
+            scores: dict[int, Scores] = {}
             for sweep in self.sweeps:
-                if guesses:
-                    current = with_guesses(view, holes, guesses, self.encoder)
-                columns = [j for j in sweep if holes[:, j].any()]
+                if scores:
+                    current = with_guesses(design, holes, scores, self.encoder)
+                columns = [j for j in np.flatnonzero(holes.any(axis=0)).tolist() if j in sweep]
                 tasks = [(sweep[j], j) for j in columns]
-                function = partial(_guess_column, self.encoder, current, holes, n_jobs)
-                found = _each_column(function, tasks, view, n_jobs, progress)
-                guesses = dict(zip(columns, found, strict=True))
-            return self._complete(view, holes, guesses, n_jobs)
+                function = partial(_score_column, self.encoder, table, current, n_jobs)
+                found = _each_column(function, tasks, design, n_jobs, progress)
+                scores = dict(zip(columns, found, strict=True))
+            return self._complete(table, design, scores, n_jobs)
 
     def _complete(
-        self,
-        view: View,
-        holes: Mask,
-        guesses: Mapping[int, Floats],
-        n_jobs: int | None,
-    ) -> Floats:
-        """Put the guesses in, and let the background fill the columns that have no model."""
-        values = view.values.copy()
+        self, table: CodedTable, design: Design, scores: Mapping[int, Scores], n_jobs: int | None
+    ) -> dict[int, Scores]:
+        """Let the background score the columns that have no model."""
+        holes, scores = table.holes, dict(scores)
         by_inputs = defaultdict(list)
         for j in np.flatnonzero(holes.any(axis=0)).tolist():
-            if j in guesses:
-                values[holes[:, j], j] = guesses[j]
-            else:
+            if j not in scores:
                 by_inputs[tuple(sorted({j, *np.flatnonzero(self.usable[j]).tolist()}))].append(j)
         for columns, wanted in by_inputs.items():
             dims = self.encoder.dims(columns)
             inputs = Inputs(np.array(columns), dims, self.background.marginal(dims))
             rows = np.flatnonzero(holes[:, wanted].any(axis=1))
-            means = inputs.read(view, rows, n_jobs).inputs
-            informed = view.has_any(rows, inputs.columns)
+            means = inputs.read(design, rows, n_jobs).inputs
+            informed = design.has_any(rows, inputs.columns)
             for j in wanted:
                 encoding, here = self.encoder.encodings[j], holes[rows, j]
                 start = np.searchsorted(dims, self.encoder.edges[j])
                 found = encoding.decode(
                     means[here, start : start + encoding.width].astype(np.float64)
                 )
-                values[rows[here], j] = np.where(informed[here], found, encoding.typical)
-        return values
+                scores[j] = Scores.sure(np.where(informed[here], found, encoding.typical))
+        return scores
 
 
 def fit_and_fill(
+    table: CodedTable, plan: Plan, settings: Settings, **how: Any
+) -> tuple[TableModel, Floats]:
+    """Fit, and fill the same table. The keywords are those of `fit_and_score`."""
+    model, scores = fit_and_score(table, plan, settings, **how)
+    return model, decide(table, scores, model.encoder)
+
+
+def fit_and_score(
     table: CodedTable,
     plan: Plan,
     settings: Settings,
@@ -101,61 +111,65 @@ def fit_and_fill(
     n_jobs: int | None = None,
     progress: Progress | None = None,
     keep_models: bool = True,
-) -> tuple[TableModel, Floats]:
-    """Fit, and fill the same table.
+) -> tuple[TableModel, dict[int, Scores]]:
+    """Fit, and score the holes of the same table.
 
     Without `keep_models` each column's model is dropped once it has been used, since together
     they hold the table many times over. The result then has its choices but cannot fill.
     """
     with one_blas_thread():
-        job = Job.of(table, plan, settings, n_jobs)
-        if may_iterate(job):
-            fits = iterate(job, progress or Progress())
+        training = Training.of(table, plan, settings, n_jobs)
+        if may_iterate(training):
+            fits = iterate(training, progress or Progress())
         else:
-            fits = _fit_once(job, progress, keep_models)
+            fits = _fit_once(training, progress, keep_models)
         usable = np.zeros((len(plan.inputs),) * 2, dtype=bool)
         for j, inputs in enumerate(plan.inputs):
             usable[j, list(inputs)] = True
-        model = TableModel(job.encoder, job.background, usable, fits.sweeps, fits.choices)
-        return model, model._complete(job.view, job.holes, fits.guesses, n_jobs)
+            usable[j, list(follow_ups(table.conditions, j))] = False
+        model = TableModel(training.encoder, training.background, usable, fits.sweeps, fits.choices)
+        return model, model._complete(table, training.design, fits.scores, n_jobs)
 
 
-def _fit_once(job: Job, progress: Progress | None, keep_models: bool) -> Fits:
-    function = partial(_fit_column, job, keep_models)
-    results = _each_column(function, job.plan.targets, job.view, job.n_jobs, progress)
-    choices, models, guesses = {}, {}, {}
-    for j, result in zip(job.plan.targets, results, strict=True):
-        choices[j], models[j], guesses[j] = result
-    return Fits((models,) if keep_models else (), choices, guesses)
+def _fit_once(training: Training, progress: Progress | None, keep_models: bool) -> Fits:
+    function, targets = partial(_fit_column, training, keep_models), training.plan.targets
+    results = _each_column(function, targets, training.design, training.n_jobs, progress)
+    choices, models, scores = {}, {}, {}
+    for j, result in zip(targets, results, strict=True):
+        choices[j], models[j], scores[j] = result
+    return Fits((models,) if keep_models else (), choices, scores)
 
 
 def _fit_column(
-    job: Job, keep_model: bool, column: int
-) -> tuple[Choice, ColumnModel | None, Floats]:
-    job = replace(job, view=replace(job.view, memo={}))
-    chosen = study(job, column)
-    model = train(job, column, chosen)
-    guesses = _guess_column(job.encoder, job.view, job.holes, job.n_jobs, (model, column))
-    return chosen.choice, model if keep_model else None, guesses
+    training: Training, keep_model: bool, column: int
+) -> tuple[Choice, ColumnModel | None, Scores]:
+    training = training.for_column(column)
+    selection = select(training, column)
+    model = train(training, column, selection)
+    rows, encoding = np.flatnonzero(training.table.holes[:, column]), training.encoder.encodings
+    scores = score(model, encoding[column], training.design, rows, training.n_jobs)
+    return selection.choice, model if keep_model else None, scores
 
 
-def _guess_column(
+def _score_column(
     encoder: Encoder,
-    view: View,
-    holes: Mask,
+    table: CodedTable,
+    design: Design,
     n_jobs: int | None,
     task: tuple[ColumnModel | None, int],
-) -> Floats:
+) -> Scores:
     model, column = task
-    return guess(model, encoder.encodings[column], view, np.flatnonzero(holes[:, column]), n_jobs)
+    design = design.as_shown(model.follow_ups if model else (), encoder)
+    rows = np.flatnonzero(table.holes[:, column])
+    return score(model, encoder.encodings[column], design, rows, n_jobs)
 
 
 def _each_column(
     function: Callable[..., Result],
     tasks: Sequence,
-    view: View,
+    design: Design,
     n_jobs: int | None,
     progress: Progress | None,
 ) -> list[Result]:
-    in_turn = len(view.design) > _LONG_TABLE
+    in_turn = len(design.matrix) > _LONG_TABLE
     return run(function, tasks, n_jobs=n_jobs, progress=progress, in_turn=in_turn)

@@ -8,19 +8,17 @@ from scipy.special import rel_entr, stdtr
 
 from .._inputs.encoding import LevelEncoding, NumberEncoding
 from .._models.target import Target
-from .._types import Floats, Mask
+from .._types import Floats
 
-_SURE_Z = 4.0
-"""High, because the race and the search take about ten looks at the same held-out rows."""
-_SURE_LOG_RATIO = 7.0
-_CLEAR_Z = 2.5
-_CLEAR_SHARE = 0.05
-_FEW_ROWS = 50
+_SURE_Z = 4.0  # high, because the race and the search take about ten looks at the same rows
+_SURE_LOG_RATIO = 7.0  # about as strict as that, for a likelihood ratio
+_CLEAR_Z, _CLEAR_SHARE = 2.5, 0.05  # a smaller lead in the race is often lost in tuning
+_FEW_ROWS = 50  # with fewer, a variance from fourth moments is too noisy to use
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    """Scores guesses at one column's held-out cells."""
+class Holdout:
+    """One column's held-out cells, on which guesses are measured."""
 
     truth: Target
     encoding: NumberEncoding | LevelEncoding
@@ -32,7 +30,7 @@ class Judge:
     @classmethod
     def of(
         cls, truth: Target, rest: Target, encoding: NumberEncoding | LevelEncoding, related: bool
-    ) -> "Judge":
+    ) -> "Holdout":
         if truth.classes is None:
             baseline = float(np.average(rest.values, weights=rest.weights))
         else:
@@ -109,23 +107,13 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:
     freedom = np.maximum(counts - 2, 1)[:, None]
     squared = np.minimum((x.T @ y) ** 2 / (variances * counts[:, None] + 1e-9), 1 - 1e-9)
     t = np.sqrt(freedom * squared / (1 - squared)) * (counts > 2)[:, None]
-    p_value = 2 * stdtr(freedom[:, 0], -t.max(axis=1)).min() * t.size
-    return bool(p_value < 3 / len(y) ** 1.6)
-
-
-def like_the_holes(known: Mask, wanted: Mask, rng: np.random.Generator) -> Mask:
-    """Cells to hide in held-out rows, so that they lack what the rows to be filled lack.
-
-    Both arguments say which inputs have a value. Each held-out row borrows the holes of a row to
-    be filled, in the columns and with the chance that bring its rate of holes up to theirs.
-    """
-    if not len(wanted):
-        return np.zeros_like(known)
-    have, want = 1 - known.mean(axis=0), 1 - wanted.mean(axis=0)
-    error = np.sqrt(have * (1 - have) * (1 / len(known) + 1 / len(wanted)))
-    chance = np.where(want - have > 2 * error, (want - have) / (want * (1 - have) + 1e-12), 0)
-    lenders = rng.integers(len(wanted), size=len(known))
-    return ~wanted[lenders] & (rng.random((len(known), 1)) < chance)
+    p_value = 2 * stdtr(freedom[:, 0], -t.max(axis=1)).min()
+    # A dozen rare rows that always coincide make only √12 standard errors. Their count tells more.
+    high_x, high_y = (x > 0).astype(np.float32), (y > 0).astype(np.float32)
+    both = high_x.T @ high_y
+    expected = high_x.sum(axis=0)[:, None] * (seen.T @ high_y) / counts[:, None] + 1e-9
+    surprise = np.where(both > expected, rel_entr(both, expected) - both + expected, 0)
+    return bool(min(p_value, np.exp(-surprise.max())) * t.size < 3 / len(y) ** 1.6)
 
 
 def _z(terms: Floats) -> float:

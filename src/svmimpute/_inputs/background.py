@@ -9,12 +9,11 @@ from .._types import Floats, Indices, Mask
 from .encoding import Encoder
 from .gaussian import Gaussian
 
-_NARROW_BLOCK = 4
-_MIXTURE_WIDTH = 32
-_ROWS_A_COMPONENT_AND_DIM = 8
-_TRIAL_ROWS = 5000
-_LEAST_GAIN = 0.005
-_FULL_GAIN = 0.03
+_NARROW_BLOCK = 4  # a hole in a wider block would make its row's cost soar
+_MIXTURE_WIDTH = 32  # past this, the mixture costs more than the SVMs and gains little
+_ROWS_A_COMPONENT_AND_DIM = 8  # with fewer, a component's covariance is mostly noise
+_TRIAL_ROWS = 5000  # enough hidden cells to see the least gain
+_LEAST_GAIN, _FULL_GAIN = 0.005, 0.03  # between these, the mixture's weight rises from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from .._coded import CodedTable
-from .._types import Floats, Indices
+from .._types import Floats, Indices, Mask
 
-_KNOTS = 128
-_ONE_HOT_LEVELS = 24
-_RARE_SHARE = 0.01
-_RARE_LEVEL_WIDTH = 6
-_WILD_RANGES = 3.0
+_KNOTS = 128  # ranks are interpolated between so many values, which a saved model holds
+_ONE_HOT_LEVELS = 24  # each is one more dimension for the Gaussian, whose cost is cubic
+_RARE_SHARE = 0.01  # a rarer level has too few rows for a slope of its own
+_RARE_LEVEL_WIDTH = 6  # random points in so many dimensions seldom lie close
+_WILD_RANGES = 3.0  # a heavy tail leaves smaller gaps than this, and a slip of the pen larger
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +66,11 @@ class NumberEncoding:
     def typical(self) -> float:
         """The mean."""
         return float(self.restore(np.zeros(1))[0])
+
+    @property
+    def examples(self) -> Floats:
+        """Values from all over the observed range."""
+        return self.restore(self.knots)
 
     def standardise(self, values: Floats) -> Floats:
         """Values in standard deviations from the mean, with NaN for the wild ones."""
@@ -129,6 +134,12 @@ class LevelEncoding:
         """The mode."""
         return float(self.common[0])
 
+    @property
+    def examples(self) -> Floats:
+        """Every level that was observed, the common ones first."""
+        rare = np.setdiff1d(np.flatnonzero(~np.isnan(self.rows[:, 0])), self.common)
+        return np.concatenate([self.common, rare]).astype(np.float64)
+
     def encode(self, values: Floats) -> Floats:
         known = values < len(self.rows) - 1
         return self.rows[np.where(known, values, -1).astype(np.intp)]
@@ -188,12 +199,19 @@ class Encoder:
         """The design, with NaN across the block of each hole."""
         design = np.zeros((len(table.values), self.edges[-1]), dtype=np.float32)
         for j, encoding in enumerate(self.encodings):
-            block = self.block(j)
-            design[:, block] = encoding.encode(table.values[:, j])
-            if table.not_applicable is not None and block.stop < self.edges[j + 1]:
-                design[table.not_applicable[:, j], block] = 0
-                design[table.not_applicable[:, j], block.stop] = np.sqrt(2)
+            design[:, self.block(j)] = encoding.encode(table.values[:, j])
+            if table.not_applicable is not None:
+                self.mark_not_applicable(design, table.not_applicable[:, j], j)
         return design
+
+    def mark_not_applicable(
+        self, design: NDArray[np.float32], rows: Mask | Indices, column: int
+    ) -> None:
+        """Put zeros and the flag in these rows. A column without a flag takes them for holes."""
+        block = self.block(column)
+        if block.stop < self.edges[column + 1]:
+            design[rows, block] = 0
+            design[rows, block.stop] = np.sqrt(2)
 
 
 def _tame_range(ordered: Floats) -> tuple[float, float]:

@@ -9,14 +9,10 @@ from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices
 from .conditioning import Conditioner, batches
 
-_SINGLE_ROUNDS = 4
-_MIXTURE_ROUNDS = 6
-_SINGLE_ROWS = 10_000
-_MIXTURE_ROWS = 12_000
-_SINGLE_WORK = 4e9
-"""The sum over rounds and rows of holes³ that EM may spend; wide tables get fewer rounds."""
-_PRIOR_ROWS = 5.0
-"""Each component's covariance leans on the overall one as if on so many rows."""
+_SINGLE_ROUNDS, _MIXTURE_ROUNDS = 4, 6  # of EM; later ones barely move the fills
+_SINGLE_ROWS, _MIXTURE_ROWS = 10_000, 12_000  # more cost time, and the SVMs see every row anyway
+_SINGLE_WORK = 4e9  # holes³, summed over rounds and rows: about a second, so wide tables get fewer
+_PRIOR_ROWS = 5.0  # a component leans on the overall covariance, or a small one would collapse
 
 
 @dataclass(frozen=True, eq=False)

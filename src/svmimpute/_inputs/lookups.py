@@ -1,46 +1,42 @@
 """Value lookups: what a repeated value says of the target, beyond a linear fit.
 
-A repeated value often names a hidden group, such as a county by its wage. A smooth kernel cannot
-single the group out, so the group's mean residual becomes one more input.
+A smooth kernel cannot single out one of many groups, so each group's shrunken mean residual
+becomes one more input.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._coded.groups import Groups, place_among
 from .._types import Floats, Indices
-from .view import Cases
+from .design import Cases
 
-_LEAST_GROUPS = 13
-_MANY_GROUPS = 128
-_CURVE_STEPS = 24
-_FOLDS = 10
-_GOLDEN = (5**0.5 - 1) / 2
-_LEAST_Z = 4.0
-_MOST_LOOKUPS = 12
+FOLDS = 10  # a training row's lookup then rests on nine tenths of what a hole's does
+_LEAST_GROUPS = 13  # the kernel tells fewer values apart by itself
+_MANY_GROUPS = 128  # past this, neighbouring values pool more rows than one value has
+_CURVE_STEPS = 24  # finer than the kernel's own resolution along one input
+_LEAST_Z = 4.0  # high, since every repeated input is tried for every signal
+_LEAST_Z_FOR_LEVELS = 1.0  # low, since a lookup is the only effect that a rare level can have
+_MOST_LOOKUPS = 12  # each is one more dimension for the kernel
+_MOST_RATIO = 1e6  # keeps a variance of zero, within or between groups, from dividing
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
-    """A column's rows by their value. A hole has the number after the last key."""
+class Repeats:
+    """The inputs that repeat their values, for one target."""
 
-    keys: Floats
-    ids: NDArray[np.int32]
+    groups: Mapping[int, Groups]
+    many_levels: frozenset[int]
+    """The categories among them that have more levels than their block has columns."""
+    folds: NDArray[np.int8]
+    """For each row of the table."""
 
-
-def find_groups(values: Floats, columns: Iterable[int]) -> dict[int, Groups]:
-    """The columns that have many distinct values, and repeat them."""
-    found = {}
-    for j in columns:
-        observed = ~np.isnan(values[:, j])
-        keys, inverse = np.unique(values[observed, j], return_inverse=True)
-        if _LEAST_GROUPS <= len(keys) < 0.9 * len(inverse):
-            ids = np.full(len(values), len(keys), dtype=np.int32)
-            ids[observed] = inverse
-            found[j] = Groups(keys, ids)
-    return found
+    def among(self, columns: Indices) -> "Repeats":
+        kept = {j: self.groups[j] for j in columns.tolist() if j in self.groups}
+        return Repeats(kept, self.many_levels, self.folds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,59 +48,83 @@ class Lookup:
 
     def __call__(self, cases: Cases) -> Floats:
         """The effect for each case; zero for a hole or a new value."""
-        values = cases.table[cases.rows, self.column]
-        places = np.minimum(np.searchsorted(self.keys, values), len(self.keys) - 1)
-        return np.where(self.keys[places] == values, self.effects[places], 0.0)
+        places = place_among(self.keys, cases.table[cases.rows, self.column])
+        return np.where(places < len(self.keys), self.effects.take(places, mode="clip"), 0.0)
 
 
 def choose_lookups(
-    groups: Mapping[int, Groups], rows: Indices, residuals: Floats, weights: Floats
+    repeats: Repeats, rows: Indices, residuals: Floats, weights: Floats
 ) -> list[tuple[int, int]]:
-    """The pairs of a column and a signal for which a lookup predicts the residual."""
+    """The pairs of a column and a signal for which a lookup predicts the residual, best first."""
     merits = {}
-    for column, group in groups.items():
-        folds = _Folds(group, rows, weights)
+    for column, group in repeats.groups.items():
+        if len(group.keys) < _LEAST_GROUPS:
+            continue
+        is_category = column in repeats.many_levels
+        least = (_LEAST_Z_FOR_LEVELS if is_category else _LEAST_Z) / np.sqrt(len(rows))
+        means = _GroupMeans(group, repeats.folds, rows, weights)
         for signal, residual in enumerate(residuals.T):
-            if len(group.keys) > _MANY_GROUPS:
-                residual = folds.without_curve(residual)
-            feature = folds.means(residual)[1]
+            if len(group.keys) > _MANY_GROUPS and not is_category:
+                residual = means.without_curve(residual)
+            feature = means.shrunken(residual, prior=1.0)[1]
             size = np.sqrt((feature @ feature) * (residual @ residual))
-            if size and feature @ residual > _LEAST_Z * size / np.sqrt(len(rows)):
+            if size and feature @ residual > least * size:
                 merits[column, signal] = feature @ residual / size
     return sorted(merits, key=merits.__getitem__, reverse=True)[:_MOST_LOOKUPS]
 
 
 def fit_lookup(
-    column: int, group: Groups, rows: Indices, residual: Floats, weights: Floats
+    column: int, repeats: Repeats, rows: Indices, residual: Floats, weights: Floats
 ) -> tuple[Lookup, Floats]:
     """The lookup, and its value at each training row as learnt from the other folds alone."""
-    effects, feature = _Folds(group, rows, weights).means(residual)
+    group = repeats.groups[column]
+    means = _GroupMeans(group, repeats.folds, rows, weights)
+    within, between = variances_within_and_between(means.ids, residual, means.weights)
+    effects, feature = means.shrunken(residual, within / between)
     spread = feature.std() or 1.0
     return Lookup(column, group.keys, effects[:-1] / spread), feature / spread
 
 
-class _Folds:
-    def __init__(self, group: Groups, rows: Indices, weights: Floats) -> None:
-        self._ids = group.ids[rows].astype(np.intp)
-        # A row's fold follows from its number, by the golden ratio so as to fit no period.
-        self._slots = self._ids * _FOLDS + (rows * _GOLDEN % 1 * _FOLDS).astype(np.intp)
-        self._weights = np.where(self._ids < len(group.keys), weights, 0.0)
-        self._n_groups = len(group.keys) + 1
-        self._counts = [count + 1 for count in self._sums(self._weights)]
+def variances_within_and_between(
+    ids: Indices, terms: Floats, weights: Floats
+) -> tuple[float, float]:
+    """By the analysis of variance. Neither is zero, so that their ratio can be taken."""
+    totals, total = np.bincount(ids, weights) + 1e-300, weights.sum() + 1e-300
+    centred = terms - weights @ terms / total
+    between = np.bincount(ids, weights * centred) ** 2 @ (1 / totals)
+    overall = weights @ centred**2 + 1e-12
+    # What each sum of squares holds of the two variances, on average.
+    by_noise = np.bincount(ids, weights**2) @ (1 / totals)
+    within = (
+        (overall - between) / (total - by_noise) if total > by_noise + 1e-9 else overall / total
+    )
+    spare = max(total - totals @ totals / total, 1e-9)
+    between = (between - within * (by_noise - weights @ weights / total)) / spare
+    least = overall / total / _MOST_RATIO
+    return max(float(within), least), max(float(between), least)
 
-    def means(self, residual: Floats) -> tuple[Floats, Floats]:
-        """Sum over (count + 1) for each group, and for each row without its own fold."""
-        whole, others = self._sums(self._weights * residual)
-        return whole / self._counts[0], others / self._counts[1]
+
+class _GroupMeans:
+    def __init__(
+        self, group: Groups, folds: NDArray[np.int8], rows: Indices, weights: Floats
+    ) -> None:
+        self.ids = group.ids[rows].astype(np.intp)
+        self.weights = np.where(self.ids < len(group.keys), weights, 0.0)
+        self._slots = self.ids * FOLDS + folds[rows]
+        self._n_groups = len(group.keys) + 1
+        self._counts = self._sums(self.weights)
+
+    def shrunken(self, residual: Floats, prior: float) -> tuple[Floats, Floats]:
+        """Sum over (count + prior) for each group, and for each row without its own fold."""
+        whole, others = self._sums(self.weights * residual)
+        return whole / (self._counts[0] + prior), others / (self._counts[1] + prior)
 
     def without_curve(self, residual: Floats) -> Floats:
         """Take out what neighbouring values share; the kernel follows that with less noise."""
-        steps = self._ids * _CURVE_STEPS // (self._n_groups - 1)
-        means = np.bincount(steps, self._weights * residual) / (
-            np.bincount(steps, self._weights) + 1
-        )
+        steps = self.ids * _CURVE_STEPS // (self._n_groups - 1)
+        means = np.bincount(steps, self.weights * residual) / (np.bincount(steps, self.weights) + 1)
         return residual - means[steps]
 
     def _sums(self, terms: Floats) -> tuple[Floats, Floats]:
-        whole = np.asarray(np.bincount(self._ids, terms, self._n_groups), dtype=np.float64)
-        return whole, whole[self._ids] - np.bincount(self._slots, terms)[self._slots]
+        whole = np.asarray(np.bincount(self.ids, terms, self._n_groups), dtype=np.float64)
+        return whole, whole[self.ids] - np.bincount(self._slots, terms)[self._slots]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from .._types import Floats, Indices
 
-_STAGES = 6
+_STAGES = 6  # each costs a pass over all the inputs, and more find little else
 
 
 def screen(cells: NDArray[np.floating], owners: Indices, signals: Floats, keep: int) -> Indices:

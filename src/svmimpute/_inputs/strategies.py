@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from .._runtime.tasks import run
 from .._types import Floats, Indices, Mask
 from .background import Background
+from .design import Cases, Design
 from .encoding import Encoder
-from .view import Cases, View
 
-LEAST_ROWS = 4
-_CHUNK_CELLS = 1_000_000
+LEAST_ROWS = 4  # fewer cannot show a slope and its error
+_CHUNK_CELLS = 1_000_000  # a task for a thread: long beside its overhead, small in memory
 
 
 class NothingToTrainOn(Exception):
@@ -28,22 +28,22 @@ class Inputs:
     stand_in: Background | Floats
     """A model of these dims alone, so that the target never enters; or the means and modes."""
 
-    def read(self, view: View, rows: Indices, n_jobs: int | None = 1) -> Cases:
-        if view.memo is None or not isinstance(self.stand_in, Background):
-            inputs, variances = self._work_out(view, rows, n_jobs)
+    def read(self, design: Design, rows: Indices, n_jobs: int | None = 1) -> Cases:
+        if design.memo is None or not isinstance(self.stand_in, Background):
+            inputs, variances = self._work_out(design, rows, n_jobs)
         else:
             key = self.dims.tobytes()
-            if key not in view.memo:
-                if view.design.size > _CHUNK_CELLS:
-                    view.memo.clear()
-                view.memo[key] = self._work_out(view, np.arange(len(view.design)), n_jobs)
-            inputs, variances = view.memo[key].take(rows, axis=1)
-        return Cases(inputs, variances, view.values, rows)
+            if key not in design.memo:
+                if design.matrix.size > _CHUNK_CELLS:
+                    design.memo.clear()
+                design.memo[key] = self._work_out(design, np.arange(len(design.matrix)), n_jobs)
+            inputs, variances = design.memo[key].take(rows, axis=1)
+        return Cases(inputs, variances, design.values, rows)
 
-    def _work_out(self, view: View, rows: Indices, n_jobs: int | None) -> NDArray[np.float32]:
-        step = max(1, _CHUNK_CELLS // view.design.shape[1])
+    def _work_out(self, design: Design, rows: Indices, n_jobs: int | None) -> NDArray[np.float32]:
+        step = max(1, _CHUNK_CELLS // design.matrix.shape[1])
         chunks = (
-            view.design.take(rows[start : start + step], axis=0).take(self.dims, axis=1)
+            design.matrix.take(rows[start : start + step], axis=0).take(self.dims, axis=1)
             for start in range(0, len(rows), step)
         )
         return np.concatenate(run(self._stand_in, chunks, n_jobs=n_jobs), axis=1)

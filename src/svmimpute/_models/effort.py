@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-_GROWTH_ROWS = 8000
-_MOST_GROWTH = 3.0
-_MOST_COMPONENTS = 32
-_THRIFTY_CELL_ROWS = 2000
+_GROWTH_ROWS = 8000  # from here on the final fit dwarfs the tuning, which may then grow
+_MOST_GROWTH = 3.0  # more tuning rows than that choose no better
+_MOST_COMPONENTS = 32  # every row pays for each, in every column
+_SMALL_CELL_ROWS = 2000  # a long table's cells are dense, and lose little by being smaller
 
 
 @dataclass(frozen=True)
@@ -27,20 +27,20 @@ class Effort:
     """Half the width of the tube, in the same units."""
     specialists: int
     """The most extra models for a column, each for the rows that lack one telling input."""
-    thrifty: bool
+    economical: bool
     """If so, only numbers with lookups get specialists; a long table gets none, and small cells."""
 
     def for_rows(self, n_rows: int) -> "Effort":
         """A longer table can afford more of what is done once, whatever its length."""
         growth = min(max(n_rows / _GROWTH_ROWS, 1.0), _MOST_GROWTH)
-        saving = self.thrifty and growth > 1
+        saving = self.economical and growth > 1
         return replace(
             self,
             components=min(int(self.components * growth), _MOST_COMPONENTS),
             held_rows=int(self.held_rows * growth**0.5),
             tuning_rows=min(int(self.tuning_rows * growth**0.7), self.cell_rows),
             metric_rounds=self.metric_rounds + (growth >= 2),
-            cell_rows=min(self.cell_rows, _THRIFTY_CELL_ROWS) if saving else self.cell_rows,
+            cell_rows=min(self.cell_rows, _SMALL_CELL_ROWS) if saving else self.cell_rows,
             specialists=0 if saving else self.specialists,
         )
 

@@ -1,15 +1,14 @@
 """The user's own scikit-learn regressor or classifier in place of an SVM."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._inputs.design import Cases
 from .._inputs.encoding import LevelEncoding, NumberEncoding
-from .._inputs.lookups import Groups
-from .._inputs.view import Cases
-from .._types import Floats
+from .._inputs.lookups import Repeats
+from .scores import Scores
 from .target import Target
 
 
@@ -18,7 +17,7 @@ class EstimatorModel:
     estimator: Any
     encoding: NumberEncoding | LevelEncoding
 
-    def predict(self, cases: Cases) -> Floats:
+    def scores(self, cases: Cases) -> Scores:
         guesses = np.ravel(self.estimator.predict(cases.inputs.astype(np.float64))).astype(float)
         if not np.isfinite(guesses).all():
             raise ValueError(
@@ -26,8 +25,9 @@ class EstimatorModel:
                 "classifier=, or None for an SVM."
             )
         if isinstance(self.encoding, LevelEncoding):
-            return guesses
-        return (guesses / self.encoding.unit - self.encoding.mean) / self.encoding.spread
+            return Scores.sure(guesses)
+        scaled = guesses / self.encoding.unit
+        return Scores.sure((scaled - self.encoding.mean) / self.encoding.spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Estimator:
     seed: int
 
     def train(
-        self, cases: Cases, target: Target, groups: Mapping[int, Groups], n_jobs: int | None
+        self, cases: Cases, target: Target, repeats: Repeats | None, n_jobs: int | None
     ) -> EstimatorModel:
         from sklearn.base import clone
         from sklearn.dummy import DummyClassifier

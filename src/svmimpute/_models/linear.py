@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from .._types import Floats
 
-_TUNED_ROWS = 30_000
-_CHUNK_ROWS = 30_000
-_PENALTIES = np.logspace(-6, 2, 17)[:, None]
+_TUNED_ROWS = 30_000  # slopes are then far surer than the SVM that is fitted on top
+_CHUNK_ROWS = 30_000  # bounds the float64 copy of a long table
+_PENALTIES = np.logspace(-6, 2, 17)[:, None]  # from least squares to a flat fit
 
 Features = NDArray[np.floating]
 

@@ -6,11 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Floats
+from .machines import Points, Recipe, Trainer
+from .target import GUIDING_CLASSES, Target
 
-_PROBES = 200
-_CHUNK_ROWS = 30_000
-_SURE_AXES = 24
-_DROPPED_SHARE = 0.004
+_PROBES = 200  # gradients at more points change the metric little
+_CHUNK_ROWS = 30_000  # bounds the float64 copy of a long table
+_SURE_AXES = 24  # so few cost the solver little, whatever they hold
+_DROPPED_SHARE = 0.004  # of the variance; the axes that hold it cost time and tell nothing
+_POWER = 0.4  # 0.5 would follow the gradients fully, and drop weak inputs on one noisy fit
+_SETTLED = 0.7  # a smaller cosine between two rounds' metrics shows that the first was blind
+_SLOPE_FLOOR = 0.3  # of the mean squared slope, so that inputs without one get their chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +24,7 @@ class Metric:
 
     centre: Floats
     transform: Floats
-    doubts: Floats
+    input_scales: Floats
     """For each input, the squared distance in this metric that a unit of its variance means."""
 
     @classmethod
@@ -40,15 +45,50 @@ class Metric:
         return float(np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b) + 1e-300))
 
     def place(
-        self, features: NDArray[np.floating], variances: NDArray[np.floating]
+        self, features: NDArray[np.floating], variances: NDArray[np.floating] | None = None
     ) -> NDArray[np.float32]:
         """The points. The last coordinate keeps rows of guesses apart from rows of facts."""
-        points = np.empty((len(features), self.transform.shape[1] + 1), dtype=np.float32)
+        points = np.zeros((len(features), self.transform.shape[1] + 1), dtype=np.float32)
         for start in range(0, len(features), _CHUNK_ROWS):
             part = slice(start, start + _CHUNK_ROWS)
             points[part, :-1] = (features[part] - self.centre) @ self.transform
-            points[part, -1] = np.sqrt(variances[part] @ self.doubts)
+            if variances is not None:
+                points[part, -1] = np.sqrt(variances[part] @ self.input_scales)
         return points
+
+
+def learn_metric(
+    features: Points,
+    variances: Points,
+    target: Target,
+    slopes: Floats,
+    recipe: Recipe,
+    rounds: int,
+    floor: float = 0.0,
+) -> tuple[Metric, Floats]:
+    """The metric and its gradient products: from a trend's slopes, then from an SVM each round.
+
+    A last round that turns the metric far has found what the trend missed, and earns one more.
+    Every input keeps at least the share `floor` of the mean product.
+    """
+    squares = (slopes**2).sum(axis=1)
+    # A slope within its own sampling error says nothing of its input.
+    noise = 1.0 if target.classes is not None else (target.signals() - features @ slopes).var()
+    products = np.diag(squares + _SLOPE_FLOOR * squares.mean() + noise / len(features))
+    metric = Metric.scaled(features, stretch(products, _POWER), variances.shape[1])
+    for done in range(1, rounds + 2 if rounds else 0):
+        trainer = Trainer(metric.place(features, variances), target)
+        fitted = trainer.machines(recipe, GUIDING_CLASSES)
+        if not len(fitted.vectors):
+            break
+        in_metric = gradient_products(fitted.vectors, fitted.coef, recipe.kernel.gamma)[:-1, :-1]
+        products = metric.transform @ in_metric @ metric.transform.T
+        products += floor * np.trace(products) / len(products) * np.eye(len(products))
+        before = metric
+        metric = Metric.scaled(features, stretch(products, _POWER), variances.shape[1])
+        if done >= rounds and metric.likeness(before) > _SETTLED:
+            break
+    return metric, products
 
 
 def gradient_products(

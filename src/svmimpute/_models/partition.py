@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from .._types import Floats, Indices
 
-_AXIS_ROWS = 1000
-_KEPT_SHARE = 0.55
-_OVERLAPPING_CUTS = 2
+_AXIS_ROWS = 1000  # a rough main axis cuts as well as an exact one
+_KEPT_SHARE = 0.55  # more overlap helps the rows at an edge, and costs its square in time
+_OVERLAPPING_CUTS = 2  # overlap at every cut would make the cost grow faster than the rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from .machines import Recipe
 
-_C_STEP = 3.0
-_GAMMA_STEP = 2.0
-_LEAST_GAIN = 0.002
+_C_STEP, _GAMMA_STEP = 3.0, 2.0  # the loss is flat near its best, so finer steps only add fits
+_LEAST_GAIN = 0.002  # a smaller one is noise, and a larger C is slower to fit
 
 
 def search(

@@ -9,27 +9,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._types import Floats, Indices, Mask
+from .scores import Scores
 
-_TELLING_SHARE = 0.1
+_TELLING_SHARE = 0.1  # an input behind less of the variance does not repay a second model
 
 
-def telling_inputs(doubts: Floats, owners: Indices) -> list[int]:
-    """The columns behind much of the doubt in the rows to be filled, the most first.
+def telling_inputs(variances: Floats, owners: Indices) -> list[int]:
+    """The columns behind much of the variance left in the rows to be filled, the most first.
 
-    Both arguments run over design columns: the doubt that each brings, and the column it encodes.
+    Both arguments run over design columns: what each brings, and the column that it encodes.
     """
-    by_column = np.bincount(owners, doubts)
+    by_column = np.bincount(owners, variances)
     order = np.argsort(-by_column, kind="stable")
     return order[by_column[order] > _TELLING_SHARE * by_column.sum()].tolist()
 
 
-def overrule(guesses: Floats, opinions: Sequence[tuple[Mask, Floats]], is_number: bool) -> Floats:
-    """Give each row the mean of its specialists' numbers, or the first one's level.
+def overrule(scores: Scores, opinions: Sequence[tuple[Mask, Scores]], is_number: bool) -> Scores:
+    """Give each row the mean of its specialists' numbers, or the first one's levels.
 
-    An opinion is a mask of rows, and a specialist's guesses at them.
+    An opinion is a mask of rows, and a specialist's scores at them.
     """
-    guesses, counts = guesses.copy(), np.zeros(len(guesses))
-    for rows, special in reversed(opinions):
+    if not opinions:
+        return scores
+    n_rows = len(scores.best)
+    if not is_number:
+        return Scores.gathered(n_rows, [(np.arange(n_rows), scores), *reversed(opinions)])
+    guesses, counts = scores.best.copy(), np.zeros(n_rows)
+    for rows, special in opinions:
         counts[rows] += 1
-        guesses[rows] += (special - guesses[rows]) / (counts[rows] if is_number else 1)
-    return guesses
+        guesses[rows] += (special.best - guesses[rows]) / counts[rows]
+    return Scores.sure(guesses)

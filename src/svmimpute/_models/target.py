@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._types import Floats, Indices
+from .._types import Floats, Indices, Mask
+from .scores import Scores
 
+GUIDING_CLASSES = 6  # the commonest guide the lookups, the metric and the search; each costs a fit
 ABSENT = -1000.0
 """The score of a class that a machine has not seen, so that it never wins the vote."""
 
@@ -15,12 +17,12 @@ class Target:
     """The target at some rows, with the rows' weights."""
 
     values: Floats
-    """Standardised numbers, or level codes."""
+    """Standardised numbers, with a column for each if there are several; or level codes."""
     weights: Floats
     classes: Indices | None
     """The level codes that may be predicted, commonest first; None for a number."""
 
-    def __getitem__(self, part: slice | Indices) -> "Target":
+    def __getitem__(self, part: slice | Indices | Mask) -> "Target":
         return Target(self.values[part], self.weights[part], self.classes)
 
     def weighted(self, factors: Floats) -> "Target":
@@ -32,7 +34,7 @@ class Target:
         With `most`, only the commonest classes have one.
         """
         if self.classes is None:
-            return self.values[:, None]
+            return self.values.reshape(len(self.values), -1)
         classes = self.classes[: 1 if len(self.classes) == 2 else most]
         return np.where(self.values[:, None] == classes, 1.0, -1.0)
 
@@ -40,13 +42,14 @@ class Target:
         """Each row's squared error or squared hinge, which is less noisy than the share wrong."""
         signals = self.signals(scores.shape[1])
         if self.classes is None:
-            return (scores - signals)[:, 0] ** 2
+            return ((scores - signals) ** 2).sum(axis=1)
         return (np.maximum(1 - signals * np.maximum(scores, -2), 0) ** 2).sum(axis=1)
 
 
-def decide(scores: Floats, classes: Indices | None) -> Floats:
-    """Standardised numbers or level codes, from one score for each signal."""
+def rank(outputs: Floats, classes: Indices | None) -> Scores:
+    """Standardised numbers or ranked levels, from one output for each signal."""
     if classes is None:
-        return scores[:, 0]
-    winners = (scores[:, 0] < 0).astype(np.intp) if len(classes) == 2 else scores.argmax(axis=1)
-    return classes[winners].astype(np.float64)
+        return Scores.sure(outputs[:, 0])
+    if len(classes) == 2:
+        outputs = np.hstack([outputs, -outputs])
+    return Scores.ranked(classes, (outputs + 1) / 2)

@@ -1,12 +1,11 @@
 """The linear part of a model: a ridge trend under the kernel, and lookups on what it leaves."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs.lookups import Groups, Lookup, choose_lookups, fit_lookup
-from .._inputs.view import Cases
+from .._inputs.design import Cases
+from .._inputs.lookups import Lookup, Repeats, choose_lookups, fit_lookup
 from .._types import Floats
 from .linear import Linear
 from .machines import Points
@@ -27,19 +26,19 @@ class Trend:
 def fit_trend(
     cases: Cases,
     target: Target,
-    groups: Mapping[int, Groups],
+    repeats: Repeats | None,
     chosen: list[tuple[int, int]] | None,
     most_signals: int,
 ) -> tuple[Trend, Points, list[tuple[int, int]]]:
     """The trend, the training rows' features, and the lookups in use, chosen here if not given."""
     signals, weights = target.signals(most_signals), target.weights
     linear = Linear.tuned(cases.inputs, signals, weights)
-    if not groups or chosen == []:
+    if repeats is None or not repeats.groups or chosen == []:
         return Trend((), linear), cases.inputs, []
     residuals = signals - linear(cases.inputs)
     if chosen is None:
-        chosen = choose_lookups(groups, cases.rows, residuals, weights)
-    fitted = [fit_lookup(j, groups[j], cases.rows, residuals[:, k], weights) for j, k in chosen]
+        chosen = choose_lookups(repeats, cases.rows, residuals, weights)
+    fitted = [fit_lookup(j, repeats, cases.rows, residuals[:, k], weights) for j, k in chosen]
     features = _beside(cases.inputs, [feature for _, feature in fitted])
     if fitted:
         linear = Linear.tuned(features, signals, weights)

@@ -1,22 +1,22 @@
 """A kernel vote among nearby rows, for a category with too many levels for one machine each."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._inputs.lookups import Groups
-from .._inputs.view import Cases
+from .._inputs.design import Cases
+from .._inputs.lookups import Repeats
 from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices
 from .machines import Points
 from .metric import Metric
 from .partition import Partition, split
+from .scores import Scores
 from .target import Target
 
-_CELL_ROWS = 2000
-_CHUNK_ROWS = 250
+_CELL_ROWS = 2000  # each hole is compared with every row of its cell
+_CHUNK_ROWS = 250  # their distances then fit in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +29,15 @@ class Voters:
     starts: Indices
     """Where each of `levels` begins."""
 
-    def elect(self, points: Points) -> Floats:
+    def elect(self, points: Points) -> Scores:
         check_cancelled()
         voters, points64 = self.points.astype(np.float64), points.astype(np.float64)
         squares = points64 @ (-2 * voters.T) + (voters**2).sum(axis=1)
         squares += (points64**2).sum(axis=1, keepdims=True) + 1e-9
         # The nearest voter sets the kernel's width, so an exact match outvotes all the rest.
         votes = np.exp(-np.minimum(squares / squares.min(axis=1, keepdims=True), 50)) * self.weights
-        return self.levels[np.add.reduceat(votes, self.starts, axis=1).argmax(axis=1)]
+        votes = np.add.reduceat(votes, self.starts, axis=1)
+        return Scores.ranked(self.levels, votes / votes.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,20 +46,21 @@ class VoteModel:
     partition: Partition
     voters: tuple[Voters, ...]
 
-    def predict(self, cases: Cases) -> Floats:
+    def scores(self, cases: Cases) -> Scores:
         points = self.metric.place(cases.inputs, cases.variances)
-        guesses = np.empty(len(cases))
-        for cell, rows in self.partition.route(points):
-            for part in np.array_split(rows, -(-len(rows) // _CHUNK_ROWS)):
-                guesses[part] = self.voters[cell].elect(points[part])
-        return guesses
+        parts = [
+            (part, self.voters[cell].elect(points[part]))
+            for cell, rows in self.partition.route(points)
+            for part in np.array_split(rows, -(-len(rows) // _CHUNK_ROWS))
+        ]
+        return Scores.gathered(len(cases), parts)
 
 
 class Vote:
     """A vote has nothing to tune: its metric has a closed form."""
 
     def train(
-        self, cases: Cases, target: Target, groups: Mapping[int, Groups], n_jobs: int | None
+        self, cases: Cases, target: Target, repeats: Repeats | None, n_jobs: int | None
     ) -> VoteModel:
         scales = _separation(cases, target)
         metric = Metric.scaled(cases.inputs[:_CELL_ROWS], np.diag(scales), len(scales))

@@ -66,6 +66,7 @@ def _describe_values(
     coding: Coding, values: np.ndarray, n_holes: int, fills: np.ndarray | None
 ) -> ColumnReport:
     observed = values[~np.isnan(values)]
+    fills = None if fills is None else fills[~np.isnan(fills)]
     # An input with two values serves equally well as a quantity and as a category.
     least = 2 if n_holes else 3
     return ColumnReport(

@@ -12,6 +12,7 @@ import numpy as np
 from .._runtime.whole_file import writing
 from .records import VERSION, Saved
 from .tree import Arrays, build, flatten
+from .upgrades import upgrade
 
 _TREE = "model.json"
 _MARK = b"svmimpute sha256:"
@@ -50,9 +51,11 @@ def read(path: str | os.PathLike[str]) -> Saved:
             version = tree["version"]
             newer = version > VERSION
             if not newer:
-                if version != VERSION or _digest(file) != file.read():
+                if version < 1 or _digest(file) != file.read():
                     raise ValueError("the checksum does not match")
-                saved = build(tree["imputer"], cache(partial(_read_array, archive)))
+                saved = build(
+                    upgrade(tree["imputer"], version), cache(partial(_read_array, archive))
+                )
                 if not isinstance(saved, Saved):
                     raise TypeError("the tree is not an imputer")
                 return saved

@@ -1,10 +1,10 @@
-"""The records of a saved file, and the class that holds each in memory.
+"""The records of a saved file: their fields, and the class that holds each in memory.
 
-A file names only records, so classes may move and be renamed. Their fields are the format: a test
-holds them to the list in docs/saved-format.md, which also says how to change them.
+A file names only records and fields, as they are listed here and in docs/saved-format.md. Classes
+and their attributes may move and be renamed.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from svmcore import Kernel
@@ -17,16 +17,18 @@ from .._inputs.gaussian import Gaussian
 from .._inputs.lookups import Lookup
 from .._inputs.strategies import Inputs
 from .._models.linear import Linear
+from .._models.local import LocalMachines
 from .._models.machines import Machines
 from .._models.metric import Metric
 from .._models.partition import Partition
 from .._models.svm import SVMModel
+from .._models.tally import Tally
 from .._models.trend import Trend
 from .._models.vote import VoteModel, Voters
 from .._report.facts import ColumnReport, Distribution, Pattern, Summary
 from .._table import Coding, Column, Rule, Schema
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,39 +43,57 @@ class Saved:
     """How the command read the training file, so that it reads later files alike."""
 
 
+class Record:
+    """`fields` are separated by spaces; `held_as` gives the attribute of one with another name."""
+
+    def __init__(self, holder: type, fields: str, **held_as: str) -> None:
+        self.holder = holder
+        self.attributes = {field: held_as.get(field, field) for field in fields.split()}
+
+    def take(self, held: Any) -> dict[str, Any]:
+        return {field: getattr(held, attribute) for field, attribute in self.attributes.items()}
+
+    def build(self, fields: dict[str, Any]) -> Any:
+        if fields.keys() != self.attributes.keys():
+            raise ValueError(f"the record has the fields {sorted(fields)}")
+        return self.holder(**{self.attributes[field]: value for field, value in fields.items()})
+
+
 # The only classes that loading can build. They hold data; no name in a file is ever imported.
-RECORDS: dict[str, type] = {
-    "imputer": Saved,
-    "schema": Schema,
-    "column": Column,
-    "rule": Rule,
-    "coding": Coding,
-    "table_model": TableModel,
-    "choice": Choice,
-    "encoder": Encoder,
-    "number_encoding": NumberEncoding,
-    "level_encoding": LevelEncoding,
-    "background": Background,
-    "gaussian": Gaussian,
-    "column_model": ColumnModel,
-    "inputs": Inputs,
-    "svm": SVMModel,
-    "trend": Trend,
-    "lookup": Lookup,
-    "linear": Linear,
-    "metric": Metric,
-    "partition": Partition,
-    "machines": Machines,
-    "kernel": Kernel,
-    "vote": VoteModel,
-    "voters": Voters,
-    "summary": Summary,
-    "column_report": ColumnReport,
-    "distribution": Distribution,
-    "pattern": Pattern,
+RECORDS = {
+    "imputer": Record(Saved, "parameters schema model summary habits"),
+    "schema": Record(Schema, "columns named"),
+    "column": Record(Column, "name role rule holes wanted coding flagged"),
+    "rule": Record(Rule, "missing not_applicable conditions"),
+    "coding": Record(Coding, "name kind levels origin unit low high"),
+    "table_model": Record(TableModel, "encoder background usable sweeps choices"),
+    "choice": Record(Choice, "strategy errors error dropped note"),
+    "encoder": Record(Encoder, "encodings edges"),
+    "number_encoding": Record(NumberEncoding, "unit mean spread fences limits knots scores"),
+    "level_encoding": Record(LevelEncoding, "common rows"),
+    "background": Record(Background, "single mixture mixed trust"),
+    "gaussian": Record(Gaussian, "shares means covariances"),
+    "column_model": Record(ColumnModel, "inputs predictor specialists tally follow_ups"),
+    "inputs": Record(Inputs, "columns dims stand_in"),
+    "tally": Record(Tally, "column keys levels shares"),
+    "svm": Record(SVMModel, "trend metric machines classes"),
+    "trend": Record(Trend, "lookups linear"),
+    "lookup": Record(Lookup, "column keys effects"),
+    "linear": Record(Linear, "centre slopes offsets"),
+    "metric": Record(Metric, "centre transform input_scales"),
+    "local_machines": Record(LocalMachines, "partition cells"),
+    "partition": Record(Partition, "axes thresholds"),
+    "machines": Record(Machines, "kernel vectors coef solved intercepts"),
+    "kernel": Record(Kernel, "name gamma degree coef0 imq_c"),
+    "vote": Record(VoteModel, "metric partition voters"),
+    "voters": Record(Voters, "points weights levels starts"),
+    "summary": Record(Summary, "n_rows columns pattern"),
+    "column_report": Record(
+        ColumnReport,
+        "name kind holes not_applicable unseen skipped strategy metric error errors dropped note "
+        "looks_like_codes looks_like_numbers distribution",
+        distribution="_distribution",
+    ),
+    "distribution": Record(Distribution, "observed filled labels ticks"),
+    "pattern": Record(Pattern, "names shares combinations"),
 }
-
-
-def attributes(record: str) -> dict[str, str]:
-    """For each field of a record, the attribute that holds it, which may be private."""
-    return {field.name.lstrip("_"): field.name for field in fields(RECORDS[record])}

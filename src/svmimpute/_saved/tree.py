@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._table import objects
-from .records import RECORDS, attributes
+from .records import RECORDS
 
 Arrays = dict[int, tuple[str, np.ndarray]]
 """Each array with its name in the archive, under its `id`."""
 
-_NAMES = {kind: record for record, kind in RECORDS.items()}
+_NAMES = {record.holder: name for name, record in RECORDS.items()}
 
 
 def flatten(value: Any, arrays: Arrays) -> Any:
@@ -22,8 +22,9 @@ def flatten(value: Any, arrays: Arrays) -> Any:
         name, _ = arrays.setdefault(id(value), (f"arrays/{len(arrays)}.npy", value))
         return {"array": name}
     if record := _NAMES.get(type(value)):
-        held = attributes(record).items()
-        parts = {field: flatten(getattr(value, attribute), arrays) for field, attribute in held}
+        parts = {
+            field: flatten(part, arrays) for field, part in RECORDS[record].take(value).items()
+        }
         return {"type": record, "fields": parts}
     if isinstance(value, np.generic):
         value = objects.to_scalar(value)
@@ -61,8 +62,7 @@ def build(node: Any, read_array: Callable[[str], np.ndarray]) -> Any:
         case {"array": str(name)}:
             return read_array(name)
         case {"type": str(record), "fields": dict(parts)}:
-            held = attributes(record)
-            return RECORDS[record](**{held[field]: child(part) for field, part in parts.items()})
+            return RECORDS[record].build({field: child(part) for field, part in parts.items()})
         case {"float": str(text)}:
             return float(text)
         case {"time": [str(dtype), int(count)]}:

@@ -146,6 +146,14 @@ class Cells:
         return value if isinstance(value, wanted) else None
 
 
+def holding(cells: Cells, codes: Sequence[object]) -> Mask:
+    """The cells that hold one of `codes`, as they are stored or as the values they stand for."""
+    found = cells.holding(codes)
+    if codes and cells.labels:
+        found |= cells.without(found).typed().holding(codes)
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Fill:
     """Values to write into some rows of one column."""

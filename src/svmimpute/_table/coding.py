@@ -1,7 +1,7 @@
 """How one column's values become float64, and how guesses become its values."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from .._types import Floats, Indices
 from . import objects
-from .cells import LABELLED, NUMERIC, TEMPORAL, Cells, Kind
+from .cells import LABELLED, NUMERIC, TEMPORAL, Cells, Kind, holding
 
 _STEPS = {  # in nanoseconds
     "days": 86_400 * 10**9,
@@ -94,6 +94,15 @@ class Coding:
         codes = [index.get(label, index.get(str(label), np.nan)) for label in labels]
         coded[~cells.empty] = np.array(codes, np.float64)[places]
         return coded
+
+    def codes_of(self, values: Sequence[Any]) -> tuple[float, ...]:
+        """Those of the values, which may be given as text, that the column can take; coded."""
+        if self.levels:
+            own = holding(Cells.of_objects(self.levels), values)
+            return tuple(np.flatnonzero(own).astype(np.float64).tolist())
+        example = Cells.of_array(np.zeros(1, self._own_dtype()))
+        known = (example.convert(value) for value in values)
+        return tuple(float(self.measure(np.array([v]))[0]) for v in known if v is not None)
 
     def measure(self, values: np.ndarray) -> Floats:
         """Quantities in coded units."""

@@ -1,6 +1,5 @@
 """What is settled about one column of the caller's table."""
 
-import math
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Literal
@@ -33,8 +32,6 @@ class Column:
     coding: Coding | None = None
     """None unless it is filled or used as an input."""
     flagged: bool = False
-    stand_in: float = math.nan
-    """If some of its values make other columns not applicable: the commonest that does not."""
 
 
 def flag_name(name: Hashable) -> str:

@@ -2,26 +2,22 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from .._types import Floats, Mask
+from .._types import Floats
 from . import objects
 from .cells import LABELLED, Cells, Fill
 from .coding import Coding
 from .column import Column
-from .reading import Reader, Reading, holding
+from .reading import Reader, Reading
 from .request import Rule
 
 
 def fills_from(columns: Sequence[Column], reader: Reader, values: Floats) -> dict[int, Fill]:
     """For each column that is to be filled and has holes, its fills from the coded `values`."""
-    conditions = [
-        (i, gate, codes) for i, c in enumerate(columns) for gate, codes in c.rule.conditions
-    ]
     coded = [(i, c, c.coding) for i, c in enumerate(columns) if c.coding is not None]
     fills = {}
     for j, (i, column, coding) in enumerate(coded):
@@ -30,22 +26,8 @@ def fills_from(columns: Sequence[Column], reader: Reader, values: Floats) -> dic
         reading = reader.read(i)
         rows = np.flatnonzero(reading.holes)
         rows = rows[~np.isnan(values[rows, j])]
-        if not len(rows):
-            continue
-        guesses = values[rows, j]
-        fills[i] = _decode(coding, column.rule, reading, rows, guesses)
-        # Someone who gave a wage is not to be filled in as having no job.
-        for dependent, gate, codes in conditions:
-            if gate == i and not np.isnan(column.stand_in):
-                answered = ~reader.read(dependent).stored.empty[rows]
-                guesses[answered & _holding(fills[i], codes)] = column.stand_in
-                fills[i] = _decode(coding, column.rule, reading, rows, guesses)
-    # Nor is someone filled in as having no job to be given a wage.
-    for dependent, gate, codes in conditions:
-        if dependent in fills and gate in fills:
-            fill = fills[dependent]
-            stay = ~np.isin(fill.rows, fills[gate].rows[_holding(fills[gate], codes)])
-            fills[dependent] = replace(fill, rows=fill.rows[stay], values=fill.values[stay])
+        if len(rows):
+            fills[i] = _decode(coding, column.rule, reading, rows, values[rows, j])
     return fills
 
 
@@ -63,10 +45,6 @@ def constant_fill(reading: Reading) -> Fill:
     if reading.stored.kind in LABELLED:
         return Fill(rows, objects.like(zeros, reading.stored.distinct()[0]))
     return Fill(rows, zeros)
-
-
-def _holding(fill: Fill, codes: Sequence[Any]) -> Mask:
-    return holding(Cells.of_array(fill.values), codes)
 
 
 def _decode(coding: Coding, rule: Rule, reading: Reading, rows: np.ndarray, coded: Floats) -> Fill:

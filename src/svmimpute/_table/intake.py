@@ -9,15 +9,15 @@ from .._coded import CodedTable, Plan
 from .._options import Controls
 from .._types import Floats
 from . import objects
-from .cells import NUMERIC, TEMPORAL, Cells
+from .cells import NUMERIC, TEMPORAL, Cells, holding
 from .coding import Coding
 from .column import REASONS, Column, Role, check_flag_is_new
 from .opening import open_table
-from .reading import Reader, Reading, check_finite, first_row, holding
+from .reading import Reader, Reading, check_finite, first_row
 from .request import Request
 from .schema import Schema, TableBuilder
 
-_ROWS_TO_TELL_AN_IDENTIFIER = 50
+_ROWS_TO_TELL_AN_IDENTIFIER = 50  # in fewer, most levels of a real category may occur once
 
 
 def code_table(
@@ -52,13 +52,12 @@ def code_table(
         flagged = bool(controls.add_indicator) and (i in targets or (role == "empty" and wanted))
         if flagged:
             check_flag_is_new(name, source.names)
-        stand_in = np.nan if coding is None else _stand_in(i, request, coding, reading)
         rule = request.rules[i]
-        columns.append(Column(name, role, rule, holes, wanted, coding, flagged, stand_in))
+        columns.append(Column(name, role, rule, holes, wanted, coding, flagged))
     schema = Schema(tuple(columns), source.named)
     plan = _plan(schema, request, targets)
     schema.warn_of_unfilled()
-    return schema, coded.finish(weights), plan
+    return schema, coded.finish(schema.conditions(reader), weights), plan
 
 
 def _role(i: int, request: Request, cells: Cells) -> Role:
@@ -164,16 +163,6 @@ def _bound(name: Hashable, cells: Cells, end: Any) -> Any:
     return value
 
 
-def _stand_in(i: int, request: Request, coding: Coding, reading: Reading) -> float:
-    conditions = [condition for rule in request.rules for condition in rule.conditions]
-    codes = [code for gate, values in conditions if gate == i for code in values]
-    if not codes:
-        return np.nan
-    coded = coding.encode(reading.typed.without(holding(reading.stored, codes)))
-    values, counts = np.unique(coded[~np.isnan(coded)], return_counts=True)
-    return float(values[counts.argmax()]) if len(values) else np.nan
-
-
 def _weights(request: Request, reader: Reader) -> Floats | None:
     if request.weights is None:
         return None
@@ -211,8 +200,6 @@ def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
     inputs = []
     for target in coded:
         given = request.inputs_of(target)
-        # Whether a wage is applicable is read off the job, so it cannot tell a missing job.
-        echoes = {i for i in coded if target in dict(request.rules[i].conditions)}
-        allowed = (set(coded) - {weights} if given is None else given) - {target} - echoes
+        allowed = (set(coded) - {weights} if given is None else given) - {target}
         inputs.append(tuple(j for j, i in enumerate(coded) if i in allowed))
     return Plan(tuple(j for j, i in enumerate(coded) if i in targets), tuple(inputs))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._types import Mask
-from .cells import Cells
+from .cells import Cells, holding
 from .coding import Coding
 from .request import Rule
 from .source import Source
@@ -67,14 +67,6 @@ class Reader:
         for other, values in rule.conditions:
             rows = rows | holding(self.source.read(self.positions[other]), values)
         return rows
-
-
-def holding(cells: Cells, codes: Sequence[object]) -> Mask:
-    """The cells that hold one of `codes`, as they are stored or as the values they stand for."""
-    found = cells.holding(codes)
-    if codes and cells.labels:
-        found |= cells.without(found).typed().holding(codes)
-    return found
 
 
 def first_row(rows: Mask) -> str:

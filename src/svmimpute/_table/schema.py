@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._coded import CodedTable
+from .._coded import CodedTable, Condition
 from .._types import Floats, Mask
 from .cells import Cells, Fill
 from .coding import Coding
@@ -62,7 +62,29 @@ class Schema:
                 )
             check_finite(coding.name, cells)
             coded.append(coding, cells, reading.not_applicable)
-        return coded.finish()
+        return coded.finish(self.conditions(reader))
+
+    def conditions(self, reader: Reader) -> tuple[Condition, ...]:
+        """The skip logic whose filter is a coded column, for the rows of one table."""
+        places = {i: j for j, (i, _) in enumerate(self._coded)}
+        found = []
+        for i, column in enumerate(self.columns):
+            for other, values in column.rule.conditions:
+                if (coding := self.columns[other].coding) is None:
+                    continue
+                reading = reader.read(other)
+                cells = reading.cells_for(coding)
+                found.append(
+                    Condition(
+                        follow_up=places.get(i),
+                        filter=places[other],
+                        codes=coding.codes_of(values),
+                        reach=0.5 * (not coding.levels and cells.kind != "number"),
+                        answered=~reader.read(i).stored.empty,
+                        undecided=reading.holes & (self.columns[other].role == "filled"),
+                    )
+                )
+        return tuple(found)
 
     def restore(self, table: Any, values: Floats) -> Any:
         """A copy of `table` whose holes take their guesses from the coded `values`."""
@@ -174,14 +196,15 @@ class TableBuilder:
         if not_applicable.any():
             self._not_applicable[j] = not_applicable
 
-    def finish(self, weights: Floats | None = None) -> CodedTable:
+    def finish(
+        self, conditions: tuple[Condition, ...], weights: Floats | None = None
+    ) -> CodedTable:
         values = np.ascontiguousarray(self._values[:, : len(self._n_levels)])
         mask = np.zeros(values.shape, bool)
         for j, rows in self._not_applicable.items():
             mask[:, j] = rows
-        return CodedTable(
-            values, tuple(self._n_levels), weights, mask if self._not_applicable else None
-        )
+        skipped = mask if self._not_applicable else None
+        return CodedTable(values, tuple(self._n_levels), weights, skipped, conditions)
 
 
 def _depth_of_the_callers_code() -> int:

@@ -168,4 +168,5 @@ def test_a_model_holds_only_the_types_that_can_be_saved(fill, hide, curved):
             pending += [*part, *part.values()] if isinstance(part, dict) else part
         else:
             assert part is None or type(part) in (int, float, str, np.ndarray)
-    assert {RECORDS["svm"], RECORDS["vote"], RECORDS["lookup"]} <= seen <= set(RECORDS.values())
+    holders = {name: record.holder for name, record in RECORDS.items()}
+    assert {holders["svm"], holders["vote"], holders["lookup"]} <= seen <= set(holders.values())

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from svmimpute._guess.validation import like_the_holes
+from svmimpute._coded.folds import like_the_holes
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from svmimpute._models.machines import Recipe, Trainer
 from svmimpute._models.metric import gradient_products, stretch
 from svmimpute._models.partition import split
 from svmimpute._models.search import search
-from svmimpute._models.target import Target, decide
+from svmimpute._models.target import Target, rank
 
 RECIPE = Recipe(Kernel("exponential", 0.5), C=2.0, epsilon=0.0, tol=1e-5)
 
@@ -28,10 +28,10 @@ def test_squared_loss_without_a_tube_is_kernel_ridge_regression():
     expected = np.exp(-0.5 * cdist(held, X)) @ coef + intercept
     target = Target(y, weights, None)
     np.testing.assert_allclose(
-        Trainer(X, target).machines(RECIPE).scores(held)[:, 0], expected, atol=1e-3
+        Trainer(X, target).machines(RECIPE).outputs(held)[:, 0], expected, atol=1e-3
     )
     np.testing.assert_allclose(
-        Trainer(X, target, held).held_scores(RECIPE)[:, 0], expected, atol=1e-3
+        Trainer(X, target, held).held_outputs(RECIPE)[:, 0], expected, atol=1e-3
     )
 
 
@@ -39,8 +39,8 @@ def test_squared_loss_without_a_tube_is_kernel_ridge_regression():
 def test_a_class_that_a_cell_lacks_never_wins(present, n_classes):
     classes = np.arange(n_classes)
     target = Target(np.resize(present, 50).astype(float), np.ones(50), classes)
-    scores = Trainer(points(50), target).machines(RECIPE).scores(10 * points(200, seed=1))
-    assert set(decide(scores, classes)) <= set(present)
+    scores = Trainer(points(50), target).machines(RECIPE).outputs(10 * points(200, seed=1))
+    assert set(rank(scores, classes).best) <= set(present)
 
 
 def test_the_gradient_products_match_finite_differences():

@@ -103,7 +103,7 @@ def from_the_command():
 
 
 if __name__ == "__main__":
-    FOLDER.mkdir()
+    FOLDER.mkdir(exist_ok=True)
     for make in (survey, long, linked, swept):
         from_python(make)
     from_the_command()

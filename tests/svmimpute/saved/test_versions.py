@@ -1,5 +1,6 @@
 """Models that each version of the format wrote still open, whole."""
 
+import dataclasses
 import json
 import re
 import zipfile
@@ -11,7 +12,7 @@ from pandas.testing import assert_frame_equal
 
 import svmimpute
 from svmimpute._cli import main
-from svmimpute._saved.records import RECORDS, VERSION, attributes
+from svmimpute._saved.records import RECORDS, VERSION
 
 HERE = Path(__file__).parent
 FOLDERS = [HERE / f"version_{version}" for version in range(1, VERSION + 1)]
@@ -61,7 +62,9 @@ def test_a_model_of_the_command_reads_new_rows_as_it_did(folder, tmp_path):
 
 def test_the_newest_models_use_every_record_and_every_optional_part():
     records = records_in(FOLDERS[-1])
-    assert {(kind, *fields) for kind, fields in records} == {(r, *attributes(r)) for r in RECORDS}
+    assert {(kind, *fields) for kind, fields in records} == {
+        (name, *record.attributes) for name, record in RECORDS.items()
+    }
 
     def values(record, field):
         return [fields[field] for kind, fields in records if kind == record]
@@ -70,12 +73,23 @@ def test_the_newest_models_use_every_record_and_every_optional_part():
     assert any(part["dict"] for part in values("column_model", "specialists"))
     assert any(part["dict"] for part in values("imputer", "habits"))
     assert any(part["tuple"] for part in values("rule", "conditions"))
-    assert any(len(part["tuple"]) > 1 for part in values("svm", "machines"))
+    assert any(len(part["tuple"]) > 1 for part in values("local_machines", "cells"))
     assert any(len(part["tuple"]) > 1 for part in values("table_model", "sweeps"))
+
+
+def test_no_record_leaves_out_what_its_class_needs_to_fill():
+    """What is left out belongs to draws, or to the rows of one table."""
+    left_out = {
+        (name, field.name)
+        for name, record in RECORDS.items()
+        for field in dataclasses.fields(record.holder)
+        if field.name not in record.attributes.values()
+    }
+    assert left_out == {("rule", "rows"), ("summary", "m"), ("column_report", "_trace")}
 
 
 def test_the_manual_lists_each_record_with_its_fields():
     page = (HERE.parents[2] / "docs" / "saved-format.md").read_text("utf-8")
     rows = re.findall(r"^\| `(\w+)` \| (`[^|]*`) \|", page.partition("## Records")[2], re.MULTILINE)
     listed = {record: re.findall(r"\w+", fields) for record, fields in rows}
-    assert listed == {record: list(attributes(record)) for record in RECORDS}
+    assert listed == {name: list(record.attributes) for name, record in RECORDS.items()}

@@ -1,0 +1,249 @@
+"""Selecting a column's strategy and tuning its model, on held-out rows."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from .._coded.folds import like_the_holes
+from .._inputs.screening import screen
+from .._inputs.strategies import LEAST_ROWS, NothingToTrainOn, apply_strategy
+from .._models.estimators import Estimator
+from .._models.learner import Learner
+from .._models.machines import Recipe
+from .._models.scores import Scores
+from .._models.specialists import overrule, telling_inputs
+from .._models.svm import TunedSVM, tune_svm
+from .._models.tally import Key, Tally, find_key
+from .._models.target import Target
+from .._models.training import Training
+from .._models.vote import Vote
+from .._options.settings import BASELINE, STRATEGIES
+from .._types import Indices
+from .validation import Holdout, is_related
+
+_HELD_SHARE = 0.3  # more would steady the error, and leave less to tune on
+_LEAST_HELD = 2  # one cell has no standard error
+_POOL_ROWS = 20_000  # past so many, the screening, the trend and the lookups choose no differently
+_SAMPLE_ROWS = 3000  # shows any correlation that is worth a model
+_MOST_MACHINES = 64  # a category costs one SVM a level, and past this a vote is as good
+_SHARED_HOLES = 0.4  # an input that the holes lack this much more often misleads the main model
+_VOTE_NOTE = "too many levels for one SVM each, so nearby rows vote"
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """How a column is filled, and the evidence for it."""
+
+    strategy: str
+    """The strategy in use, or "baseline" for the mean or mode."""
+    errors: Mapping[str, float]
+    """The validation error of "baseline" and of each candidate; only the winner's is tuned."""
+    error: float
+    """That of the strategy in use. NaN if nothing could be held out."""
+    dropped: Mapping[str, str] = field(default_factory=dict)
+    """The candidates that could not be tried, each with its reason."""
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A choice, and what it takes to train the model chosen: nothing, for the mean or mode."""
+
+    choice: Choice
+    columns: Indices | None = None
+    learner: Learner | None = None
+    specialists: Mapping[int, Learner] = field(default_factory=dict)
+    """For some inputs, a learner that does without it, for the rows that lack it."""
+    key: Key | None = None
+
+
+def select(training: Training, column: int) -> Selection:
+    """Race the strategies if asked to, tune the winner, and set it against the mean or mode."""
+    rows, target = training.examples(column)
+    obstacle = _obstacle(target, training.plan.inputs[column])
+    if obstacle:
+        return Selection(Choice(BASELINE, {}, np.nan, note=obstacle))
+
+    split = _Split(training, column, rows, target)
+    holdout = split.holdout
+    errors = {BASELINE: holdout.baseline_error}
+    dropped: dict[str, str] = {}
+    ranking = [training.settings.strategy]
+    if training.settings.strategy == "auto":
+        ranking, raced, dropped = split.race()
+        errors |= raced
+    note = "no strategy had anything to train on"
+    for strategy in ranking:
+        try:
+            learner, scores = split.attempt(strategy)
+        except NothingToTrainOn as reason:
+            dropped[strategy] = str(reason)
+            continue
+        specialists: dict[int, Learner] = {}
+        if strategy == "conditional":
+            specialists, scores = split.add_specialists(learner, scores)
+        key, scores = split.add_tally(learner, scores)
+        tied = ranking if split.complete else [strategy]
+        errors |= dict.fromkeys(tied, holdout.claim(scores.best))
+        if holdout.beats_baseline(scores.best):
+            note = _VOTE_NOTE if isinstance(learner, Vote) else ""
+            choice = Choice(strategy, errors, errors[strategy], dropped, note)
+            return Selection(choice, split.columns, learner, specialists, key)
+        note = "no model was clearly better on held-out cells"
+        break
+    return Selection(Choice(BASELINE, errors, errors[BASELINE], dropped, note))
+
+
+def _obstacle(target: Target, inputs: tuple[int, ...]) -> str:
+    """Why no model can be tried, if so."""
+    if len(target.values) and np.ptp(target.values) == 0:
+        return "it has only one distinct value"
+    if len(target.values) < LEAST_ROWS + _LEAST_HELD:
+        return f"it has fewer than {LEAST_ROWS + _LEAST_HELD} observed values to learn from"
+    return "" if inputs else "it has no inputs"
+
+
+class _Split:
+    """One column's rows, split into those held out and a pool to train on."""
+
+    def __init__(self, training: Training, column: int, rows: Indices, target: Target) -> None:
+        self._training, self._column = training, column
+        design, encoder, effort = training.design, training.encoder, training.effort
+        held, rest = training.splitter.hold_out(
+            column, rows, _HELD_SHARE, effort.held_rows, training.rng(4)
+        )
+        self._pool = rest[:_POOL_ROWS]
+        self._rows, self._target = rows[self._pool], target[self._pool]
+
+        columns = np.array(training.plan.inputs[column], dtype=np.intp)
+        self._repeats = training.repeats(column, columns)
+        self._key = None
+        if target.classes is not None:
+            self._key = find_key(self._repeats.groups, rows, target.values)
+        sample = design.matrix[training.splitter.one_of_each(column, rows)[:_SAMPLE_ROWS]]
+        related = self._key is not None or is_related(
+            sample[:, encoder.dims(columns)], sample[:, encoder.block(column)]
+        )
+        self.holdout = Holdout.of(target[held], target[rest], encoder.encodings[column], related)
+        if len(columns) > effort.most_inputs:
+            columns = screen(
+                design.matrix[np.ix_(self._rows[:_SAMPLE_ROWS], encoder.dims(columns))],
+                np.repeat(columns, np.diff(encoder.edges)[columns]),
+                self._target[:_SAMPLE_ROWS].signals(most=8),
+                effort.most_inputs,
+            )
+        self.columns = columns
+
+        to_fill = design.known[training.table.holes[:, column]]
+        hidden = like_the_holes(design.known[rows[held]], to_fill, training.rng(1))
+        self._held = design, rows[held]
+        if hidden[:, columns].any():
+            self._held = design.hiding(rows[held], hidden, encoder), np.arange(len(held))
+        self._known = design.known[:, columns][rows]
+        self.complete = bool(self._known.all() and not hidden[:, columns].any())
+        """Whether no input has a hole, which makes the strategies all the same."""
+
+    def race(self) -> tuple[list[str], dict[str, float], dict[str, str]]:
+        """The strategies best first, their untuned errors on a few rows, and the drop-outs."""
+        strategies, holdout = [name for name in STRATEGIES if name != "auto"], self.holdout
+        if self.complete:
+            return strategies, {}, {}
+        guesses, dropped = {}, {}
+        for strategy in strategies:
+            try:
+                guesses[strategy] = self.attempt(strategy, quick=True)[1].best
+            except NothingToTrainOn as reason:
+                dropped[strategy] = str(reason)
+        ranking = sorted(guesses, key=lambda name: holdout.error(guesses[name]))
+        # A hold-out is noisy, so `conditional` gives way only to a clear win.
+        usual = guesses.get("conditional")
+        if usual is not None and not holdout.clearly_better(guesses[ranking[0]], usual):
+            ranking.sort(key=lambda name: name != "conditional")
+        return ranking, {name: holdout.claim(guesses[name]) for name in guesses}, dropped
+
+    def add_specialists(
+        self, learner: Learner, scores: Scores
+    ) -> tuple[dict[int, Learner], Scores]:
+        """The specialists that the effort allows, and the held-out scores with their help."""
+        training, effort, (design, rows) = self._training, self._training.effort, self._held
+        if not isinstance(learner, TunedSVM) or len(self.columns) < 2:
+            return {}, scores
+        is_number = self._target.classes is None
+        pays = not effort.economical or (is_number and bool(learner.lookups))
+        n_optional = effort.specialists if pays else 0
+        # Where an input goes missing together with the target, a specialist is not optional.
+        rates = self._known.mean(axis=0) - design.known[rows][:, self.columns].mean(axis=0)
+        needed = self.columns[rates > _SHARED_HOLES]
+        if not n_optional and not len(needed):
+            return {}, scores
+
+        inputs, _ = apply_strategy(
+            "conditional", self.columns, self._known, training.encoder, training.background
+        )
+        spreads = inputs.read(design, rows).variances.mean(axis=0) * learner.metric.input_scales
+        owners = np.repeat(self.columns, np.diff(training.encoder.edges)[self.columns])
+        found, opinions = {}, []
+        settled = learner.recipe if effort.economical else None
+        for rank, lacking in enumerate(telling_inputs(spreads, owners)):
+            if rank < n_optional or lacking in needed:
+                with suppress(NothingToTrainOn):
+                    found[lacking], special = self.attempt(
+                        "conditional", without=lacking, settled=settled
+                    )
+                    lack = ~design.known[rows, lacking]
+                    opinions.append((lack, special[lack]))
+        return found, overrule(scores, opinions, is_number)
+
+    def add_tally(self, learner: Learner, scores: Scores) -> tuple[Key | None, Scores]:
+        """The key that fixes the level, unless the held-out scores are better without it."""
+        key, (design, rows) = self._key, self._held
+        if key is None or isinstance(learner, Estimator):
+            return None, scores
+        tally = Tally.fit(key, self._repeats.groups[key.column], self._rows, self._target.values)
+        revised = tally.revise(scores, design.values, rows)
+        worse = self.holdout.error(revised.best) > self.holdout.error(scores.best)
+        return (None, scores) if worse else (key, revised)
+
+    def attempt(
+        self, strategy: str, quick: bool = False, without: int = -1, settled: Recipe | None = None
+    ) -> tuple[Learner, Scores]:
+        """A learner under this strategy, and its scores at the held-out rows.
+
+        It may go `without` one input, and take C and γ from a `settled` recipe.
+        """
+        training, settings, kept = self._training, self._training.settings, self.columns != without
+        if settled is not None:
+            settings = replace(settings, C=settled.C, gamma=settled.kernel.gamma)
+        inputs, shares = apply_strategy(
+            strategy,
+            self.columns[kept],
+            self._known[:, kept],
+            training.encoder,
+            training.background,
+        )
+        learner = self._other_learner()
+        # A vote learns nothing of a level that its sample lacks, so it is raced on every row.
+        n_rows = training.effort.race_rows if quick and not isinstance(learner, Vote) else None
+        shares = shares[self._pool[:n_rows]]
+        usable = np.flatnonzero(shares)
+        if len(usable) < LEAST_ROWS:
+            kind = "are complete" if strategy == "complete_rows" else "have any input"
+            raise NothingToTrainOn(f"only {len(usable)} of {len(shares)} rows tried {kind}")
+        cases = inputs.read(training.design, self._rows[usable], training.n_jobs)
+        target = self._target[usable].weighted(shares[usable])
+        held = inputs.read(*self._held)
+        repeats = None if quick else self._repeats.among(inputs.columns)
+        if learner is None:
+            truth = self.holdout.truth
+            return tune_svm(cases, target, held, truth, repeats, settings, training.effort, quick)
+        return learner, learner.train(cases, target, repeats, training.n_jobs).scores(held)
+
+    def _other_learner(self) -> Learner | None:
+        """What takes the place of an SVM for this column, if anything."""
+        training, classes = self._training, self._target.classes
+        own = training.settings.regressor if classes is None else training.settings.classifier
+        if own is not None:
+            return Estimator(own, training.encoder.encodings[self._column], training.seed % 2**32)
+        return Vote() if classes is not None and len(classes) > _MOST_MACHINES else None

@@ -1,0 +1,56 @@
+"""Kernel machines in cells of nearby rows, trained once for guesses or by folds for draws."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._runtime.tasks import run
+from .._types import Floats
+from .machines import Machines, Points, Recipe, Trainer
+from .partition import Partition, split
+from .target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class LocalMachines:
+    partition: Partition
+    cells: tuple[Machines, ...]
+
+    @classmethod
+    def fit(
+        cls, points: Points, target: Target, recipe: Recipe, cell_rows: int, n_jobs: int | None
+    ) -> "LocalMachines":
+        partition, members = split(points, cell_rows)
+        tasks = ((points[rows], target[rows]) for rows in members)
+        return cls(partition, tuple(run(partial(_fit_cell, recipe), tasks, n_jobs=n_jobs)))
+
+    @classmethod
+    def cross_fit(
+        cls,
+        points: Points,
+        target: Target,
+        recipe: Recipe,
+        cell_rows: int,
+        folds: NDArray[np.int8],
+        k: int,
+    ) -> tuple["LocalMachines", Floats]:
+        """Machines with outputs for each of k folds in turn, and the out-of-fold outputs."""
+        partition, members = split(points, cell_rows)
+        cells, held = [], np.empty(target.signals().shape)
+        for rows in members:
+            trainer = Trainer(points[rows], target[rows])
+            machines, held[rows] = trainer.cross_fit(recipe, folds[rows], k)
+            cells.append(machines)
+        return cls(partition, tuple(cells)), held
+
+    def outputs(self, points: Points) -> Floats:
+        outputs = np.empty((len(points), len(self.cells[0].intercepts)))
+        for cell, rows in self.partition.route(points):
+            outputs[rows] = self.cells[cell].outputs(points[rows])
+        return outputs
+
+
+def _fit_cell(recipe: Recipe, cell: tuple[Points, Target]) -> Machines:
+    return Trainer(*cell).machines(recipe)

@@ -1,0 +1,43 @@
+"""Rewrite the tree of an earlier version into the newest, before anything is built from it."""
+
+from collections.abc import Callable
+from typing import Any
+
+Fields = dict[str, Any]
+
+
+def upgrade(node: Any, version: int) -> Any:
+    for step in _STEPS[version - 1 :]:
+        node = _rewrite(node, step)
+    return node
+
+
+def _rewrite(node: Any, step: Callable[[str, Fields], None]) -> Any:
+    if isinstance(node, list):
+        return [_rewrite(item, step) for item in node]
+    if isinstance(node, dict):
+        node = {key: _rewrite(part, step) for key, part in node.items()}
+        if node.keys() == {"type", "fields"}:
+            step(node["type"], node["fields"])
+    return node
+
+
+# For each record, its new fields, with the values that leave a model's fills as they were.
+_ADDED_IN_2: dict[str, Fields] = {
+    "column_model": {"tally": None, "follow_ups": {"tuple": []}},
+}
+_DROPPED_IN_2 = {"column": "stand_in", "rule": "rows", "summary": "m", "column_report": "trace"}
+
+
+def _from_1(record: str, fields: Fields) -> None:
+    fields.update(_ADDED_IN_2.get(record, {}))
+    if record in _DROPPED_IN_2:
+        del fields[_DROPPED_IN_2[record]]
+    if record == "metric":
+        fields["input_scales"] = fields.pop("doubts")
+    if record == "svm":
+        parts = {"partition": fields.pop("partition"), "cells": fields["machines"]}
+        fields["machines"] = {"type": "local_machines", "fields": parts}
+
+
+_STEPS = [_from_1]

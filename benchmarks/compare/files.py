@@ -11,17 +11,19 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from svmimpute._files.delimited import Sheet
+from svmimpute._files.formats import open_file
 from svmimpute._files.options import Dialect, Spelling
-from svmimpute._files.streams import read_bytes
-from svmimpute._table.plain import Labels, PlainTable
+from svmimpute._files.table_file import Output
+from svmimpute._table.marked import MarkedTable
 
 from .tables import machine, markdown
 
@@ -88,24 +90,27 @@ def with_pandas(kind: str, path: Path) -> Cost:
 
 
 def with_svmimpute(kind: str, path: Path) -> Cost:
-    def write(file: Any, filled: PlainTable) -> None:
-        with open(path.with_suffix(".out"), "wb") as stream:
-            file.write(filled, stream)
+    def read() -> Any:
+        file = open_file(str(path), Dialect(), stack)
+        file.prepare({name: name for name in file.own_names}, Spelling())
+        return file, file.read()
 
-    return _measure(
-        lambda: Sheet.parse(read_bytes(str(path)), Dialect()).read(Spelling()), _fill_down, write
-    )
+    def write(opened: Any, filled: MarkedTable) -> None:
+        file, batch = opened
+        file.write_back([(batch, filled)], Output(str(path.with_suffix(".out")), "csv"))
+
+    with ExitStack() as stack:
+        return _measure(read, lambda opened: _fill_down(opened[1].rows.table), write)
 
 
-def _fill_down(file: Any) -> PlainTable:
+def _fill_down(table: pa.Table) -> MarkedTable:
     """What `ffill` does, so that both contenders write the same values."""
-    columns: list[Any] = []
-    for column in file.columns.values():
-        rows = np.maximum.accumulate(np.where(column.holes, 0, np.arange(len(column.holes))))
-        values = column.values
-        is_text = isinstance(values, Labels)
-        columns.append(Labels(values.codes[rows], values.levels) if is_text else values[rows])
-    return PlainTable(file.table.names, tuple(columns))
+    columns, filled = {}, {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        holes = np.array(column.is_null())
+        columns[name] = column.take(np.maximum.accumulate(np.arange(len(holes)) * ~holes))
+        filled[name] = np.flatnonzero(holes & np.array(columns[name].is_valid()))
+    return MarkedTable(pa.table(columns), filled=filled)
 
 
 def _measure(read: Callable[..., Any], fill: Callable[..., Any], write: Callable[..., Any]) -> Cost:

@@ -20,6 +20,8 @@ _BROKEN_PIPE = _SIGNALLED + 13
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
+    if sys.stderr is None:  # it is closed, and `print` would take standard output for it
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     try:
         with _stopping_cleanly(), warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
@@ -52,7 +54,7 @@ def _explain(error: Exception) -> tuple[int, str]:
         return BAD_USAGE, str(error)
     if isinstance(error, MemoryError):
         return SYSTEM_FAILURE, (
-            "Out of memory. Fit a model on a part of the rows, and fill the parts with --model."
+            "Out of memory. fill and fit need less with a smaller --sample-rows."
         )
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
@@ -73,12 +75,18 @@ def _tell(kind: str, message: str) -> None:
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """Let `kill` unwind the stack as Ctrl-C does, so that no half-written file is left."""
+    """Let `kill` or a lost terminal unwind the stack as Ctrl-C does, so that no draft is left."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    previous = {
+        number: signal.signal(number, lambda number, _: sys.exit(_SIGNALLED + number))
+        for number in numbers
+        if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
+    }
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

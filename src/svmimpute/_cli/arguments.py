@@ -16,16 +16,22 @@ ENTRY_POINTS = {"fill": "impute", "fit": "SVMImputer", "draw": "draw", "evaluate
 _FLAG_NAMES = {name: o.flag.name for name, o in declared(Controls) if o.flag and o.flag.name}
 
 _KEYWORDS = "|".join([*CONTROLS, *SETTINGS, "n_jobs", "hide", "repeats", "rivals"])
+_READING = (
+    "encoding|separator|quote|sheet|decimal|date_order|header_line|skip_lines|text|match_case"
+    "|ragged_rows|empty_rows|total_row|sample_rows"
+)
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_KEYWORD = re.compile(rf"{_QUOTED}|(?<![^\s(])({_KEYWORDS})=(?![^\s),.;:<])")
+_KEYWORD = re.compile(rf"{_QUOTED}|(?<![^\s(])({_KEYWORDS}|{_READING})=(?=([^\s),.;:<])?)")
 # Conditions share a keyword with codes, but have a flag of their own.
 _CONDITION = re.compile(r"^not_applicable=(?= says| for .* looks for)")
 
+_FORMATS = ("csv", "parquet", "feather", "xlsx", "sav", "dta")
 _EXAMPLES = {
     "fill": """\
   svmimpute fill survey.csv -o filled.csv
   svmimpute fill survey.csv -o filled.csv --report report.html
   svmimpute fill survey.csv --missing-values income=-99 --bounds age=18:99 > filled.csv
+  svmimpute fill survey.xlsx --sheet Answers --highlight -o filled.xlsx
   svmimpute fill march.csv --model survey.svmimpute -o march-filled.csv""",
     "fit": """\
   svmimpute fit survey.csv -o survey.svmimpute
@@ -61,7 +67,7 @@ def given(arguments: argparse.Namespace, *keywords: str) -> dict[str, Any]:
 def with_flags(message: str) -> str:
     """A message of the library, with its keywords spelt as flags. Quoted text is the user's."""
     message = _CONDITION.sub(flag("not_applicable_when"), message)
-    return _KEYWORD.sub(lambda match: flag(match[1]) if match[1] else match[0], message)
+    return _KEYWORD.sub(lambda m: flag(m[1]) + " " * bool(m[2]) if m[1] else m[0], message)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -118,7 +124,10 @@ def _build_parser() -> argparse.ArgumentParser:
         )
         command.register("type", None, values.some_text)  # for each flag without a type
         command.add_argument(
-            "input", metavar="IN", help="CSV or the like, .gz or Parquet; - is standard input"
+            "input",
+            metavar="IN",
+            help="CSV or the like, .gz, Excel, SPSS, Stata, SAS, Feather, Parquet or a folder of "
+            "it; - is standard input",
         )
         add_own(command)
         _add_controls(command, ENTRY_POINTS[name])
@@ -132,6 +141,7 @@ def _build_parser() -> argparse.ArgumentParser:
 def _add_fill(command: argparse.ArgumentParser) -> None:
     _add_output(command)
     command.add_argument("--model", help="fill from a model that `svmimpute fit` saved")
+    _add_sample(command)
 
 
 def _add_fit(command: argparse.ArgumentParser) -> None:
@@ -139,6 +149,17 @@ def _add_fit(command: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="MODEL", required=True, help="the model; it holds training rows"
     )
     _add_report(command)
+    _add_sample(command)
+
+
+def _add_sample(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--sample-rows",
+        type=values.rows_or_all,
+        metavar="N",
+        help="fit a longer table on a sample of N rows, or give all (default: 5 million cells, "
+        "of a table with over twice as many)",
+    )
 
 
 def _add_draw(command: argparse.ArgumentParser) -> None:
@@ -172,7 +193,8 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
 def _add_output(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", metavar="OUT", default="-", help="default: standard output")
-    add("--format", choices=("csv", "parquet"), help="default: by the name OUT, or else as IN")
+    add("--format", choices=_FORMATS, help="default: by the name OUT, or else as IN")
+    add("--highlight", action="store_true", help="colour the filled cells of a workbook")
     _add_report(command)
 
 
@@ -213,13 +235,16 @@ def _add_settings(command: argparse.ArgumentParser, in_full: bool) -> None:
 
 def _add_reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group(
-        "reading text (by default worked out from the file)"
+        "reading text and workbooks (by default worked out from the file)"
     ).add_argument
     add(
         "--encoding",
         type=values.encoding,
         metavar="NAME",
         help="such as utf-8, cp1250 or shift_jis",
+    )
+    add(
+        "--sheet", metavar="NAME", help="a workbook's sheet, by name or number (default: the first)"
     )
     add("--separator", type=values.sign, metavar="SIGN", help="one sign, or tab or space")
     add(

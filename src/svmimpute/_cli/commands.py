@@ -1,31 +1,33 @@
 """The four commands."""
 
-import csv
-import io
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import astuple, fields
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from .. import _saved
+from .._api import filling
 from .._api.draw import draw
 from .._api.evaluate import evaluate
-from .._api.filling import fill, fill_from
-from .._files import parquet
+from .._files import saving
 from .._files.streams import STANDARD_STREAM, open_output
+from .._files.table_file import Batch, Output, Results
+from .._files.text.writing import table_text
 from .._options import Controls, Settings, declared
 from .._report import Summary, page, wording
 from .._runtime.progress import showing
 from .._runtime.tasks import count_threads
+from .._table.marked import MarkedTable
+from . import habits, streaming
 from .arguments import CONTROLS, ENTRY_POINTS, SETTINGS, UsageError, flag, given, with_flags
-from .inputs import ParquetInput, TextInput, open_input
-from .paths import asks_for_tabs, check_paths, output_format
-
-Input = TextInput | ParquetInput
+from .inputs import Input
+from .paths import asks_for_tabs, check_paths, output_for
 
 
 def run(arguments: Namespace) -> None:
@@ -37,69 +39,97 @@ def run(arguments: Namespace) -> None:
     except ValueError as error:
         keyword, _, rest = str(error).partition(" ")
         raise UsageError(f"{flag(keyword)} {rest}".replace("or None", "or left out")) from None
-    {"fill": _fill, "fit": _fit, "draw": _draw, "evaluate": _evaluate}[arguments.command](arguments)
+    command = {"fill": _fill, "fit": _fit, "draw": _draw, "evaluate": _evaluate}[arguments.command]
+    with ExitStack() as stack:
+        command(arguments, stack)
 
 
-def _fill(arguments: Namespace) -> None:
-    if arguments.model:
-        return _fill_from_model(arguments)
+def _fill(arguments: Namespace, stack: ExitStack) -> None:
+    saved = _model(arguments)
+    source = Input(arguments, stack, *((saved.schema, saved.habits) if saved else ()))
+    output, running = _output(arguments, source), _running(arguments)
+    batch, is_sample = _read(arguments, source)
     settings = Settings(**given(arguments, *SETTINGS))
-    with _reading(arguments) as source:
-        filled, summary = fill(source.table, source.controls, settings, **_running(arguments))
-    _finish(arguments, summary, partial(_write, arguments, source, source.write, filled))
+    with _locating(source, batch):
+        if saved:
+            schema, model = saved.schema, saved.model
+            filled, summary = filling.fill_from(schema, model, batch.rows, **running)
+        elif is_sample:
+            schema, model, summary = _fit_sample(batch, source.controls(batch), settings, running)
+        else:
+            filled, summary = filling.fill(batch.rows, source.controls(batch), settings, **running)
+    if not is_sample:
+        write = partial(saving.write_filled, source.file, [(batch, filled)], output)
+        return _finish(arguments, summary, write)
+    batch = filled = None  # type: ignore[assignment]
+
+    def fill_batch(batch: Batch) -> tuple[MarkedTable, Summary]:
+        with _locating(source, batch):
+            return filling.fill_from(schema, model, batch.rows, **running | {"progress": False})
+
+    totals = streaming.Totals(summary)
+    with showing("Filling", running["progress"]) as progress, _reporting(arguments) as report:
+
+        def results() -> Results:
+            yield from totals.fill(source.file, fill_batch, progress)
+            report(totals.summary())
+
+        saving.write_filled(source.file, results(), output)
+    _conclude(arguments, totals.summary())
 
 
-def _fill_from_model(arguments: Namespace) -> None:
+def _fit_sample(batch: Batch, controls: Controls, settings: Settings, running: Any) -> Any:
+    """The sample has a hole in each column that has any, and only those get a model."""
+    fitted = filling.fit(batch.rows, controls, settings, keep_models=True, **running)
+    return fitted.schema, fitted.model, fitted.summary()
+
+
+def _model(arguments: Namespace) -> _saved.Saved | None:
+    if not arguments.model:
+        return None
     for keyword in given(arguments, *CONTROLS, *SETTINGS, "not_applicable_when"):
         if keyword != "missing_values":
             raise UsageError(f"{flag(keyword)} is settled by the model. Give it to svmimpute fit.")
-    saved = _saved.read(arguments.model)
-    with _reading(arguments, saved.schema, saved.habits) as source:
-        filled, summary = fill_from(saved.schema, saved.model, source.table, **_running(arguments))
-    _finish(arguments, summary, partial(_write, arguments, source, source.write, filled))
+    return _saved.read(arguments.model)
 
 
-def _fit(arguments: Namespace) -> None:
-    with _reading(arguments) as source:
+def _fit(arguments: Namespace, stack: ExitStack) -> None:
+    source = Input(arguments, stack)
+    batch, _ = _read(arguments, source)
+    with _locating(source, batch):
         from .._api.imputer import SVMImputer  # only this command waits for scikit-learn
 
-        keywords = _keywords(arguments, source, *SETTINGS) | _running(arguments)
-        imputer = SVMImputer(**keywords).fit(source.table)
-    imputer._habits = source.habits(imputer._schema)
-    _finish(arguments, imputer.report_._summary, lambda _: imputer.save(arguments.output))
+        imputer = SVMImputer(**_keywords(arguments, source, batch, *SETTINGS)).fit(batch.rows)
+    imputer._habits = habits.remember(imputer._schema, source.file)
+    _finish(arguments, imputer.report_._summary, partial(imputer.save, arguments.output))
 
 
-def _draw(arguments: Namespace) -> None:
-    with _reading(arguments) as source:
-        if {".imp", ".id"} & set(source.names):
-            raise ValueError(
-                "The table has a column .imp or .id, which the long file adds. Rename it."
-            )
-        keywords = _keywords(arguments, source, "max_iter", "random_state")
-        draws = draw(source.table, arguments.m, **keywords, **_running(arguments))
-    write = partial(_write, arguments, source, source.write_long, draws)
+def _draw(arguments: Namespace, stack: ExitStack) -> None:
+    source = Input(arguments, stack)
+    output = _output(arguments, source, arguments.m)
+    batch, _ = _read(arguments, source)
+    with _locating(source, batch):
+        keywords = _keywords(arguments, source, batch, "max_iter", "random_state")
+        draws = draw(batch.rows, arguments.m, **keywords)
+    write = partial(saving.write_draws, source.file, batch, draws, output)
     _finish(arguments, draws.report._summary, write)
 
 
-def _evaluate(arguments: Namespace) -> None:
-    with _reading(arguments) as source:
-        keywords = _keywords(arguments, source, "hide", "repeats", *SETTINGS)
+def _evaluate(arguments: Namespace, stack: ExitStack) -> None:
+    source = Input(arguments, stack)
+    batch, _ = _read(arguments, source)
+    with _locating(source, batch):
+        keywords = _keywords(arguments, source, batch, "hide", "repeats", *SETTINGS)
         rivals = {name: _rival(name) for name in arguments.rivals or ()}
-        evaluation = evaluate(
-            source.table, rivals=rivals or None, **keywords, **_running(arguments)
-        )
+        evaluation = evaluate(batch.rows, rivals=rivals or None, **keywords)
     if arguments.output is None:
         text = f"{evaluation}\n".encode(sys.stdout.encoding, "backslashreplace")
     else:
-        table = io.StringIO()
-        names = [field.name for field in fields(evaluation.scores[0])]
-        separator = "\t" if asks_for_tabs(arguments) else ","
-        writer = csv.writer(table, delimiter=separator, lineterminator="\n")
-        writer.writerows([names, *map(astuple, evaluation.scores)])
-        text = table.getvalue().encode()
+        scores = pa.Table.from_pylist([asdict(score) for score in evaluation.scores])
+        text = b"".join(table_text([scores], "\t" if asks_for_tabs(arguments) else ","))
         _say(arguments, str(evaluation))
-    with ExitStack() as stack:
-        open_output(arguments.output or STANDARD_STREAM, stack).write(text)
+    with open_output(arguments.output or STANDARD_STREAM) as stream:
+        stream.write(text)
 
 
 def _rival(name: str) -> Any:
@@ -112,10 +142,11 @@ def _rival(name: str) -> Any:
     return pipeline.make_pipeline(preprocessing.StandardScaler(), imputer)
 
 
-def _keywords(arguments: Namespace, source: Input, *others: str) -> dict[str, Any]:
+def _keywords(arguments: Namespace, source: Input, batch: Batch, *others: str) -> dict[str, Any]:
     """The controls that the command's entry point takes, and any of the others that were typed."""
-    taken = declared(Controls, ENTRY_POINTS[arguments.command])
-    return {name: getattr(source.controls, name) for name, _ in taken} | given(arguments, *others)
+    controls, taken = source.controls(batch), declared(Controls, ENTRY_POINTS[arguments.command])
+    keywords = {name: getattr(controls, name) for name, _ in taken}
+    return keywords | given(arguments, *others) | _running(arguments)
 
 
 def _running(arguments: Namespace) -> dict[str, Any]:
@@ -127,48 +158,69 @@ def _say(arguments: Namespace, text: str) -> None:
         print(text, file=sys.stderr)
 
 
+def _output(arguments: Namespace, source: Input, n_draws: int = 0) -> Output:
+    """Where the table is to go, with a warning now of what will not get there."""
+    output = output_for(arguments, source.file)
+    if losses := saving.check_output(source.file, output, n_draws):
+        warnings.warn(f"The output will not keep {'; '.join(losses)}.", stacklevel=1)
+    return output
+
+
+def _read(arguments: Namespace, source: Input) -> tuple[Batch, bool]:
+    """The table or, with True, a sample of it."""
+    file = source.file
+    size = streaming.sample_size(arguments, file) if "sample_rows" in arguments else None
+    with showing("Reading", _running(arguments)["progress"]) as progress:
+        seed = arguments.random_state or 0
+        batch = streaming.draw_sample(file, size, seed, progress) if size else file.read()
+    if size:
+        streaming.warn_once_of_each_kind()
+        if not getattr(arguments, "model", None):
+            file.notes.append(
+                f"Fitting on a sample of {len(batch.places):,} rows (sample_rows= sets its size)."
+            )
+    _say(arguments, with_flags("\n".join(source.tell())))
+    return batch, bool(size)
+
+
 @contextmanager
-def _reading(arguments: Namespace, *model: Any) -> Iterator[Input]:
-    """The input. Errors in the block give lines of the file where the library counts rows."""
-    with showing("Reading", _running(arguments)["progress"]):
-        source = open_input(arguments, *model)
-    if (
-        arguments.command in ("fill", "draw")
-        and output_format(arguments, source.format) == "parquet"
-    ):
-        parquet.require_pyarrow()
-        if arguments.output == STANDARD_STREAM and sys.stdout.isatty():
-            raise UsageError("Parquet cannot be shown in a terminal. Add -o OUT, or --format csv.")
-    elif arguments.command in ("fill", "draw") and asks_for_tabs(arguments):
-        source.prefer_tabs(arguments.output)
-    _say(arguments, "\n".join(source.notes))
+def _locating(source: Input, batch: Batch) -> Iterator[None]:
     try:
-        yield source
+        yield
     except ValueError as error:
-        raise ValueError(source.with_lines(str(error))) from error
+        raise source.located(error, batch) from error
 
 
-def _finish(arguments: Namespace, summary: Summary, write: Callable[[ExitStack], None]) -> None:
-    """Write the result and its page. If either fails, neither file appears."""
-    path = arguments.report
+@contextmanager
+def _reporting(arguments: Namespace) -> Iterator[Callable[[Summary], None]]:
+    """Write the page before the output is complete, and show it after: neither comes alone."""
+    path = arguments.output
+
+    def report(summary: Summary) -> None:
+        nonlocal path
+        if path := arguments.report:
+            stream = stack.enter_context(open_output(path))
+            stream.write(page.whole(summary, with_flags).encode())
+            stream.flush()
+        path = arguments.output
+
     try:
-        with showing("Writing", _running(arguments)["progress"]), ExitStack() as stack:
-            if path:
-                stream = open_output(path, stack)
-                stream.write(page.whole(summary, with_flags).encode())
-                stream.flush()
-            path = arguments.output
-            write(stack)
+        with ExitStack() as stack:
+            yield report
     except OSError as error:
         error.filename = error.filename or ("standard output" if path == STANDARD_STREAM else path)
         raise
+
+
+def _finish(arguments: Namespace, summary: Summary, write: Callable[[], None]) -> None:
+    with showing("Writing", _running(arguments)["progress"]), _reporting(arguments) as report:
+        report(summary)
+        write()
+    _conclude(arguments, summary)
+
+
+def _conclude(arguments: Namespace, summary: Summary) -> None:
     _say(arguments, f"\n{wording.as_text(summary, with_flags)}\n")
     written = [path for path in (arguments.output, arguments.report) if path and path != "-"]
     if written:
         _say(arguments, f"Wrote {' and '.join(written)}.")
-
-
-def _write(
-    arguments: Namespace, source: Input, write: Callable[..., None], result: Any, stack: ExitStack
-) -> None:
-    write(result, open_output(arguments.output, stack), output_format(arguments, source.format))

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._files.options import plain_form
+from .._files.arrays import plain_form
 from .._text import not_a_column
 from .arguments import UsageError, flag
 
@@ -19,6 +19,8 @@ class ColumnFlags:
     def __init__(self, arguments: Namespace, names: Sequence[str]) -> None:
         self._arguments = arguments
         self._names = list(names)
+        self.named: set[str] = set()
+        """The columns that any flag names."""
         self.columns = self._list("columns")
         self.categorical = self._list("categorical") or []
         self.text = self._list("text") or []
@@ -57,6 +59,7 @@ class ColumnFlags:
 
     def _name(self, keyword: str, text: str) -> str:
         if name := find_name(text, self._names):
+            self.named.add(name)
             return name
         raise UsageError(not_a_column(flag(keyword), text, self._names))
 

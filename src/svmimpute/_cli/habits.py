@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._files.columns import TextColumn
-from .._files.dates import ORDERS, DateStyle, iso_style
-from .._files.examples import date_style, examples_of, number_style
-from .._files.numbers import NumberStyle
+from .._files.arrow_files import ArrowFile
 from .._files.options import MISSING, ColumnHints, Spelling
+from .._files.table_file import TableFile
+from .._files.text.dates import ORDERS, DateStyle, iso_style
+from .._files.text.examples import date_style, examples_of, number_style
+from .._files.text.numbers import NumberStyle
+from .._files.text.spelt import SpeltFile
 from .._table import Column, Schema
 from .._table.cells import TEMPORAL
 from .._table.coding import Coding
@@ -19,44 +21,43 @@ _UNSEEN_NUMBERS = NumberStyle(decimals=6, exponent="e", figures=6)
 _MOST_DECIMALS = 400
 
 
-def hints(name: str, flags: ColumnFlags, fitted: Spelling) -> ColumnHints:
+def hints(name: str, flags: ColumnFlags, fitted: Spelling, for_all: Sequence[str]) -> ColumnHints:
     """What the flags and a saved model say about one column."""
-    known = fitted.columns.get(name, ColumnHints())
+    known = fitted.hints(name)
     asked = "text" if name in flags.text else "category" if name in flags.categorical else None
-    codes = flags.missing_values
     return replace(
         known,
         kind=known.kind or asked,
-        missing=(*known.missing, *codes.get(None, ()), *codes.get(name, ())),
+        missing=(*known.missing, *for_all, *flags.missing_values.get(name, ())),
         not_applicable=(*known.not_applicable, *flags.not_applicable.get(name, ())),
     )
 
 
-def remember(
-    schema: Schema, spelling: Spelling, separator: str, columns: Mapping[str, TextColumn]
-) -> dict[str, Any]:
+def remember(schema: Schema, file: TableFile) -> dict[str, Any]:
     """What a model does not know of its file, as JSON values."""
+    if isinstance(file, ArrowFile):  # which holds values, and no spellings
+        return {}
+    markers = () if isinstance(file, SpeltFile) else MISSING
     return {
-        "separator": separator,
-        "missing": list(spelling.missing),
-        "match_case": spelling.match_case,
-        "columns": {
-            name: _remember_column(columns[name], spelling.columns[name], bool(spelling.decimal))
-            for name in map(str, schema.names)
-        },
+        "separator": getattr(file, "separator", ""),
+        "missing": [*markers, *file.spelling.missing],
+        "match_case": file.spelling.match_case,
+        "columns": {name: _remember_column(file, name) for name in map(str, schema.names)},
     }
 
 
-def _remember_column(column: TextColumn, given: ColumnHints, is_told: bool) -> dict[str, Any]:
-    style = column.style if isinstance(column.style, NumberStyle) else NumberStyle()
+def _remember_column(file: TableFile, name: str) -> dict[str, Any]:
+    given = file.spelling.hints(name)
+    column = file.columns[name] if isinstance(file, SpeltFile) else None
+    style = column.style if column and isinstance(column.style, NumberStyle) else NumberStyle()
     shows_mark = style.decimals > 0 or style.group in (".", ",")
     return {
         "missing": list(given.missing),
         "not_applicable": list(given.not_applicable),
-        "decimal": style.mark if is_told or shows_mark else None,
+        "decimal": style.mark if file.spelling.decimal or shows_mark else None,
         "decimals": style.decimals,
-        "date_order": column.date_order,
-        "examples": examples_of(column),
+        "date_order": column and column.date_order,
+        "examples": examples_of(column) if column else [],
     }
 
 

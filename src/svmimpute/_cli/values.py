@@ -19,6 +19,10 @@ def at_least(least: int) -> Callable[[str], int]:
     return whole_number
 
 
+def rows_or_all(text: str) -> int | str:
+    return text if text == "all" else at_least(1)(text)
+
+
 def some_text(text: str) -> str:
     if not text:  # as from a shell variable that is not set
         raise argparse.ArgumentTypeError("the value is empty")

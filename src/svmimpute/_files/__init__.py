@@ -1,13 +1,11 @@
-"""Tables in files: delimited text and Parquet.
+"""Tables in files. Nothing here knows of the command or its flags.
 
-Delimited text is read in five steps, and written back by splicing the fills into the bytes that
-were read, so that everything else in the file stays as it was:
+`formats.open_file` gives a `TableFile`, whose rows come as Arrow tables with masks beside them,
+whole or in batches. `saving` takes the filled tables: the file's own format writes them back into
+what was read, and any other gets their values.
 
-    streams     the bytes, unpacked
-    charset     the text
-    grid        where each field lies
-    layout      which lines are the header and the rows
-    inference   each column's holes, type and style
-
-`delimited` takes a file through those steps, and `splicing` writes it.
+    text        CSV and its dialects
+    parquet     one file or a folder; with `feather` it shares `arrow_files`
+    workbook    Excel, which is read as text is
+    labelled    SPSS, Stata and SAS
 """

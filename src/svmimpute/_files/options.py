@@ -1,23 +1,21 @@
-"""What the user says about a text file, where the file itself leaves room for doubt."""
+"""What the user says about a file, where the file itself leaves room for doubt."""
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-from .dates import DateStyle
-from .numbers import NumberStyle
+from typing import Any
 
 MISSING = ("NA", "N/A", "NaN", "null", "#N/A", "?", ".", "<NA>", "NaT", "\\N")
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """How the text is cut into cells. What is left as None is worked out from the file."""
+    """How the table is found in a file. What is left as None is worked out from the file."""
 
     encoding: str | None = None
     separator: str | None = None
     quote: str | None = '"'
     """None means that nothing is quoted."""
+    sheet: str | None = None
     header_line: int | None = None
     """Counted from 1; 0 means that there is no header."""
     skip_lines: tuple[range, ...] = ()
@@ -31,13 +29,12 @@ class ColumnHints:
     """What is known of one column before it is read."""
 
     kind: str | None = None
-    """"text", "category" (numbers, if it can be), "number", "integer", "datetime"
-    or "duration"."""
+    """"text", "category" (numbers, if it can be), "number", "integer", "datetime" or "duration"."""
     missing: tuple[str, ...] = ()
     not_applicable: tuple[str, ...] = ()
     levels: tuple[str, ...] = ()
     """The spellings that a saved model knows."""
-    style: NumberStyle | DateStyle | None = None
+    style: Any = None
     """How a saved model's file wrote the column: it stands in for what the cells do not show."""
     decimal: str | None = None
     """The mark to take if the file does not show another."""
@@ -45,6 +42,9 @@ class ColumnHints:
     """The order to take if the dates fit several."""
     is_copied: bool = False
     """A model does not use it, so nothing in it can be wrong: what has no type is text."""
+    certain_decimal: str | None = None
+    is_settled: bool = False
+    """The style holds, whatever these cells show."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,5 @@ class Spelling:
     match_case: bool = False
     columns: Mapping[str, ColumnHints] = field(default_factory=dict)
 
-
-def plain_form(text: str, match_case: bool = False) -> str:
-    """What spellings of one label share, whatever their spaces, case, width and last full stop."""
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
-    if text.endswith(".") and text[-2:-1].isalpha():
-        text = text[:-1]
-    return text if match_case else text.casefold()
+    def hints(self, name: str) -> ColumnHints:
+        return self.columns.get(name, ColumnHints())

@@ -25,10 +25,10 @@ class Progress:
         with self._lock:
             self.total += n
 
-    def step(self) -> None:
-        """Record that one step is done."""
+    def step(self, n: int = 1) -> None:
+        """Record that steps are done."""
         with self._lock:
-            self.done += 1
+            self.done += n
 
 
 @contextmanager

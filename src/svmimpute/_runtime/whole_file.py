@@ -1,5 +1,6 @@
-"""Write a file whole or not at all."""
+"""Write a file or a folder whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -21,8 +22,8 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         with open(path, "wb") as stream:
             yield stream
         return
-    target = path.resolve()
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    check_replaceable(path)
+    target, draft = _target_and_draft(path)
     try:
         with open(draft, "x+b") as file:
             if target.exists():
@@ -37,3 +38,28 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """The same for a folder. It takes the place only of an empty one."""
+    target, draft = _target_and_draft(Path(path))
+    draft.mkdir()
+    try:
+        yield draft
+        if target.is_dir():
+            target.rmdir()
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse a file that was made read-only, which its folder would let us replace."""
+    if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "The file is read-only", str(path))
+
+
+def _target_and_draft(path: Path) -> tuple[Path, Path]:
+    target = path.resolve()
+    return target, target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import compress
 from numbers import Real
 from typing import Any, Literal
 
@@ -41,6 +42,8 @@ class Cells:
     empty: Mask
     labels: tuple[Any, ...] = ()
     ordered: bool = False
+    not_applicable: Mask | bool = False
+    """The cells that the table itself marks as such."""
 
     @classmethod
     def of_array(cls, array: np.ndarray) -> "Cells":
@@ -62,6 +65,8 @@ class Cells:
             labels = tuple(dict.fromkeys(items))
         except TypeError:
             empty = np.fromiter(map(objects.is_empty, items), bool, len(items))
+            if any(item.__hash__ is None for item in compress(items, empty)):  # as Stata's are
+                return cls.of_objects([*compress(items, ~empty)], kind).spread(~empty)
             return cls("other", np.zeros(len(items)), empty)
         index = dict(zip(labels, range(len(labels)), strict=True))
         codes = np.fromiter(map(index.__getitem__, items), np.intp, len(items))

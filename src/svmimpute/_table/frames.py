@@ -15,6 +15,7 @@ import numpy as np
 
 from .._types import Mask
 from .cells import Cells, Fill
+from .marked import MarkedTable
 from .source import Source, check_unique
 
 
@@ -26,7 +27,7 @@ def open_frame(table: Any) -> Source | None:
         return _Polars(table)
     if nw.dependencies.is_pyarrow_table(table):
         return _Arrow(table)
-    return None
+    return _Marked(table) if isinstance(table, MarkedTable) else None
 
 
 def renamed(table: Any, names: Sequence[str]) -> Any:
@@ -185,10 +186,13 @@ class _Arrow:
     @staticmethod
     def read_column(column: Any) -> Cells:
         pa = nw.dependencies.get_pyarrow()
-        if pa.types.is_run_end_encoded(column.type):
-            return Cells("other", np.zeros(len(column)), np.asarray(column.is_null()))
-        if pa.types.is_string_view(column.type):  # Arrow cannot yet filter or take from views
-            column = column.cast(pa.large_string())
+        if isinstance(column.type, pa.BaseExtensionType) or pa.types.is_nested(column.type):
+            return Cells("other", np.zeros(len(column)), np.array(column.is_null(), bool))
+        column = column.cast(_Arrow._workable(column.type))
+        if column.type in (pa.string(), pa.large_string()) and column.null_count < len(column):
+            coded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
+            codes, empty = np.array(coded.indices.fill_null(0), np.intp), np.array(coded.is_null())
+            return Cells("text", codes, empty, tuple(coded.dictionary.to_pylist()))
         if not pa.types.is_dictionary(column.type):
             return _read(column)
         whole = column.combine_chunks()
@@ -203,8 +207,8 @@ class _Arrow:
     @staticmethod
     def write_column(column: Any, fill: Fill) -> Any:
         pa, type_ = nw.dependencies.get_pyarrow(), column.type
-        if pa.types.is_string_view(type_):
-            return _Arrow.write_column(column.cast(pa.large_string()), fill).cast(type_)
+        if (workable := _Arrow._workable(type_)) != type_ and not fill.fresh:
+            return _Arrow.write_column(column.cast(workable), fill).cast(type_)
         if fill.fresh:
             new = pa.array(fill.values)
             column = pa.chunked_array([pa.nulls(len(column), new.type)])
@@ -213,6 +217,17 @@ class _Arrow:
         else:
             new = pa.array(fill.values).cast(type_)
         return pa.chunked_array([*column.chunks, new]).take(_picks(len(column), fill))
+
+    @staticmethod
+    def _workable(type_: Any) -> Any:
+        """Arrow cannot yet filter or take from views, and computes little on half floats."""
+        pa = nw.dependencies.get_pyarrow()
+        wider = {
+            pa.string_view(): pa.large_string(),
+            pa.binary_view(): pa.large_binary(),
+            pa.float16(): pa.float32(),
+        }
+        return next((wide for narrow, wide in wider.items() if narrow == type_), type_)
 
     @staticmethod
     def _write_dictionary(column: Any, fill: Fill) -> Any:
@@ -227,6 +242,22 @@ class _Arrow:
         return pa.chunked_array(
             [pa.DictionaryArray.from_arrays(codes, dictionary, ordered=type_.ordered)]
         )
+
+
+class _Marked(_Arrow):
+    def __init__(self, marked: MarkedTable) -> None:
+        super().__init__(marked.table)
+        self._masks = marked.not_applicable
+
+    def read(self, position: int) -> Cells:
+        masked = self._masks.get(str(self.names[position]), False)
+        return replace(super().read(position), not_applicable=masked)
+
+    def rebuild(
+        self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
+    ) -> MarkedTable:
+        filled = {str(self.names[j]): fill.rows for j, fill in fills.items()}
+        return MarkedTable(super().rebuild(keep, fills, flags), self._masks, filled)
 
 
 def _picks(n_rows: int, fill: Fill) -> np.ndarray:

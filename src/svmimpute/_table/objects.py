@@ -12,12 +12,13 @@ import numpy as np
 _SOME_DAY = dt.date(2000, 1, 1)
 _MIDNIGHT = dt.datetime.combine(_SOME_DAY, dt.time())
 _DURATION = re.compile(r"(?:(-?\d+) days?,? \+?)?(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?")
+_EMPTY_TYPES = ("NAType", "StataMissingValue")
 _EXACT = Context(prec=400)
 
 
 def is_empty(item: Any) -> bool:
-    """Whether an object is None, NaN, NaT or pandas' NA."""
-    if item is None or item is np.ma.masked or type(item).__name__ == "NAType":
+    """Whether an object is None, NaN, NaT, pandas' NA or one of Stata's missing values."""
+    if item is None or item is np.ma.masked or type(item).__name__ in _EMPTY_TYPES:
         return True
     return (item != item) is True or (isinstance(item, np.generic) and bool(item != item))
 

@@ -5,16 +5,13 @@ from typing import Any
 import numpy as np
 
 from .arrays import ArraySource
-from .plain import PlainSource, PlainTable
 from .source import Source
 
 
 def open_table(table: Any) -> Source:
     """The source for a frame, an array or a list of rows."""
-    if isinstance(table, PlainTable):
-        return PlainSource(table)
     if not isinstance(table, np.ndarray | list | tuple):
-        from .frames import open_frame  # narwhals is slow to import, and text files do without
+        from .frames import open_frame  # narwhals is slow to import, and arrays do without
 
         frame = open_frame(table)
         if frame is not None:

@@ -47,7 +47,7 @@ class Reader:
     def read(self, column: int) -> Reading:
         rule = self._rules[column]
         raw = self.source.read(self.positions[column])
-        not_applicable = holding(raw, rule.not_applicable)
+        not_applicable = holding(raw, rule.not_applicable) | raw.not_applicable
         stored = raw.without(not_applicable | holding(raw, rule.missing))
         ruled_out = self._ruled_out(column)
         if (ruled_out & ~stored.empty).any():

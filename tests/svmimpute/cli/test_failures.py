@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from svmimpute._files import limits
-from svmimpute._files.delimited import DelimitedFile
+from svmimpute._files.text.delimited import DelimitedFile
 
 TABLE = b"age,pay\n1,2\n2,\n3,6\n"
 
@@ -43,8 +43,11 @@ def folder(tmp_path):
         ("fill in.csv -o in.csv", 2, "would replace the input"),
         ("fill in.csv -o new.csv --report ./in.csv", 2, "would replace the input"),
         ("fill in.csv -o new --report new", 2, "would replace the output"),
-        ("fill in.csv -o out.xlsx", 2, "not a name for CSV"),
-        ("fill in.csv -o out.pq.gz", 2, "not a name for CSV"),
+        ("fill in.csv -o out.jsonl", 2, "not a name for a format that is written"),
+        ("fill in.csv -o out.xls", 2, ".xlsx"),
+        ("fill in.csv --highlight", 2, "cells of a workbook"),
+        ("fill in.csv --sheet 2", 2, "--sheet is for Excel files, and the input is text"),
+        ("fill in.csv -o out.pq.gz", 2, "not a name for a format"),
         ("evaluate in.csv -o scores.parquet", 2, "written as text"),
         ("fill in.csv --model=", 2, "--model: the value is empty"),
         ("fill in.csv --weights=", 2, "--weights: the value is empty"),
@@ -52,7 +55,8 @@ def folder(tmp_path):
         ("fill in.csv --not-applicable-when pay:age=9", 1, "--not-applicable-when for 'pay'"),
         ("fill in.csv --not-applicable-when pay:age=1", 1, "--not-applicable-when says"),
         ("fill in.csv --report -", 2, "standard output"),
-        ("fill .", 2, "is a folder"),
+        ("fill .", 1, "only Parquet parts"),
+        ("fill in.csv -o .", 2, "is a folder"),
         ("fit in.csv", 2, "--output"),
         ("draw in.csv -m 0", 2, "-m"),
         ("evaluate in.csv --hide 20", 2, "between 0 and 1"),
@@ -88,26 +92,26 @@ def test_the_input_is_known_under_another_name(command, folder, link):
     ],
 )
 def test_a_failure_while_writing_leaves_nothing(command, folder, monkeypatch, failure, code, cause):
-    def write(self, filled, stream):
-        stream.write(b"age,pay\n")
+    def text(*_):
+        yield b"age,pay\n"
         raise failure
 
-    monkeypatch.setattr(DelimitedFile, "write", write)
+    monkeypatch.setattr(DelimitedFile, "_filled_text", text)
     outcome = command("fill in.csv -o out.csv --report page.html")
     assert outcome.code == code
     assert cause in outcome.err
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_while_writing_leaves_nothing(command, folder, monkeypatch, name):
     number = getattr(signal, name)
-    monkeypatch.setattr(DelimitedFile, "write", lambda *_: signal.raise_signal(number))
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    monkeypatch.setattr(DelimitedFile, "_filled_text", lambda *_: signal.raise_signal(number))
+    previous = signal.signal(number, signal.default_int_handler)
     try:
         assert command("fill in.csv -o out.csv").code == 128 + number
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.signal(number, previous)
 
 
 def test_parquet_that_is_damaged_or_too_large_is_refused(command, monkeypatch):
@@ -115,8 +119,8 @@ def test_parquet_that_is_damaged_or_too_large_is_refused(command, monkeypatch):
     cut = command("fill -", stdin=Path("in.parquet").read_bytes()[:-20])
     assert (cut.code, "cut short or damaged" in cut.err) == (1, True)
     assert command("fill in.parquet --separator ;").code == 2
-    monkeypatch.setattr(limits, "PARQUET_CELLS", 99)
-    assert "limit of 99 cells" in command("fill in.parquet").err
+    monkeypatch.setattr(limits, "WHOLE_CELLS", 99)
+    assert "or 99 cells" in command("fill in.parquet").err
 
 
 def test_parquet_that_repeats_a_long_cell_is_measured_before_it_is_unpacked(command):
@@ -140,13 +144,17 @@ assert not {"numpy", "sklearn"} & set(sys.modules)"""
     assert done.stdout.count(b"examples:\n  svmimpute ") == 5
 
 
-def test_text_needs_no_optional_library_and_parquet_says_what_it_needs(folder):
+def test_text_needs_no_optional_library_and_other_formats_say_what_they_need(folder):
     script = """
-sys.modules.update(dict.fromkeys(["pandas", "polars", "pyarrow", "matplotlib", "sklearn"]))
+from importlib.machinery import PathFinder
+absent, find = "pandas polars openpyxl pyreadstat matplotlib sklearn".split(), PathFinder.find_spec
+PathFinder.find_spec = lambda name, *more: None if name in absent else find(name, *more)
 assert main(["fill", "in.csv", "--quiet"]) == 0
-assert main(["fill", "in.csv", "-o", "out.parquet"]) == 3"""
+assert main(["fill", "in.csv", "-o", "out.xlsx"]) == 3
+assert main(["fill", "in.csv", "-o", "out.sav"]) == 3"""
     done = python(script, cwd=folder, stdout=subprocess.PIPE)
-    assert done.stderr.endswith(b"pip install pyarrow\n"), done.stderr
+    commands = [line.rpartition(b": ")[2] for line in done.stderr.splitlines()]
+    assert commands == [b"pip install openpyxl", b"pip install pyreadstat pandas"], done.stderr
     assert (done.returncode, done.stdout.count(b",\n"), done.stdout.count(b"\n")) == (0, 0, 4)
 
 
@@ -157,6 +165,19 @@ def test_a_reader_that_leaves_early_is_no_error_message(folder):
     done = python("sys.exit(main())", "fill", "in.csv", "-q", cwd=folder, stdout=writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a descriptor to close")
+def test_with_standard_error_closed_the_output_is_only_data(folder):
+    line = [sys.executable, "-m", "svmimpute", "fill", "in.csv", "--columns", "age"]
+    done = subprocess.run(line, cwd=folder, stdout=subprocess.PIPE, preexec_fn=lambda: os.close(2))
+    assert (done.returncode, done.stdout) == (0, TABLE)
+
+
+def test_a_read_only_output_is_not_replaced(command, folder):
+    (folder / "out.csv").chmod(0o444)
+    outcome = command("fill in.csv -o out.csv")
+    assert (outcome.code, outcome.err) == (3, "svmimpute: error: out.csv: The file is read-only.\n")
 
 
 def test_a_file_that_comes_through_standard_input_is_not_replaced(folder):

@@ -117,14 +117,24 @@ def test_text_and_parquet_turn_into_each_other(command, save, people):
         assert row | {"pay": f"{float(row['pay']):.2f}"} == clean
 
 
-def test_text_that_cannot_have_the_tabs_of_its_name_gets_a_warning(command, save, people):
-    save(people)
-    assert (
-        "warning: out.tsv keeps the input's separator, ','"
-        in command("fill in.csv -qo out.tsv").err
-    )
-    save(people, delimiter="\t")
-    assert command("fill in.csv -qo out.tsv").err == ""
+@pytest.mark.parametrize(
+    ("source", "own", "target", "separator"),
+    [
+        ("in.csv", ",", "out.tsv", "\t"),
+        ("in.tsv", "\t", "out.csv", ","),
+        ("in.txt", "|", "out.csv.gz", ","),
+        ("in.txt", ";", "out.csv", ";"),
+        ("in.csv", "\t", "out.csv", "\t"),
+        ("in.tsv", "\t", "out.txt", "\t"),
+    ],
+)
+def test_text_gets_the_separator_that_its_name_asks_for(
+    command, save, people, source, own, target, separator
+):
+    expected = pd.read_csv(io.BytesIO(command(f"fill {save(people).name}").out))
+    save(people, source, delimiter=own)
+    assert command(f"fill {source} -qo {target}").err == ""
+    pd.testing.assert_frame_equal(pd.read_csv(target, sep=separator), expected)
 
 
 def test_a_name_that_looks_like_a_keyword_is_not_respelt_as_a_flag(command, save, people):

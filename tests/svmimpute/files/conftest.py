@@ -1,48 +1,55 @@
 import io
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from svmimpute._files.delimited import Sheet
+from svmimpute._cli.arguments import with_flags
 from svmimpute._files.options import Dialect, Spelling
-from svmimpute._table.plain import Labels, PlainTable
+from svmimpute._files.table_file import Output
+from svmimpute._files.text.delimited import DelimitedFile
+from svmimpute._table.marked import MarkedTable
 
 
 class TextFile:
-    """A text that was read, with its columns as lists in which None is a hole."""
+    """A text that was read, with its columns as lists in which None is a hole.
+
+    Its messages are as the command shows them.
+    """
 
     def __init__(self, content, **options):
         raw = content.encode() if isinstance(content, str) else content
         dialect = {key: options.pop(key) for key in [*options] if key in Dialect.__annotations__}
-        self.file = Sheet.parse(raw, Dialect(**dialect)).read(Spelling(**options))
-        table = self.file.table
-        self.values = dict(zip(table.names, map(_as_list, table.columns), strict=True))
-        self.summary = "\n".join([*self.file.describe(), *self.file.warnings])
+        try:
+            self.file = DelimitedFile(io.BytesIO(raw), Dialect(**dialect))
+            self.file.prepare({name: name for name in self.file.own_names}, Spelling(**options))
+            self.batch = self.file.read()
+        except ValueError as error:
+            raise ValueError(with_flags(str(error))) from error
+        self.table = self.batch.rows.table
+        self.values = self.table.to_pydict()
+        self.summary = with_flags("\n".join([*self.file.describe(), *self.file.warnings]))
 
     def filled(self, **fills):
         """The table with one value in all the holes of each named column."""
-        names, columns = self.file.table.names, list(self.file.table.columns)
+        columns, rows = dict(zip(self.values, self.table.columns, strict=True)), {}
         for name, value in fills.items():
-            j = names.index(name)
-            holes, column = self.file.columns[name].holes, columns[j]
-            if isinstance(column, Labels):
-                codes = np.where(holes, len(column.levels), column.codes)
-                columns[j] = Labels(codes, (*column.levels, value))
-            else:
-                columns[j] = column.copy()
-                columns[j][holes] = value
-        return PlainTable(names, tuple(columns))
+            cells = np.array(self.values[name], object)
+            rows[name] = np.flatnonzero([cell is None for cell in cells])
+            cells[rows[name]] = value.item() if isinstance(value, np.generic) else value
+            is_timed = isinstance(value, np.datetime64)
+            columns[name] = pa.array(cells.astype("M8[us]") if is_timed else cells.tolist())
+        return MarkedTable(pa.table(columns), filled=rows)
 
-    def written(self, **fills):
-        stream = io.BytesIO()
-        self.file.write(self.filled(**fills), stream)
-        return stream.getvalue()
-
-
-def _as_list(column):
-    if isinstance(column, Labels):
-        return [column.levels[code] if code >= 0 else None for code in column.codes]
-    return [None if value != value else value for value in column.tolist()]
+    def written(self, filled=None, to=None, **fills):
+        with ExitStack() as stack:
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "out")
+            results = [(self.batch, filled or self.filled(**fills))]
+            self.file.write_back(results, Output(str(path), "csv", to))
+            return path.read_bytes()
 
 
 @pytest.fixture(scope="session")

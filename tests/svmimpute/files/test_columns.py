@@ -1,7 +1,7 @@
 import pytest
 
-from svmimpute._files.numbers import NumberStyle
 from svmimpute._files.options import ColumnHints
+from svmimpute._files.text.numbers import NumberStyle
 
 MARKERS = ["", "NA", "N/A", "NaN", "null", "#N/A", "?", ".", "n/a", "NULL", " nan ", '""', '"NA"']
 NUMBERS = [str(number) for number in range(20)]
@@ -90,7 +90,11 @@ def test_a_number_too_large_for_a_float_is_named(column):
 @pytest.mark.parametrize(
     ("cells", "values"),
     [
-        (["1", "2.0", "02"], [1, 2, 2]),
+        (["1", "2.5", "20"], [1, 2.5, 20]),
+        (["01", "02", "90"], [1, 2, 90]),
+        (["1.1", "1.10", "1.2"], ["1.1", "1.10", "1.2"]),
+        (["01", "001", "1"], ["01", "001", "1"]),
+        (["01", "2", "003"], ["01", "2", "003"]),
         (["1", "2", "X"], ["1", "2", "X"]),
         (["9007199254740992", "9007199254740993"], ["9007199254740992", "9007199254740993"]),
     ],

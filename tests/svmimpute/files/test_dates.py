@@ -33,7 +33,7 @@ def test_dates_are_read_as_strptime_does_and_written_as_strftime_does(
 ):
     cells = [moment.strftime(form) for moment in [datetime(2024, 1, 31, 1, 2, 3, 4), *moments]]
     expected = np.array([datetime.strptime(cell, form) for cell in cells], "M8[us]")
-    assert np.array_equal(column(cells).file.table.columns[1], expected)
+    assert np.array_equal(column(cells).table["x"], expected)
     assert last_fill(cells[:-1], expected[-1]) == cells[-1]
 
 

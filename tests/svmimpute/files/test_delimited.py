@@ -1,14 +1,13 @@
 import csv
 import io
+from dataclasses import replace
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svmimpute._files import splicing
 from svmimpute._files.options import ColumnHints
-from svmimpute._table.plain import PlainTable
+from svmimpute._files.text import splicing
 
 CELLS = st.text('pq,;\t|"\r\n é€7', max_size=6)
 
@@ -56,33 +55,36 @@ def test_fills_keep_the_padding_and_quoting_of_their_column(read):
 
 
 def test_a_file_of_many_parts_is_written_in_order(read, monkeypatch):
-    monkeypatch.setattr(splicing, "_CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(splicing, "_FIELDS_AT_ONCE", 333)
     content = "a,b\n" + "".join(f"{i},{'?' if i % 3 else i}\n" for i in range(2500))
     assert read(content).written(b=-1) == content.replace("?", "-1").encode()
 
 
-def with_flag(table, flags):
-    return PlainTable((*table.names, "was;b"), (*table.columns, np.array(flags)))
-
-
 def test_added_columns_follow_the_last_cell(read):
-    file, stream = read("Title\na;b;\n1;;\n2;5;\n"), io.BytesIO()
-    file.file.write(with_flag(file.filled(b=7), [True, False]), stream)
-    assert stream.getvalue() == b'Title\na;b;"was;b";\n1;7;1;\n2;5;0;\n'
+    file = read("Title\na;b;\n1;;\n2;5;\n")
+    filled = file.filled(b=7)
+    filled = replace(filled, table=filled.table.append_column("was;b", [[True, False]]))
+    assert file.written(filled) == b'Title\na;b;"was;b";\n1;7;1;\n2;5;0;\n'
 
 
-@pytest.mark.parametrize(("level", "hole"), [("x", "NA"), ("NA", "")])
-def test_the_long_file_is_a_bare_table_whose_holes_r_knows(read, level, hole):
-    lines = ["Title", "", "a,b,", "007, ?,", "", f",{level},", ",,", "012,y,", "Source: us", ""]
-    file, stream = read("\r\n".join(lines), missing=("?",)), io.BytesIO()
-    file.file.write_long([file.file.table, file.filled(a=9, b="y"), file.filled(a=8)], stream)
-    assert stream.getvalue().decode().split("\r\n") == [
-        ".imp,.id,a,b",
-        *(f"0,1,007,{hole}", f"0,2,NA,{level}", "0,3,012,y"),
-        *("1,1,007, y", f"1,2,009,{level}", "1,3,012,y"),
-        *(f"2,1,007,{hole}", f"2,2,008,{level}", "2,3,012,y"),
-        "",
+def test_another_separator_leaves_each_cell_as_it_was(read):
+    file = read('Staff, 2024\r\na\tb\r\nLee, Ann\t1,5\r\n"x\ty"\t\r\n5" nail\t2\r\n')
+    assert parse(file.written(to=",", b=2.5), ",") == [
+        ["Staff, 2024"],
+        ["a", "b"],
+        ["Lee, Ann", "1,5"],
+        ["x\ty", "2,5"],
+        ['5" nail', "2"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("level", "fill"),
+    [("\t=1+1", '"\t=1+1"'), ('"\t=1+1"', '"\t=1+1"'), ("=1+1", "=1+1"), ("-ve", "-ve")],
+)
+def test_a_fill_is_a_formula_only_where_the_files_own_cells_are(read, level, fill):
+    file = read(f"a,b\n1,{level}\n2,\n")
+    assert file.written(b=file.values["b"][0]).decode() == f"a,b\n1,{level}\n2,{fill}\n"
 
 
 def test_repeated_names_are_refused(read):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from svmimpute._table.plain import Labels, PlainTable
+from svmimpute._table.marked import MarkedTable
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", ">f8", "M8[D]", "M8[M]", "m8[s]"])
@@ -58,34 +58,27 @@ def test_variable_width_strings_are_filled(copy_first):
     assert filled.dtype == table.dtype and filled.tolist() == [["a"], ["a"]]
 
 
-def test_plain_tables_keep_their_columns(copy_first):
-    whole = np.ma.array([4, 0, 6], mask=[0, 1, 0])
-    days = np.array(["2020-01-05", "NaT", "2020-03-01"], "M8[D]")
-    complete = np.arange(3.0)
-    labels = Labels(np.array([1, -1, 0]), ("a", "b"))
-    table = PlainTable(("n", "day", "label", "x"), (whole, days, labels, complete))
-    filled = copy_first(table, add_indicator=True)
-    assert filled.names[4:] == tuple(f"missingindicator_{name}" for name in table.names[:3])
-    assert filled.columns[0].tolist() == [4, 4, 6]
-    assert filled.columns[1][1] == days[0]
-    assert filled.columns[2].codes.tolist() == [1, 1, 0] and filled.columns[2].levels == ("a", "b")
-    assert filled.columns[3] is complete
-    assert whole.mask[1] and np.isnat(days[1]) and labels.codes[1] == -1
-
-    blank = PlainTable(table.names, (np.full(1, np.nan),) * 4)
-    n, day, label, _ = copy_first(blank, table).columns
-    assert (n[0], day[0], label.levels[label.codes[0]]) == (4, days[0], "b")
+def test_a_marked_table_keeps_its_masked_nulls_and_says_which_rows_were_filled(copy_first):
+    table = pa.table({"n": [4, None, 6, None], "label": ["b", "a", None, "a"]})
+    filled = copy_first(MarkedTable(table, {"n": np.array([False, False, False, True])}))
+    assert filled.table.to_pydict() == {"n": [4, 4, 6, None], "label": ["b", "a", "b", "a"]}
+    assert {name: rows.tolist() for name, rows in filled.filled.items()} == {"n": [1], "label": [2]}
 
 
-def test_filling_a_plain_table_imports_no_frame_library_and_no_scikit_learn():
+def test_statas_missing_values_are_holes(copy_first):
+    codes = [pd.io.stata.StataMissingValue(code) for code in (101, 102)]
+    frame = pd.DataFrame({"n": [1.5, *codes, 4.0], "none": [codes[0]] * 4, "x": range(4)})
+    assert list(copy_first(frame, columns=["n"])["n"]) == [1.5, 1.5, 1.5, 4.0]
+
+
+def test_filling_an_array_imports_no_frame_library_and_no_scikit_learn():
     script = """
 import sys
 import numpy as np
 import svmimpute
-from svmimpute._table.plain import PlainTable
 x = np.arange(40.0)
-filled = svmimpute.impute(PlainTable(("x", "y"), (x, np.where(x == 7, np.nan, x))), n_jobs=1)
-assert abs(filled.columns[1][7] - 7) < 2
+filled = svmimpute.impute(np.column_stack([x, np.where(x == 7, np.nan, x)]), n_jobs=1)
+assert abs(filled[7, 1] - 7) < 2
 print({"pandas", "polars", "pyarrow", "narwhals", "sklearn", "matplotlib"} & set(sys.modules))
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -3,15 +3,19 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from .._types import Floats, Mask
-from .text import Shapes, whole_numbers
+from ..._types import Floats, Mask
+from ..arrays import TEXT, Array, joined, mask, replaced, strings
+from .shapes import Shapes
 
-_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿₴₦]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?)"
+# Ł and Ą are £ and ¥ in cp1250, which a short file of figures cannot be told from cp1252.
+_CURRENCY = r"[A-Z]{0,2}[$€£¥ŁĄ₹₩₽₺₪₫฿₴₦]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?)"
 _NUMBER = re.compile(
     rf"""(?P<open>\()? (?P<sign>[-+−–])? (?P<prefix>(?:{_CURRENCY})\s*)?
     (?P<late>[-+−–(])? (?P<body>[.,]?0(?:[0.,'’\s]*0)?\.?) (?P<exponent>[eE][-+]?0{{1,3}})?
@@ -48,16 +52,35 @@ class NumberStyle:
     finer: frozenset[float] = frozenset()
     """The few observed sizes that have more decimals. A draw of one of them is not rounded."""
 
-    def write(self, values: np.ndarray) -> list[str]:
-        """The values as text."""
-        distinct, places = np.unique(np.asarray(values), return_inverse=True)
+    def bare(self) -> "NumberStyle":
+        """The same without units and groups, as other programs read numbers."""
+        return replace(self, group="", positive="{}", negative="-{}")
+
+    def write(self, values: Array) -> Array:
+        """The values as text. Arrow writes those that need no more than rounding."""
+        values = np.asarray(values)
+        rounded = sizes = np.abs(values)
+        with np.errstate(all="ignore"):
+            scaled = sizes * np.float64(10) ** self.decimals
+            is_clear = (scaled < 10**_EXACT_DIGITS) & (abs(scaled - np.rint(scaled)) < 0.49)
+            if values.dtype.kind == "f":
+                rounded = np.where(is_clear, np.round(sizes, min(self.decimals, 22)), sizes)
+        texts = pa.array(rounded).cast(TEXT)
+        point = np.asarray(pc.find_substring(texts, "."))
+        decimals = np.where(point < 0, 0, np.asarray(pc.binary_length(texts)) - point - 1)
+        odd = (decimals > self.decimals) | (decimals < self.fewest_decimals)
+        odd |= mask(pc.match_substring(texts, "e")) | np.isin(sizes, [*self.finer])
+        odd |= bool(self.group or self.width or self.always_exponent)
+        odd |= (sizes < 1e-4) & bool(self.exponent)
+        distinct, places = np.unique(sizes[odd], return_inverse=True)
         signs = str.maketrans({".": self.mark, ",": self.group, "e": self.exponent or "e"})
-        sizes = "\n".join(map(self._digits, np.abs(distinct).tolist())).translate(signs)
-        texts = [
-            (self.negative if is_negative and size.strip("0.,") else self.positive).format(size)
-            for size, is_negative in zip(sizes.split("\n"), (distinct < 0).tolist(), strict=True)
-        ]
-        return np.array(texts, object)[places].tolist()
+        own = strings(self._digits(size).translate(signs) for size in distinct.tolist())
+        texts = pc.replace_substring(texts, ".", self.mark)
+        texts = replaced(texts, np.flatnonzero(odd), own.take(places))
+        is_negative = (values < 0) & mask(pc.not_equal(pc.ascii_trim(texts, "0.,"), ""))
+        frames = zip(self.positive.split("{}"), self.negative.split("{}"), strict=True)
+        before, after = (strings(ends).take(is_negative.view(np.uint8)) for ends in frames)
+        return joined(before, texts, after)
 
     def _digits(self, size: float) -> str:
         if self.exponent and (self.always_exponent or (size and not 1e-4 <= size < 1e16)):
@@ -99,13 +122,12 @@ class Numbers:
     def __init__(self, shapes: Shapes, patterns: dict[int, str]) -> None:
         self.shapes = shapes
         self._forms: dict[str, dict[int, _Form]] = {".": {}, ",": {}}
-        for shape, pattern in patterns.items():
-            if match := _NUMBER.fullmatch(pattern):
-                for mark, forms in self._forms.items():
-                    form = _form(match, mark)
-                    # 0.123 and 0,123 are never thousands.
-                    if form and not (form.group and (shapes.digits(shape)[:, 0] == 0).any()):
-                        forms[shape] = form
+        matches = {shape: m for shape, text in patterns.items() if (m := _NUMBER.fullmatch(text))}
+        self._zero_first = shapes.with_leading_zero() if matches else set()
+        for (shape, match), mark in product(matches.items(), ".,"):
+            # 0.123 and 0,123 are never thousands.
+            if (form := _form(match, mark)) and not (form.group and shape in self._zero_first):
+                self._forms[mark][shape] = form
 
     def votes(self) -> Counter[str]:
         """For each decimal mark, the cells that are numbers with that mark only."""
@@ -126,7 +148,7 @@ class Numbers:
         }
         if len({*scales.values(), *[0] * scale_matters}) < 2:
             return None
-        return min(int(self.shapes.rows(shape)[0]) for shape, scale in scales.items() if scale)
+        return int(self.shapes.rows(*(shape for shape, scale in scales.items() if scale))[0])
 
     def forms(self, mark: str) -> dict[int, _Form]:
         """The patterns that are numbers in the column's commonest unit, or bare amounts."""
@@ -139,15 +161,23 @@ class Numbers:
         unit = self._commonest({shape: forms[shape].unit for shape in forms.keys() - zeros}, unit)
         return {shape: form for shape, form in forms.items() if form.unit == unit or shape in zeros}
 
-    def values(self, mark: str) -> Floats:
+    def values(self, mark: str, dtype: type = np.float64) -> np.ndarray:
         """Each cell's value, or NaN."""
-        values = np.full(len(self.shapes.codes), np.nan)
+        values: Any = np.full(len(self.shapes.codes), np.nan if dtype is np.float64 else 0, dtype)
+        alike: dict[tuple[str, str, bool], list[int]] = {}
         for shape, form in self.forms(mark).items():
-            sizes = _sizes(self.shapes.digits(shape), form)
-            values[self.shapes.rows(shape)] = -sizes if form.negative else sizes
+            alike.setdefault((form.frame, form.group, form.negative), []).append(shape)
+        for (frame, group, negative), shapes in alike.items():
+            texts = self.shapes.cells.take(rows := self.shapes.rows(*shapes))
+            if frame != "{}":
+                before, after = frame.split("{}")
+                texts = pc.utf8_slice_codeunits(texts, len(before), -len(after) or None)
+            texts = pc.replace_substring(texts, group, "") if group else texts
+            texts = pc.replace_substring(texts, mark, ".") if mark != "." else texts
+            values[rows] = np.asarray(texts.cast(pa.from_numpy_dtype(dtype))) * (1 - 2 * negative)
         return values
 
-    def style(self, mark: str, observed: Mask, usual: NumberStyle) -> NumberStyle:
+    def style(self, mark: str, values: Floats, observed: Mask, usual: NumberStyle) -> NumberStyle:
         """The style of most of the observed cells, with `usual` for what they do not show."""
         if usual.mark != mark:
             usual = replace(usual, mark=mark, group=usual.group.strip(".,"))
@@ -168,16 +198,13 @@ class Numbers:
         if positive == usual.positive:
             negative = negative or usual.negative
         narrowest = min(form.n_whole for form in forms.values())
-        is_padded = any(
-            form.n_whole > 1 and (self.shapes.digits(shape)[:, 0] == 0).any()
-            for shape, form in forms.items()
-        )
+        is_padded = any(forms[shape].n_whole > 1 for shape in self._zero_first & forms.keys())
         # A few odd cells, such as 0.30000000000000004, do not set the style.
         most = max(int(np.quantile(some, 0.98, method="higher")), usual.decimals)
         always_exponent = usual.always_exponent or bool(commonest("exponent", bool, ""))
         figures = max(form.n_whole + form.n_decimals for form in forms.values())
         finer = (
-            _sizes(self.shapes.digits(shape), form).tolist()
+            shape
             for shape, form in forms.items()
             if form.n_decimals > most or (form.exponent and not always_exponent)
         )
@@ -192,7 +219,7 @@ class Numbers:
             exponent=commonest("exponent", lambda form: form.exponent, usual.exponent)[:1],
             always_exponent=always_exponent,
             figures=min(max(figures, usual.figures, usual.decimals + 1), _EXACT_DIGITS + 2),
-            finer=frozenset().union(*finer),
+            finer=frozenset(np.abs(values[self.shapes.rows(*finer)]).tolist()),
         )
 
     def _commonest(self, parts: dict[int, Any], default: Any) -> Any:
@@ -218,14 +245,3 @@ def _form(match: re.Match[str], mark: str) -> _Form | None:
         frame=match.string[: match.start("body")] + "{}" + match.string[end:],
         unit=((match["prefix"] or "") + (match["suffix"] or "")).strip(),
     )
-
-
-def _sizes(digits: NDArray[np.uint8], form: _Form) -> Floats:
-    """The nearest floats. One division gives them when both its sides are exact."""
-    if not form.exponent and digits.shape[1] <= _EXACT_DIGITS:
-        return whole_numbers(digits) / 10.0**form.n_decimals
-    pattern = f"{'0' * form.n_whole}.{'0' * form.n_decimals}{form.exponent}".encode()
-    texts = np.tile(np.frombuffer(pattern, np.uint8), (len(digits), 1))
-    texts[:, texts[0] == ord("0")] = digits + np.uint8(ord("0"))
-    with np.errstate(over="ignore"):
-        return texts.view(f"S{len(pattern)}")[:, 0].astype(np.float64)

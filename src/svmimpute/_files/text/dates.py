@@ -8,26 +8,15 @@ from datetime import datetime, timedelta
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Indices
-from .text import Shapes, whole_numbers
+from ..._types import Indices
+from ..arrays import Array, strings
+from .shapes import Shapes
 
 ORDERS = ("dmy", "mdy", "ymd")
 
 # Not from `calendar`, whose names follow the locale.
-_MONTHS = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
+_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August"]
+_MONTHS += ["September", "October", "November", "December"]
 _MONTH_NUMBERS = {"sept": 9} | {
     name[:length].lower(): number for number, name in enumerate(_MONTHS, 1) for length in (3, 9)
 }
@@ -46,6 +35,7 @@ _DATES = [
         r"(?P<one>00) \. (?P<two>00) \. (?P<y>00)" + _TIME,
         r"(?P<d>00?) \.?[-\s/]?" + _NAME + r",?[-\s/]?" + _YEAR + _TIME,
         _NAME + r"[-\s] (?P<d>00?) ,?[-\s]" + _YEAR + _TIME,
+        r"(?P<y>0000) (?P<m>00) (?P<d>00) (?:T? (?P<H>00) (?P<M>00) (?P<S>00) Z?)?",
         _CLOCK % 6,
     ]
 ]
@@ -67,12 +57,13 @@ class DateStyle:
     """The time zone that is written, in microseconds ahead of UTC."""
     twelve_hours: bool = False
 
-    def write(self, values: np.ndarray) -> list[str]:
+    def write(self, values: Array) -> Array:
         """The values as text."""
+        values = np.asarray(values)
         ticks = values.astype(f"{values.dtype.char}8[us]").astype(np.int64) + self.shift
         ticks = (ticks + self.step // 2) // self.step * self.step
-        ticks = ticks.clip(*_FIRST_AND_LAST)
-        return [self._one(tick, values.dtype.kind == "M") for tick in ticks.tolist()]
+        ticks, places = np.unique(ticks.clip(*_FIRST_AND_LAST), return_inverse=True)
+        return strings(self._one(t, values.dtype.kind == "M") for t in ticks.tolist()).take(places)
 
     def _one(self, tick: int, has_date: bool) -> str:
         moment = _EPOCH + timedelta(microseconds=tick)
@@ -124,19 +115,14 @@ class Dates:
 
     def unordered(self) -> Indices:
         """The cells whose reading hangs on the order."""
-        shapes = [shape for shape, match in self.matches.items() if "one" in match.re.groupindex]
-        return np.flatnonzero(np.isin(self.shapes.codes, shapes))
+        return self.shapes.rows(*(s for s, m in self.matches.items() if "one" in m.re.groupindex))
 
     def values(self, order: str, fills_step: int = _DAY) -> np.ndarray:
-        """Each cell's value, or NaT, in the coarsest unit that holds them and the fills."""
+        """Each cell's value, or NaT; in days if they and the fills have no time."""
         ticks = self._ticks(order)
-        known = np.append(ticks[ticks != _NOT_A_TIME], fills_step)
-        steps = {"D": _DAY, "s": _MICROSECONDS["S"], "us": 1}
-        if not self.has_date:
-            del steps["D"]
-        unit = next(unit for unit, step in steps.items() if not (known % step).any())
-        kind = "M" if self.has_date else "m"
-        return ticks.view(f"{kind}8[us]").astype(f"{kind}8[{unit}]")
+        has_time = (np.append(ticks[ticks != _NOT_A_TIME], fills_step) % _DAY).any()
+        values = ticks.view("M8[us]" if self.has_date else "m8[us]")
+        return values if has_time or not self.has_date else values.astype("M8[D]")
 
     def style(self, order: str) -> DateStyle:
         """The style of the commonest pattern, with zeros in front unless the column drops them."""
@@ -187,7 +173,7 @@ class Dates:
         ticks = np.full(len(self.shapes.codes), _NOT_A_TIME)
         for shape, match in self.matches.items():
             parts = _parts(match, order, self.shapes.digits(shape))
-            ticks[self.shapes.rows(shape)] = _microseconds(parts, len(self.shapes.rows(shape)))
+            ticks[self.shapes.rows(shape)] = _microseconds(parts, self.shapes.counts[shape])
         return ticks
 
 
@@ -213,7 +199,7 @@ def _parts(match: re.Match[str], order: str, digits: NDArray[np.uint8]) -> dict[
     parts = {}
     for name, (start, end) in _spans(match, order).items():
         own = digits[:, match.string.count("0", 0, start) : match.string.count("0", 0, end)]
-        parts[name] = whole_numbers(own)
+        parts[name] = _whole(own)
         if name == "y" and own.shape[1] < 4:
             parts["y"] += np.where(parts["y"] < 69, 2000, 1900)
         elif name == "b":
@@ -223,9 +209,13 @@ def _parts(match: re.Match[str], order: str, digits: NDArray[np.uint8]) -> dict[
         elif name == "f":
             parts["f"] = parts["f"] * 10**6 // 10 ** own.shape[1]
         elif name == "z":
-            minutes = 60 * whole_numbers(own[:, :2]) + whole_numbers(own[:, 2:])
+            minutes = 60 * _whole(own[:, :2]) + _whole(own[:, 2:])
             parts["z"] = minutes * _MICROSECONDS["M"] * (-1 if match["z"][0] == "-" else 1)
     return parts
+
+
+def _whole(digits: NDArray[np.uint8]) -> NDArray[np.int64]:
+    return digits @ 10 ** np.arange(digits.shape[1], dtype=np.int64)[::-1]
 
 
 def _microseconds(parts: dict[str, np.ndarray], n_cells: int) -> NDArray[np.int64]:

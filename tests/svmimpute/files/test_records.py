@@ -1,23 +1,27 @@
 import csv
 import io
-from itertools import pairwise
-from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svmimpute._files import grid, limits
-from svmimpute._files.text import Text
+from svmimpute._files import limits
+from svmimpute._files.options import Dialect
+from svmimpute._files.text.records import read_records
 
 
-def fields(content):
-    records = grid.split(Text(content.encode(), ",", '"'), is_sample=True)
-    data = records.text.data
-    edges = [
-        records.edges[a : a + n + 1] for a, n in zip(records.first, records.widths, strict=True)
+def records_of(content, block):
+    raw = content.encode()
+    blocks = (raw[start : start + block] for start in range(0, len(raw), block))
+    return [records for records, _ in read_records(blocks, Dialect(separator=","))]
+
+
+def fields(content, block):
+    return [
+        [field[:-1] for field in records.fields[first : first + width].to_pylist()]
+        for records in records_of(content, block)
+        for first, width in zip(records.first, records.widths, strict=True)
     ]
-    return [[data[a + 1 : b].decode() for a, b in pairwise(e)] for e in edges]
 
 
 def by_csv(content):
@@ -30,20 +34,15 @@ def by_csv(content):
 def test_any_text_is_cut_where_the_csv_module_cuts_it(content, block):
     # Whether or not a quote is open, this ending closes the last record.
     content += 'z"\n'
-    with mock.patch.object(grid, "_BLOCK", block):
-        records = fields(content)
+    records = fields(content, block)
     assert [[(by_csv(f) or [[""]])[0][0] for f in record] for record in records] == by_csv(content)
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
-@given(
-    st.lists(st.text('ab"\0é, ', max_size=3) | st.text("ab", min_size=60, max_size=70), min_size=1)
-)
-def test_grouping_cells_never_merges_different_ones(cells):
-    content = io.StringIO()
-    csv.writer(content).writerows([cell, "x"] for cell in cells)
-    codes, texts = grid.split(Text(content.getvalue().encode(), ",", '"')).column(0).distinct()
-    assert [texts[code] for code in codes] == [cell.strip(" \0") for cell in cells]
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("block", [1, 2, 3, 100])
+def test_lines_are_counted_alike_wherever_a_block_ends(end, block):
+    content = 'a,b\n\n"x\ny",1\nz,2\n\n\nw,3'.replace("\n", end)
+    assert [n for records in records_of(content, block) for n in records.lines] == [1, 3, 5, 8]
 
 
 def test_long_runs_of_blanks_are_trimmed(read):
@@ -67,8 +66,7 @@ def test_the_column_limit_is_exact(read):
     def table(width):
         return ",".join(f"c{j}" for j in range(width)) + "\n" + ",".join(["1"] * width)
 
-    text = Text(table(limits.COLUMNS).encode(), ",", '"')
-    assert grid.split(text).widths.tolist() == [limits.COLUMNS] * 2
+    assert records_of(table(limits.COLUMNS), 10**6)[0].widths.tolist() == [limits.COLUMNS] * 2
     with pytest.raises(ValueError, match="Line 1 has 20,001 columns, and the limit is 20,000"):
         read(table(limits.COLUMNS + 1))
 

@@ -1,57 +1,36 @@
 """Guess the separator and the header from the first lines of a text."""
 
 import re
-from collections import Counter
 
 import numpy as np
 
-from .._types import Mask
-from .grid import Grid, split
-from .text import Text
+from ..._types import Mask
+from .records import Records
 
-# Where two fit equally well the earlier wins: cells hold commas more often than tabs.
-_SEPARATORS = "\t;|,"
 SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?[\r\n]', re.IGNORECASE)
-_OTHER_SEPARATOR = re.compile(r'[\t;|"]|,(?! )')
-_SAMPLE = re.compile(rb"(?:[^\r\n]*[\r\n]*){0,200}")
-_SAMPLE_BYTES = 2**20
+_SAMPLE_BYTES = 2**16
 _SAMPLE_RECORDS = 100
 FIGURE = re.compile(r"[-+(€$£ ]*\d[-\d.,:/ ]*(?:[eE][-+]?\d+)?[%)€ ]*")
 _YEAR_OR_DATE = re.compile(r"(?:19|20)\d\d|\d+[-/]\d+(?:[-/]\d+)?|\d+\.\d+\.\d{4}")
 
 
-def find_separator(content: bytes, quote: str | None) -> str:
+def find_separator(content: bytes) -> str:
     """The sign that cuts the first lines into the most regular table."""
     if declared := SEPARATOR_LINE.match(content):
         return declared[1].decode()
-    lines = _SAMPLE.match(content, 0, _SAMPLE_BYTES)
-    sample = lines[0] if lines else b""
-    fits = {
-        separator: _fit(split(Text(sample, separator, quote), is_sample=True))
-        for separator in _SEPARATORS
-        if separator.encode() in sample
-    }
-    best = max(fits, key=fits.__getitem__, default=",")
-    return best if fits.get(best) else ","
+    lines = content[:_SAMPLE_BYTES].decode(errors="ignore").splitlines()[:_SAMPLE_RECORDS]
+    signs = [sign for sign in "\t;|," if any(sign in line for line in lines)]
+    # Where two fit every line the earlier wins: cells hold commas more often than tabs.
+    regular = [sign for sign in signs if len({line.count(sign) for line in lines if line}) == 1]
+    if len(signs) < 2 or regular[:1] not in ([], [","]):
+        return [*regular, *signs, ","][0]
+    from clevercsv import Detector  # a fifth of a second to import
+
+    found = Detector().detect("\n".join(lines), delimiters=signs)
+    return found.delimiter if found and found.delimiter else ","
 
 
-def _fit(records: Grid) -> float:
-    """How many records have the usual width, less those whose bare cells hold other separators."""
-    widths = records.widths[records.widths > 1]
-    if not len(widths):
-        return 0.0
-    fit = 0.0
-    for record in np.flatnonzero(records.widths == Counter(widths.tolist()).most_common(1)[0][0]):
-        cells = records.row(int(record), most=30)
-        bare = cells[~cells.quoted].strings()
-        odd = sum(
-            bool(_OTHER_SEPARATOR.search(cell)) and not FIGURE.fullmatch(cell) for cell in bare
-        )
-        fit += 1 - 0.9 * odd / len(cells)
-    return fit
-
-
-def find_header(records: Grid, is_empty: Mask) -> int:
+def find_header(records: Records, is_empty: Mask) -> int:
     """The record that holds the column names."""
     sample = np.flatnonzero(~is_empty)[:_SAMPLE_RECORDS]
     cells = [records.record(record, most=200) for record in sample]
@@ -67,9 +46,9 @@ def find_header(records: Grid, is_empty: Mask) -> int:
     top = max(range(top, data), key=lambda i: len(filled[i] & in_use))
     if _is_data(cells, top):
         raise ValueError(
-            f"Line {records.line(sample[top])} looks like data, and no line above it names all its "
-            "columns. Give the line of the column names with --header-line, or --header-line 0 if "
-            "there is none; if the fields are cut wrongly, name the --separator."
+            f"Line {records.lines[sample[top]]} looks like data, and no line above it names all "
+            "its columns. Give the line of the column names with header_line=, or header_line=0 "
+            "if there is none; if the fields are cut wrongly, name the separator=."
         )
     return int(sample[top])
 

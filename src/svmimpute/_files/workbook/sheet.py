@@ -1,0 +1,158 @@
+"""One sheet of a workbook as a table, and its fills written into the same workbook."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..._table.marked import MarkedTable
+from ..._text import listing
+from ..._types import Indices
+from ..arrays import Array, mask, plain_form
+from ..options import Dialect, Spelling
+from ..table_file import Batch, Output, Results
+from ..text.inference import TextColumn
+from ..text.labels import LabelStyle
+from ..text.layout import Layout
+from ..text.numbers import NumberStyle
+from ..text.records import cut
+from ..text.spelt import SpeltFile
+from ..text.writing import clock
+from .book import Book
+from .writing import HIGHLIGHT, put
+
+_CELLS = 50_000_000
+
+
+class WorkbookFile(SpeltFile):
+    format = "xlsx"
+
+    def __init__(self, file: IO[bytes], dialect: Dialect) -> None:
+        self._book = Book(file)
+        self._sheet = _chosen(self._book.sheets, dialect.sheet)
+        self.title = f"sheet {self._sheet.title!r}"
+        self._values, self._locked = self._book.values(self._sheet)
+        records = cut(_as_text(self._values).encode(), replace(dialect, separator=","))[0]
+        self._records = replace(records, lines=1 + np.arange(len(records)))
+        self.layout = Layout(self._records, True)
+        self.own_names, self.n_rows = self.layout.names, len(records)
+
+    def prepare(self, names: Mapping[str, str], spelling: Spelling) -> None:
+        # A real number has no decimal mark to doubt, whatever the text beside it shows.
+        with_fractions = {j for (_, j), value in self._values.items() if isinstance(value, float)}
+        hints = dict(spelling.columns)
+        for name, place in zip(names.values(), self.layout.places, strict=True):
+            if place + 1 in with_fractions:
+                hints[name] = replace(spelling.hints(name), certain_decimal=".")
+        super().prepare(names, replace(spelling, columns=hints))
+
+    def read(self) -> Batch:
+        rows = self.layout.rows(self._records, True)
+        batch = self._adopt(self._batch(rows, self.spelling))
+        masks = dict(batch.rows.not_applicable)
+        for (name, column), place in zip(self.columns.items(), self.layout.places, strict=True):
+            locked = np.isin(rows.lines, [i for i, j in self._locked if j == place + 1])
+            if (locked := locked & mask(column.values.is_null()) & ~column.not_applicable).any():
+                masks[name] = column.not_applicable | locked
+                self.warnings.append(
+                    f"{name!r} has {locked.sum():,} formulas or merged cells without a stored "
+                    f"value, from row {rows.lines[locked][0]}. They stay, and are not filled."
+                )
+        if others := [repr(s.title) for s in self._book.sheets if s is not self._sheet]:
+            self.notes.append(f"The other sheets are {listing(others)} (sheet= names one).")
+        return replace(batch, rows=replace(batch.rows, not_applicable=masks))
+
+    def losses(self) -> list[str]:
+        return self._book.losses
+
+    def write_back(self, results: Results, output: Output) -> None:
+        for batch, filled in results:
+            for (name, column), place in zip(self.columns.items(), self.layout.places, strict=True):
+                if (rows := filled.filled.get(name)) is not None:
+                    fills = filled.table[name].take(rows).combine_chunks()
+                    self._fill(place + 1, column, batch.places, rows, fills, output.highlight)
+            self._add_columns(batch, filled)
+        self._book.save(output.path)
+
+    def _fill(
+        self, j: int, column: TextColumn, lines: Indices, rows: Indices, fills: Array, colour: bool
+    ) -> None:
+        observed = lines[mask(column.values.is_valid())].tolist()
+        known = [self._values[i, j] for i in observed]
+        formats = Counter(self._sheet.cell(i, j).number_format for i in observed)
+        values = _cell_values(column, known, fills)
+        for i, value in zip(lines[rows].tolist(), values, strict=True):
+            cell = self._sheet.cell(i, j)
+            if formats and cell.number_format in ("General", "@"):
+                cell.number_format = formats.most_common(1)[0][0]
+            put(cell, value)
+            if colour:
+                cell.fill = HIGHLIGHT
+
+    def _add_columns(self, batch: Batch, filled: MarkedTable) -> None:
+        """Put them to the right of all that the sheet holds, so that no reference moves."""
+        last = max(j for _, j in (*self._values, *self._locked))
+        for j, name in enumerate(filled.table.column_names[len(self.names) :], last + 1):
+            for i in self.layout.header.lines.tolist():
+                put(title := self._sheet.cell(i, j), name)
+                title._style = copy(self._sheet.cell(i, self.layout.places[-1] + 1)._style)
+            for i, flag in zip(batch.places.tolist(), filled.table[name].tolist(), strict=True):
+                self._sheet.cell(i, j, int(flag))
+
+
+def _cell_values(column: TextColumn, known: list[Any], fills: Array) -> list[Any]:
+    """The fills as the kind of cell that the column mostly has: only text stays text."""
+    style = column.style
+    usual = Counter(map(type, known)).most_common(1)[0][0] if known else None
+    if isinstance(style, LabelStyle):
+        own = dict(zip(column.values.drop_null().tolist(), known, strict=True))
+        spelt = {_cell_text(value).strip(): value for value in known}
+        texts = zip(fills.tolist(), style.write(fills).tolist(), strict=True)
+        return [spelt.get(text, own.get(level, text)) for level, text in texts]
+    if usual is str and (
+        not isinstance(style, NumberStyle) or style != style.bare() or style.width
+    ):
+        return style.write(fills).tolist()
+    if isinstance(style, NumberStyle):
+        texts = replace(style.bare(), mark=".").write(fills)
+        return fills.tolist() if pa.types.is_integer(fills.type) else texts.cast("double").tolist()
+    return style.write(fills).cast("int64").tolist() if usual is int else fills.tolist()
+
+
+def _chosen(sheets: list[Any], name: str | None) -> Any:
+    """The named sheet, or the first that is shown and holds anything."""
+    if name is None:
+        used = (s for s in sheets if s.sheet_state == "visible" and s.max_row + s.max_column > 2)
+        return next(used, sheets[0])
+    by_name = {str(n): sheet for n, sheet in enumerate(sheets, 1)}
+    by_name |= {plain_form(sheet.title): sheet for sheet in sheets}
+    if plain_form(name) not in by_name:
+        titles = listing(repr(sheet.title) for sheet in sheets)
+        raise ValueError(f"sheet= names {name!r}, but the workbook's sheets are {titles}.")
+    return by_name[plain_form(name)]
+
+
+def _as_text(values: Mapping[tuple[int, int], Any]) -> str:
+    n_rows, width = (max((place[axis] for place in values), default=1) for axis in (0, 1))
+    if n_rows * width > _CELLS:
+        raise ValueError(
+            f"The sheet spans {n_rows:,} rows by {width:,} columns, and the limit is {_CELLS:,} "
+            "cells. Clear any stray cell far from the table."
+        )
+    grid = [['""'] + [""] * (width - 1) for _ in range(n_rows)]
+    for (i, j), value in values.items():
+        grid[i - 1][j - 1] = '"' + _cell_text(value).replace('"', '""') + '"'
+    return "".join(",".join(row) + "\n" for row in grid)
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, dt.timedelta):
+        return clock(value // dt.timedelta(microseconds=1), 10**6)
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, dt.datetime) else str(value)

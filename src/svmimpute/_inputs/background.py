@@ -72,13 +72,11 @@ class Background:
             self.single.marginal(dims), self.mixture.marginal(places), mixed, self.trust
         )
 
-    def condition(self, design: NDArray[np.floating]) -> tuple[Floats, Floats]:
-        """Each cell's mean and variance given the observed cells of its row."""
+    def condition(self, design: NDArray[np.float32]) -> NDArray[np.floating]:
+        """Two arrays: each cell's mean, and its variance, given the observed cells of its row."""
         if self.mixture is not None and self.trust == 1 and self.mixed.all():
             return self.mixture.condition(design)
-        means, variances = self.single.condition(design)
+        moments = self.single.condition(design)
         if self.mixture is not None:
-            others = self.mixture.condition(design[:, self.mixed])
-            for moments, other in zip((means, variances), others, strict=True):
-                moments[:, self.mixed] += self.trust * (other - moments[:, self.mixed])
-        return means, variances
+            self.mixture.conditioner.blend(design, np.flatnonzero(self.mixed), moments, self.trust)
+        return moments

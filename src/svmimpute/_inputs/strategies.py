@@ -48,9 +48,9 @@ class Inputs:
         )
         return np.concatenate(run(self._stand_in, chunks, n_jobs=n_jobs), axis=1)
 
-    def _stand_in(self, cells: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _stand_in(self, cells: NDArray[np.float32]) -> NDArray[np.floating]:
         if isinstance(self.stand_in, Background):
-            return np.array(self.stand_in.condition(cells), dtype=np.float32)
+            return self.stand_in.condition(cells)
         filled = np.where(np.isnan(cells), self.stand_in, cells)
         return np.array([filled, np.zeros_like(cells)], dtype=np.float32)
 

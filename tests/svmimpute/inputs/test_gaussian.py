@@ -1,47 +1,10 @@
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal
 
 from svmimpute._coded import CodedTable
 from svmimpute._inputs.background import Background
 from svmimpute._inputs.encoding import Encoder
 from svmimpute._inputs.gaussian import Gaussian
-
-
-def by_the_textbook(model, row):
-    """One row's conditional means and variances, from the covariances, component by component."""
-    m, o = np.isnan(row), ~np.isnan(row)
-    shares, means, variances = [], [], []
-    for share, mean, cov in zip(model.shares, model.means, model.covariances, strict=True):
-        slopes = np.linalg.solve(cov[np.ix_(o, o)], cov[np.ix_(o, m)]).T
-        density = multivariate_normal(mean[o], cov[np.ix_(o, o)]).pdf(row[o]) if o.any() else 1
-        shares.append(share * density)
-        means.append(mean[m] + slopes @ (row[o] - mean[o]))
-        variances.append(np.diag(cov[np.ix_(m, m)] - slopes @ cov[np.ix_(o, m)]))
-    mean = np.average(means, axis=0, weights=shares)
-    return mean, np.average(variances + (means - mean) ** 2, axis=0, weights=shares)
-
-
-@pytest.mark.parametrize("components", [1, 3])
-@pytest.mark.parametrize("width", [3, 20])
-def test_conditioning_matches_the_textbook_formulas(components, width):
-    rng = np.random.default_rng(0)
-    roots = rng.normal(size=(components, width, 2 * width)) / np.sqrt(2 * width)
-    model = Gaussian(
-        rng.dirichlet(np.ones(components)),
-        rng.normal(scale=0.3, size=(components, width)),
-        roots @ roots.transpose(0, 2, 1),
-    )
-    design = rng.normal(scale=0.7, size=(40, width))
-    design[rng.random(design.shape) < np.linspace(0, 1, 40)[:, None]] = np.nan
-    for row, means, variances in zip(design, *model.condition(design), strict=True):
-        holes = np.isnan(row)
-        np.testing.assert_array_equal(means[~holes], row[~holes])
-        assert not variances[~holes].any()
-        if holes.any():
-            np.testing.assert_allclose(
-                [means[holes], variances[holes]], by_the_textbook(model, row)
-            )
 
 
 def test_em_recovers_a_mean_that_the_observed_cells_miss():

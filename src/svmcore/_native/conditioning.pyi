@@ -1,0 +1,3 @@
+from typing import Any
+
+def condition(*arguments: Any) -> None: ...

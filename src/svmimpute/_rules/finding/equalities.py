@@ -1,0 +1,220 @@
+"""Sums, and products and ratios, which are sums of logarithms. Values may have been rounded."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._types import Floats, Indices, Mask
+from ..domains import grids
+from ..syntax import spell_value
+from .sample import Finding, Sample, rounded_up
+from .selection import UNEXPLAINED, near_dependencies
+
+_PRINTING_ERROR = 5e-6
+"""Of a value that was written with six significant digits."""
+_CLEAR_T = 4.5
+_ADDITIONS = 3
+"""A part that is seldom above zero may show only in the whole sample, and is added then."""
+_LEAST_BROKEN = 0.8
+"""Of the rows, once a column is shuffled, for a rule that needs a tolerance. A wider one is only
+a correlation between coarse columns."""
+_ROWS = 1500
+
+
+def find_equalities(sample: Sample) -> Iterator[Finding]:
+    flags = np.array([coding.levels == (False, True) for coding in sample.codings])
+    varied = sample.n_values > 1
+    amounts = sample.numeric & (sample.origins == 0) & (sample.n_values > 2)
+    for logs, usable in ((False, (sample.numeric | flags) & varied), (True, amounts)):
+        columns = np.flatnonzero(usable)
+        if len(columns) > 1 and sample.wanted[columns].any():
+            yield from _among(sample, columns, logs)
+
+
+def _among(sample: Sample, columns: Indices, logs: bool) -> Iterator[Finding]:
+    cells = sample.in_units(sample.cells[columns], columns)
+    linear = np.log(np.abs(np.where(cells == 0, np.nan, cells))) if logs else cells
+    found: list[tuple[Indices, Floats, Finding]] = []
+    tried: set[frozenset[int]] = set()
+    for members in sorted(near_dependencies(linear, sample.wanted[columns]), key=len):
+        if any(set(terms) <= set(members) for terms, _, _ in found):
+            continue
+        terms, weights = _fit(linear, members)
+        if len(terms) < 2 or frozenset(terms) in tried or not sample.wanted[columns[terms]].any():
+            continue
+        tried.add(frozenset(terms))
+        complete = ~np.isnan(linear[terms]).any(axis=0)
+        relation = _Relation(sample, columns[terms], cells[terms][:, complete], len(columns))
+        if finding := relation.as_product(weights) if logs else relation.as_sum(weights):
+            found.append((terms, weights, finding))
+    # Two sums imply a third, which would add nothing.
+    basis = np.zeros((0, len(columns)))
+    for terms, weights, finding in sorted(found, key=lambda relation: len(relation[0])):
+        normal = np.zeros(len(columns))
+        normal[terms] = weights / np.linalg.norm(weights)
+        normal -= (basis @ normal) @ basis
+        if (size := np.linalg.norm(normal)) > 1e-3:
+            basis = np.vstack([basis, normal / size])
+            yield finding
+
+
+def _fit(cells: Floats, members: list[int]) -> tuple[Indices, Floats]:
+    """The columns that matter, and weights that make their sum nearly constant."""
+    additions = _ADDITIONS
+    while len(members) > 1:
+        rows = np.flatnonzero(~np.isnan(cells[members]).any(axis=0))[:_ROWS]
+        part = cells[np.ix_(members, rows)]
+        part -= part.mean(axis=1, keepdims=True)
+        part /= (largest := np.abs(part).max(axis=1) + 1e-300)[:, None]
+        if len(rows) < len(members) + 3:
+            break
+        inverse = np.linalg.pinv(part[1:].T)
+        slopes = inverse @ part[0]
+        residuals = part[0] - slopes @ part[1:]
+        noise = max(np.sqrt(residuals @ residuals / (len(rows) - len(members))), 1e-11)
+        t = np.abs(slopes) / (noise * np.linalg.norm(inverse, axis=1) + 1e-300)
+        if additions and noise > 1e-11 and (extra := _explaining(cells[:, rows], residuals)) >= 0:
+            members, additions = [*members, *{extra} - {*members}], additions - 1
+        elif t.min() < _CLEAR_T:
+            # With exact values all idle columns show at once. Otherwise one may mask another.
+            idle = t < _CLEAR_T if noise == 1e-11 else t == t.min()
+            members, additions = [members[0], *np.array(members[1:])[~idle]], 0
+        elif noise**2 < UNEXPLAINED * part[0].var():
+            return np.array(members), np.concatenate([[1], -slopes]) / largest * largest[0]
+        else:
+            break
+    return np.zeros(0, np.intp), np.zeros(0)
+
+
+def _explaining(cells: Floats, residuals: Floats) -> int:
+    """The column that explains much of the residuals, or −1."""
+    seen = ~np.isnan(cells)
+    cells = np.where(seen, cells, 0)
+    cells /= np.abs(cells).max(axis=1, keepdims=True) + 1e-300
+    cells -= seen * (cells.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
+    shares = (cells @ residuals) ** 2 / ((cells**2).sum(axis=1) * (residuals @ residuals) + 1e-300)
+    return int(shares.argmax()) if shares.max() > 0.25 + 10 / len(residuals) else -1
+
+
+class _Relation:
+    """Some columns in the rows that have them all, to be put as a rule with round numbers."""
+
+    def __init__(self, sample: Sample, columns: Indices, cells: Floats, n_columns: int) -> None:
+        self.sample, self.cells, self.n_columns = sample, cells, n_columns
+        self.names = [sample.name(j) for j in columns]
+        grid = grids(sample.cells[columns].T)
+        self.half_steps = np.where(grid > 0, 0.5 / np.maximum(grid, 1), 0) * sample.steps[columns]
+        printed = _PRINTING_ERROR * (grid != 1)[:, None] * np.abs(cells)
+        self.rounding = self.half_steps[:, None] + printed
+        self.precision = 2e-7 if (cells.astype(np.float32) == cells).all() else 1e-9
+        self.precision = 1e-14 if (grid == 1).all() else self.precision
+
+    def as_sum(self, weights: Floats) -> Finding | None:
+        cells = self.cells
+        # A total is the column whose sign no other shares, or else the one that varies most.
+        alone = [np.count_nonzero(np.sign(weights) == np.sign(w)) == 1 for w in weights]
+        spreads = np.ptp(cells, axis=1) * (1 if len(cells) == 2 else np.abs(weights))
+        subject = int(np.lexsort((spreads, alone))[-1])
+        weights = weights / weights[subject]
+        noise = self.precision * (np.abs(weights) @ np.abs(cells))
+        exact = bool(np.ptp(weights @ cells) <= 200 * noise.max())
+        allowance = noise + (0 if exact else np.abs(weights) @ self.rounding)
+        for tidy, divisor in _tidied(weights):
+            sums = tidy @ cells
+            constant = _roundest((sums - allowance).max(), (sums + allowance).min())
+            if constant is not None and tidy.all():
+                break
+        else:
+            return None
+        misses = np.abs(sums - constant)
+        tolerance = 0.0 if (misses <= noise).all() else rounded_up(misses.max(), 1)
+        shuffled = np.abs(tidy[:, None] * (_shuffled(cells) - cells) + sums - constant)
+        text = _sum_text(self.names, tidy, constant, subject, divisor)
+        text += f" within {spell_value(tolerance)}" * bool(tolerance)
+        return self._judged(text, shuffled > tolerance + noise, exact=not tolerance)
+
+    def as_product(self, weights: Floats) -> Finding | None:
+        cells, loose = self.cells, None
+        # The column that stands alone is the one that was worked out, and so rounded.
+        for subject in np.argsort([np.count_nonzero(weights * w > 0) for w in weights], kind="stable"):
+            powers = np.rint(-2 * weights / weights[subject]) / 2
+            straight = len(cells) == 2 and powers.sum() == 0
+            if straight or not powers.all() or np.abs(powers + weights / weights[subject]).max() > 0.1:
+                continue
+            ratios = 1 / np.prod(cells ** powers[:, None], axis=0)
+            own = self.rounding[subject] / np.abs(cells[subject]) + 1e-12
+            for shares in (own, np.abs(powers) @ (self.rounding / np.abs(cells)) + 1e-12):
+                spread = np.abs(ratios) * shares
+                factor = _roundest((ratios - spread).max(), (ratios + spread).min())
+                if not factor:
+                    continue
+                text = _product_text(self.names, powers, factor, int(subject))
+                changes = np.abs((_shuffled(cells) / cells) ** powers[:, None] - 1)
+                misses = np.abs(factor / ratios - 1)
+                if shares is own:
+                    return self._judged(text, changes > 2 * own, exact=bool(misses.max() < 1e-9))
+                within = rounded_up(150 * misses.max(), 1)
+                if loose is None or within < loose[0]:
+                    loose = within, f"{text} within {spell_value(within)}%", changes > within / 50
+        return None if loose is None else self._judged(*loose[1:], exact=False)
+
+    def _judged(self, text: str, broken: Mask, exact: bool) -> Finding | None:
+        """The rule, if shuffling any one column breaks it more often than chance could hide."""
+        k, n = broken.shape
+        shares = broken.sum(axis=1) / (n + 1)
+        evidence = -(n - k) * np.log1p(-shares)
+        # Each term was the best of all columns, with any of some ten round weights.
+        enough = self.sample.threshold(1) + k * math.log(10 * self.n_columns)
+        if evidence.max() < enough or evidence.min() < self.sample.threshold(self.n_columns):
+            return None
+        return Finding(text, n, float(evidence.max())) if exact or shares.max() > _LEAST_BROKEN else None
+
+
+def _shuffled(cells: Floats) -> Floats:
+    return cells[:, np.random.default_rng(0).permutation(cells.shape[1])]
+
+
+def _tidied(weights: Floats) -> Iterator[tuple[Floats, int]]:
+    """Ever closer roundings of the weights, each with a divisor that makes them whole, or 1."""
+    yield np.rint(weights), 1
+    if 1 < (divisor := round(min(1 / np.abs(weights).min(), 1e9))) < 1e9:
+        yield np.rint(weights * divisor) / divisor, divisor
+    for digits in range(1, 16):
+        yield np.array([float(f"{weight:.{digits}g}") for weight in weights]), 1
+
+
+def _roundest(low: float, high: float) -> float | None:
+    """The number with the fewest digits between two."""
+    if low <= 0 <= high:
+        return 0.0
+    shown = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    return next((number for number in shown if low <= number <= high), None)
+
+
+def _sum_text(names: list[str], weights: Floats, constant: float, subject: int, divisor: int) -> str:
+    def added(terms: list[tuple[float, str]]) -> str:
+        text = ""
+        for weight, name in sorted(terms, key=lambda term: (not term[1], term[0] < 0)):
+            size = spell_value(float(f"{abs(weight):.15g}"))
+            term = size if not name else name if size == "1" else f"{size} * {name}"
+            text += f" {'-' if weight < 0 else '+'} {term}" * bool(weight)
+        return text.removeprefix(" + ").strip()
+
+    terms = sorted(zip(weights.tolist(), names, strict=True), key=lambda term: -abs(term[0]))
+    if (weights > 0).all():
+        return f"{added(terms)} == {spell_value(constant)}"
+    others = [(-weight * divisor, name) for weight, name in terms if name != names[subject]]
+    right = added([*others, (constant * divisor, "")])
+    if divisor > 1:
+        right = f"({right}) / {divisor}" if " " in right else f"{right} / {divisor}"
+    return f"{names[subject]} == {right}"
+
+
+def _product_text(names: list[str], powers: Floats, factor: float, subject: int) -> str:
+    text = spell_value(factor)
+    for k in np.argsort(powers < 0, kind="stable"):
+        if k != subject:
+            power = f" ** {spell_value(abs(float(powers[k])))}" * bool(abs(powers[k]) != 1)
+            text += f" {'*' if powers[k] > 0 else '/'} {names[k]}{power}"
+    return f"{names[subject]} == {text.removeprefix('1 * ')}"

@@ -1,0 +1,124 @@
+"""One column that fixes another, and single levels or zeros that fix a value."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from ..._types import Floats, Indices
+from ..syntax import spell_value
+from .overlap import Overlap
+from .sample import Finding, Sample
+
+_FEW_VALUES = 24
+"""Each value of a number with no more than these is treated as a level."""
+_ROWS_TO_A_KEY = 4
+"""A number with more values may still fix a whole column, if they repeat so often."""
+_HASH_BITS = 12
+"""Few enough for sums of squares to be exact. A clash is caught when the rule is checked."""
+_MOST_RULES = 300
+
+
+def find_fixed_values(sample: Sample, overlap: Overlap) -> Iterator[Finding]:
+    varied = sample.n_values > 1
+    whole_key = ~sample.numeric | (sample.n_values <= _FEW_VALUES)
+    whole_key |= sample.n_values * _ROWS_TO_A_KEY <= sample.counts
+    zeros = np.count_nonzero(sample.cells == 0, axis=1) * (sample.origins == 0)
+    repeats = sample.n_values < sample.counts
+    keys = np.flatnonzero(varied & repeats & (whole_key | (zeros > 1)))
+    targets = np.flatnonzero(varied & repeats)
+    n_levels = np.where(whole_key, sample.n_values, 1)
+    threshold = sample.threshold(2 * (n_levels[keys].sum() + len(keys)) * len(targets))
+    if sample.counts.max() * np.log(sample.counts.max() + 1) <= threshold:
+        return
+    for some_keys, some_targets in sample.pairs(keys, targets):
+        levels = [_levels(sample, j) if whole_key[j] else np.zeros(1) for j in some_keys]
+        counts, evidence, constant = _tabulate(sample, some_keys, levels, some_targets)
+        starts = np.cumsum([0, *map(len, levels)])
+        in_all = np.add.reduceat(evidence, starts[:-1])
+        fixes = np.logical_and.reduceat(constant, starts[:-1]) & whole_key[some_keys, None]
+        strength = np.where(fixes, in_all, np.maximum.reduceat(evidence, starts[:-1]))
+        strength[some_keys[:, None] == some_targets] = 0
+        strongest = np.argsort(-strength, axis=None, kind="stable")[:_MOST_RULES]
+        for k, t in zip(*np.unravel_index(strongest, strength.shape), strict=True):
+            if strength[k, t] <= threshold:
+                break
+            key, target, own = some_keys[k], some_targets[t], slice(starts[k], starts[k + 1])
+            if fixes[k, t]:
+                text = f"{sample.name(key)} fixes {sample.name(target)}"
+                yield Finding(text, int(counts[own, t].sum()), float(in_all[k, t]))
+                continue
+            strong = evidence[own, t] > threshold
+            if sample.numeric[key] and len(strong) > _FEW_VALUES:
+                strong &= levels[k] == 0
+            facts = levels[k][strong], evidence[own, t][strong]
+            yield from _by_value(sample, overlap, key, target, *facts)
+
+
+def _levels(sample: Sample, column: int) -> Floats:
+    values = sample.ordered[column, : sample.counts[column]]
+    return values[np.concatenate([[True], values[1:] > values[:-1]])]
+
+
+def _tabulate(
+    sample: Sample, keys: Indices, levels: list[Floats], targets: Indices
+) -> tuple[Floats, Floats, np.ndarray]:
+    """For each level of each key, by targets: the rows with both, the evidence that the target is
+    fixed there, and whether it is constant there.
+    """
+    n, total = sample.cells.shape[1], sum(map(len, levels))
+    places, start = np.empty((n, len(keys)), np.int32), 0
+    for k, (key, values) in enumerate(zip(keys, levels, strict=True)):
+        cells = sample.cells[key]
+        if values[-1] - values[0] == len(values) - 1 and not (values % 1).any():
+            codes = cells - values[0]
+            known = (codes >= 0) & (codes < len(values)) & (codes == np.rint(codes))
+        else:
+            codes, known = np.searchsorted(values, cells), sample.seen[key]
+        places[:, k] = np.where(known, start + codes, total)
+        start += len(values)
+    pointers = np.arange(0, places.size + 1, len(keys), dtype=np.int32)
+    members = csc_array((np.ones(places.size), places.ravel(), pointers), shape=(total + 1, n))
+    seen, bits = sample.seen[targets], (sample.cells[targets] + 0.0).view(np.uint64)
+    mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    hashes = (mixed >> np.uint64(64 - _HASH_BITS)).astype(np.intp) * seen
+    moments = members @ np.ascontiguousarray(np.vstack([seen, hashes, hashes**2]).T, np.float64)
+    counts, sums, squares = np.split(moments[:-1], 3, axis=1)
+    constant = counts * squares == sums**2
+    offsets = np.arange(len(targets)) << _HASH_BITS
+    tallies = np.bincount((hashes + offsets[:, None])[seen], minlength=len(targets) << _HASH_BITS)
+    evidence = np.zeros(counts.shape)
+    level, t = np.nonzero(constant & (counts > 1))
+    alike = tallies[offsets[t] + (sums[level, t] / counts[level, t]).astype(np.intp)]
+    # The first row may hold any value. Each of the others has the chance of that value's share.
+    evidence[level, t] = (counts[level, t] - 1) * np.log(sample.counts[targets[t]] / alike)
+    return counts, evidence, constant
+
+
+def _by_value(
+    sample: Sample, overlap: Overlap, key: int, target: int, levels: Floats, evidence: Floats
+) -> Iterator[Finding]:
+    """One rule for each value that some of these levels fix."""
+    if sample.codings[key].unit or sample.codings[target].unit:
+        return
+    rows = sample.cells[key] == levels[:, None]
+    values = sample.cells[target, (rows & sample.seen[target]).argmax(axis=1)]
+    for value in np.unique(values):
+        chosen = values == value
+        condition = rows[chosen].any(axis=0)
+        if overlap.hides_exceptions(key, condition, target, value):
+            continue
+        words = [_spell(sample, key, level) for level in levels[chosen]]
+        test = f"== {words[0]}" if len(words) == 1 else f"in [{', '.join(words)}]"
+        outcome = f"{sample.name(target)} == {_spell(sample, target, value)}"
+        support = np.count_nonzero(condition & sample.seen[target])
+        yield Finding(
+            f"if {sample.name(key)} {test}: {outcome}", int(support), float(evidence[chosen].sum())
+        )
+
+
+def _spell(sample: Sample, column: int, coded: float) -> str:
+    coding = sample.codings[column]
+    if coding.levels:
+        return spell_value(coding.levels[int(coded)])
+    return spell_value(coding.origin + int(coded) if coding.origin else float(coded))

@@ -1,0 +1,154 @@
+"""Make filled rows keep their rules: move the fills, round them, and let weak rules give way."""
+
+import numpy as np
+
+from .._types import Floats, Indices, Mask
+from .least_move import move, polish
+from .programs import solve_row
+from .system import Rank, System
+
+_NUDGES = (0, 1, -1, 2, -2)
+"""Steps by which a row's first rounding is moved, until the later ones can keep its rules."""
+
+
+def mend(
+    system: System,
+    values: Floats,
+    errors: Floats,
+    deduced: Mask,
+    tally: Indices,
+    thorough: bool,
+) -> Floats:
+    """Rows whose fills, the cells with an error above 0, keep all the rules that they can.
+
+    Cells that a found rule `deduced` move only for the sake of a declared one. With `thorough`,
+    a row that still breaks a declared rule is solved exactly. Each rule's rows go in `tally`.
+    """
+    absent = np.isnan(values)
+    binding = system.touching(errors > 0)
+    if absent.any():
+        binding &= ~system.touching(absent)
+        values = np.where(absent, 0, values)
+    loose = np.where(deduced, 0, errors)
+    values = _clipped(system, _rounded(values, loose, system.grid), loose)
+    broken = _broken(system, values, binding & (system.owner >= 0))
+    # An equality within its tolerance is still made exact.
+    inexact = (system.count(loose > 0) > 0) & system.alone & system.equality
+    rows = np.flatnonzero(broken.any(axis=1) | inexact.any(axis=1))
+    if len(rows):
+        for owner in np.unique(system.owner[broken.any(axis=0)]):
+            tally[owner] += broken[:, system.owner == owner].any(axis=1).sum()
+        binding = binding[rows]
+        if deduced.any():
+            binding &= system.touching(loose[rows] > 0) | (system.rank == Rank.DECLARED)
+        values[rows] = _by_rank(system, values[rows], errors[rows], loose[rows], binding, thorough)
+    return np.where(absent, np.nan, values)
+
+
+def _by_rank(
+    system: System, start: Floats, errors: Floats, loose: Floats, binding: Mask, thorough: bool
+) -> Floats:
+    values = _settle(system, start, loose, binding)
+    rank, declared = system.rank, system.rank == Rank.DECLARED
+    rows = np.arange(len(start))
+    for stage in range(4):
+        broken = _broken(system, values[rows], binding[rows])
+        failed = broken.any(axis=1)
+        if not failed.any():
+            return values
+        rows, broken = rows[failed], broken[failed]
+        desperate = (broken & declared).any(axis=1, keepdims=True)
+        yielding = (
+            rank == Rank.LIMIT,
+            broken & (rank == Rank.FOUND),
+            desperate & (rank == Rank.FOUND),
+            desperate & (rank == Rank.SIGN),
+        )[stage] & binding[rows]
+        binding[rows] &= ~yielding
+        retried = yielding.any(axis=1)
+        if stage == 2:
+            retried |= desperate[:, 0] & (loose[rows] != errors[rows]).any(axis=1)
+            loose[rows[retried]] = errors[rows[retried]]
+        if (at := rows[retried]).size:
+            values[at] = _settle(system, start[at], loose[at], binding[at])
+    if thorough:
+        for row in rows[_broken(system, values[rows], binding[rows] & declared).any(axis=1)]:
+            values[row] = _exactly(system, start[row], values[row], errors[row], binding[row])
+    return values
+
+
+def _exactly(system: System, start: Floats, best: Floats, errors: Floats, binding: Mask) -> Floats:
+    """HiGHS's row, unless the row in hand breaks fewer clauses."""
+    solved = solve_row(system, start, best, errors, binding)
+    if solved is None:
+        return best
+    both, moved = np.array([solved, best]), errors[None]
+    _finish(system, both[:1], moved, binding[None], np.where(system.whole, 1.0, 0))
+    return both[_broken(system, both, binding[None]).sum(axis=1).argmin()]
+
+
+def _settle(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
+    """The least move, rounded. Real numbers stay off their grid where only that keeps the rules."""
+    exact = move(system, start, errors, binding)
+    values = exact.copy()
+    _finish(system, values, errors, binding, system.grid)
+    rows = np.flatnonzero(_broken(system, values, binding).any(axis=1))
+    rows = rows[(errors[rows] * system.grid > 0).any(axis=1)]
+    if not len(rows):
+        return values
+    unrounded = exact[rows]
+    polish(system, unrounded, errors[rows], binding[rows])
+    rows = rows[~_broken(system, unrounded, binding[rows], errors[rows]).any(axis=1)]
+    attempts = [(system.grid, nudge) for nudge in _NUDGES]
+    if (system.grid * ~system.whole).any():
+        attempts += [(system.grid * system.whole, nudge) for nudge in _NUDGES[:3]]
+    for grid, nudge in attempts:
+        if not len(rows):
+            break
+        tried = _round_in_turn(system, exact[rows], errors[rows], binding[rows], grid, nudge)
+        kept = ~_broken(system, tried, binding[rows]).any(axis=1)
+        values[rows[kept]] = tried[kept]
+        rows = rows[~kept]
+    return values
+
+
+def _round_in_turn(
+    system: System, values: Floats, errors: Floats, binding: Mask, grid: Floats, nudge: int
+) -> Floats:
+    """Round each row's coarsest cell, let the others make up for it, and so on."""
+    left = errors.copy()
+    coarseness = np.abs(system.weights[system.equality]).max(axis=0, initial=1e-9) / (grid + 1e-9)
+    off_grid = _rounded(values, errors, grid) != values
+    while len(rows := np.flatnonzero((pending := (left > 0) & off_grid).any(axis=1))):
+        k = np.where(pending[rows], coarseness, -1).argmax(axis=1)
+        values[rows, k] = (np.rint(values[rows, k] * grid[k]) + nudge) / grid[k]
+        left[rows, k], nudge = 0, 0
+        values[rows] = move(system, values[rows], left[rows], binding[rows])
+        off_grid = np.abs(_rounded(values, left, grid) - values) > 1e-6 * errors
+    _finish(system, values, errors, binding, grid)
+    return values
+
+
+def _finish(system: System, values: Floats, errors: Floats, binding: Mask, grid: Floats) -> None:
+    """In place: round the cells that have a grid, and solve exactly for the others."""
+    near = _rounded(values, errors, system.grid)
+    # What lies on a grid but for the projection's own rounding is put on it.
+    values[:] = np.where(np.abs(near - values) <= 1e-7 * errors, near, values)
+    values[:] = _rounded(values, errors, grid)
+    polish(system, values, np.where(values == near, errors * (system.grid == 0), errors * (grid == 0)), binding)
+    values[:] = _clipped(system, values, errors)
+
+
+def _rounded(values: Floats, errors: Floats, grid: Floats) -> Floats:
+    scale = np.where(grid > 0, grid, 1)
+    return np.where((errors > 0) & (grid > 0), np.rint(values * scale) / scale + 0.0, values)
+
+
+def _clipped(system: System, values: Floats, errors: Floats) -> Floats:
+    return np.where(errors > 0, np.clip(values, system.low, system.high), values)
+
+
+def _broken(system: System, values: Floats, binding: Mask, errors: Floats | None = None) -> Mask:
+    """Rows by clauses. Given `errors`, a miss by a tiny share of those is let pass."""
+    leeway = 0.0 if errors is None else 1e-7 * system.reach(errors)
+    return binding & (system.in_clauses(system.truth(values, leeway)) == 0)

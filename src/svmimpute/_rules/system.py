@@ -1,0 +1,240 @@
+"""Rules that share columns, as arrays that judge many rows and statements at once."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .._types import Floats, Mask
+from .atoms import Atom, Clause, Comparison, Dependency, Formula, Membership, Rule
+from .domains import Domain
+
+_BATCH_CELLS = 1_000_000
+
+
+class Rank(IntEnum):
+    """Where not all clauses can hold, those of a higher rank give way first."""
+
+    DECLARED = 0
+    SIGN = 1
+    """A column that was never negative is not moved below zero."""
+    FOUND = 2
+    LIMIT = 3
+    """Nor is a column moved past an extreme that it often took."""
+
+
+class System:
+    """Its methods take rows of just its own `columns`, and its atoms count places among those."""
+
+    def __init__(self, rules: Mapping[int, Rule], domains: Mapping[int, Domain]) -> None:
+        columns = sorted({j for rule in rules.values() for j in rule.columns})
+        places = {j: k for k, j in enumerate(columns)}
+        self.columns = np.array(columns, np.intp)
+        self.domains = [domains[j] for j in columns]
+        listed: list[tuple[int, Rank, Clause]] = [
+            (i, Rank.FOUND if rule.source == "found" else Rank.DECLARED, _moved(clause, places))
+            for i, rule in rules.items()
+            for clause in rule.clauses
+        ]
+        moved = {j for *_, c in listed for a in c if _is_smooth(a) for j in a.columns}
+        listed += [(-1, *end) for k in sorted(moved) for end in _ends(k, self.domains[k])]
+        self.owner = np.array([i for i, _, _ in listed])
+        """For each clause, the key of its rule, or −1."""
+        self.rank = np.array([rank for _, rank, _ in listed])
+        self.clauses = [clause for *_, clause in listed]
+        self.atoms = [atom for clause in self.clauses for atom in clause]
+        sizes = np.array([len(clause) for clause in self.clauses])
+        self.clause_of = np.repeat(np.arange(len(sizes)), sizes)
+        self.starts = np.cumsum(sizes) - sizes
+        self.alone = sizes[self.clause_of] == 1
+        self.smooth = np.array([_is_smooth(atom) for atom in self.atoms])
+        """The atoms that are kept by moving numbers, and not by choosing among values."""
+        self.equality = np.array([_is_equality(atom) for atom in self.atoms])
+        self.formulas = {i: a for i, a in enumerate(self.atoms) if isinstance(a, Formula)}
+        self.followers = [places[r.subject] for r in rules.values() if r.source == "derived"]
+        self.grid = self._grids()
+        """For each column, the grid that its fills are rounded to, or 0."""
+        self.whole = np.array([domain.whole for domain in self.domains])
+        self.category = np.array([domain.category for domain in self.domains])
+        self.spreads = np.array([domain.spread for domain in self.domains])
+        self.positive = np.array([not domain.signed for domain in self.domains])
+        self.low, self.high = self._box()
+        self.batch = max(64, _BATCH_CELLS // (len(self.atoms) + len(columns)))
+        self._compile()
+
+    def truth(self, values: Floats, leeway: Floats | float = 0.0) -> Mask:
+        """Rows by atoms. `leeway` is added to the tolerance of the smooth ones."""
+        excess = self.excess(values)
+        slack = self._tolerance + _apply(self._precision, np.abs(values)) + leeway
+        gap = np.where(self.equality, np.abs(excess), excess)
+        truth = np.where(self._strict, gap < 2 * leeway - slack, gap <= slack)
+        if len(self._values):
+            hits = _apply(self._value_of, values[:, self._value_columns] == self._values) > 0
+            truth = np.where(self._members, hits == self._inside, truth)
+        elif self._members.any():
+            truth[:, self._members] = False
+        for i, atom in self._dependencies.items():
+            truth[:, i] = atom.holds(values)
+        return truth
+
+    def excess(self, values: Floats) -> Floats:
+        """Rows by atoms: how far a smooth atom's left side is above its right."""
+        excess = _apply(self._weights, values) - self._bound
+        for i, formula in self.formulas.items():
+            excess[:, i] = formula.excess(values)
+        return excess
+
+    def count(self, cells: Mask) -> Floats:
+        """Rows by atoms: how many of the marked cells each reads."""
+        return _apply(self._reads, cells)
+
+    def reach(self, spreads: Floats) -> Floats:
+        """Rows by atoms: the spread of a comparison's left side, or a bound on it."""
+        return _apply(self._sizes, spreads)
+
+    def in_clauses(self, atoms: Mask) -> Floats:
+        """Rows by clauses: how many of the marked atoms each has."""
+        return _apply(self._has, atoms)
+
+    def touching(self, cells: Mask) -> Mask:
+        """Rows by clauses: whether each reads a marked cell."""
+        return self.in_clauses(self.count(cells) > 0) > 0
+
+    def attainable(self, values: Floats, free: Mask) -> Mask:
+        """Rows by atoms: false where no free cells within their bounds could meet a comparison."""
+        ends = np.hstack([np.where(free, end, values) for end in (self.low, self.high)])
+        return ~(_apply(self._lowest, ends) > self._bound + self._tolerance + 1e-9 * self._scale)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Atoms by columns; zero for all but comparisons."""
+        return self._weights.toarray()
+
+    @cached_property
+    def margins(self) -> Floats:
+        """For each atom, how far inside its bound a move aims, so that rounding keeps it there."""
+        return np.array([self._margin(atom) for atom in self.atoms])
+
+    @cached_property
+    def _scale(self) -> Floats:
+        return np.abs(self._bound) + self.reach(self.spreads[None])[0]
+
+    @cached_property
+    def _lowest(self) -> csr_array:
+        n = len(self.columns)
+        terms = [
+            [(j + n * (w < 0), w) for j, w in zip(a.columns, a.weights, strict=True)]
+            if isinstance(a, Comparison)
+            else []
+            for a in self.atoms
+        ]
+        return _matrix(terms, 2 * n)
+
+    def _compile(self) -> None:
+        atoms, n = self.atoms, len(self.columns)
+        terms = [
+            list(zip(a.columns, a.weights, strict=True)) if isinstance(a, Comparison) else []
+            for a in atoms
+        ]
+        self._weights = _matrix(terms, n)
+        self._sizes = abs(self._weights)
+        self._reads = _matrix([[(j, 1) for j in atom.columns] for atom in atoms], n)
+        spans = zip(self.starts, [*self.starts[1:], len(atoms)], strict=True)
+        self._has = _matrix([[(i, 1) for i in range(*span)] for span in spans], len(atoms))
+        self._precision = _matrix([_relative_tolerances(atom) for atom in atoms], n)
+        self._bound = np.array([a.bound if isinstance(a, Comparison) else 0.0 for a in atoms])
+        self._tolerance = np.array([getattr(a, "tolerance", 0.0) for a in atoms])
+        self._strict = np.array([isinstance(a, Comparison) and a.relation == "<" for a in atoms])
+        self._dependencies = {i: a for i, a in enumerate(atoms) if isinstance(a, Dependency)}
+        self._members = np.array([isinstance(a, Membership) for a in atoms])
+        self._inside = np.array([isinstance(a, Membership) and a.inside for a in atoms])
+        pairs: dict[tuple[int, float], int] = {}
+        lists = [
+            [(pairs.setdefault((a.columns[0], v), len(pairs)), 1.0) for v in a.values]
+            if isinstance(a, Membership)
+            else []
+            for a in atoms
+        ]
+        self._value_of = _matrix(lists, max(len(pairs), 1))
+        self._value_columns = np.array([j for j, _ in pairs], np.intp)
+        self._values = np.array([value for _, value in pairs])
+
+    def _grids(self) -> Floats:
+        """Parts in cents must be filled in cents, or their sum fails once they are written."""
+        rounded = {k for k, domain in enumerate(self.domains) if domain.whole}
+        for atom, clause in zip(self.atoms, self.clause_of, strict=True):
+            declared = self.owner[clause] >= 0 and self.rank[clause] == Rank.DECLARED
+            if not isinstance(atom, Formula) and (declared or _is_equality(atom)):
+                rounded |= set(atom.columns)
+        return np.array([d.grid * (k in rounded) for k, d in enumerate(self.domains)], np.float64)
+
+    def _box(self) -> tuple[Floats, Floats]:
+        """The range that bounds= and declared rules on one column alone leave to each."""
+        low, high = (np.array([getattr(d, end) for d in self.domains], float) for end in ("low", "high"))
+        for atom, clause, alone in zip(self.atoms, self.clause_of, self.alone, strict=True):
+            simple = isinstance(atom, Comparison) and len(atom.columns) == 1 and not atom.deduces
+            if simple and alone and self.rank[clause] == Rank.DECLARED:
+                assert isinstance(atom, Comparison)
+                (k,), (weight,) = atom.columns, atom.weights
+                end = (atom.bound - self._margin(atom) * (atom.relation == "<")) / weight + 0.0
+                if weight > 0:
+                    high[k] = min(high[k], math.floor(end) if self.whole[k] else end)
+                else:
+                    low[k] = max(low[k], math.ceil(end) if self.whole[k] else end)
+        return low, high
+
+    def _margin(self, atom: Atom) -> float:
+        if not isinstance(atom, Comparison) or atom.deduces:
+            return 0.0
+        sizes, columns = np.abs(atom.weights), list(atom.columns)
+        if self.grid[columns].all():
+            steps = sizes / self.grid[columns]
+            step = steps.min()
+            if np.allclose(steps / step, np.rint(steps / step), rtol=1e-12):
+                count = atom.bound / step
+                last = np.ceil(count - 1e-7) - 1 if atom.relation == "<" else np.floor(count + 1e-7)
+                return float((count - last) * step) if count - last > 1e-7 else 0.0
+        return 1e-4 * float((sizes * self.spreads[columns]).min()) * (atom.relation == "<")
+
+
+def _is_smooth(atom: Atom) -> bool:
+    return isinstance(atom, Comparison | Formula)
+
+
+def _is_equality(atom: Atom) -> bool:
+    return isinstance(atom, Formula) or (isinstance(atom, Comparison) and atom.deduces)
+
+
+def _moved(clause: Clause, places: Mapping[int, int]) -> Clause:
+    return tuple(replace(a, columns=tuple(places[j] for j in a.columns)) for a in clause)  # type: ignore[arg-type]
+
+
+def _ends(k: int, domain: Domain) -> Iterator[tuple[Rank, Clause]]:
+    ends = [(Rank.DECLARED, -1, domain.low), (Rank.DECLARED, 1, domain.high)]
+    ends += [(Rank.SIGN, -1, 0.0)] * (not domain.signed and domain.low < 0)
+    ends += [(Rank.LIMIT, -1, domain.least)] * bool(domain.signed or domain.least)
+    for rank, sign, end in [*ends, (Rank.LIMIT, 1, domain.most)]:
+        if math.isfinite(end):
+            yield rank, (Comparison((k,), (float(sign),), "<=", sign * end, 0.0, 0.0),)
+
+
+def _relative_tolerances(atom: Atom) -> list[tuple[int, float]]:
+    if isinstance(atom, Comparison):
+        return [(j, atom.precision * abs(w)) for j, w in zip(atom.columns, atom.weights, strict=True)]
+    return [(atom.columns[0], atom.precision)] if isinstance(atom, Formula) else []
+
+
+def _matrix(rows: Sequence[Sequence[tuple[int, float]]], width: int) -> csr_array:
+    """Sparse, so that a cell that is NaN spoils only the statements that read it."""
+    starts = np.cumsum([0, *map(len, rows)])
+    places = np.array([j for row in rows for j, _ in row], np.intp)
+    entries = np.array([entry for row in rows for _, entry in row], np.float64)
+    return csr_array((entries, places, starts), shape=(len(rows), width))
+
+
+def _apply(matrix: csr_array, rows: np.ndarray) -> Floats:
+    return (matrix @ np.ascontiguousarray(rows.T, np.float64)).T

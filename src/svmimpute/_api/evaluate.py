@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _guess
+from .. import _panels
 from .._coded import CodedTable, Plan
 from .._coded.folds import Splitter
 from .._coded.groups import find_groups
@@ -77,27 +77,34 @@ def evaluate(
     if not (isinstance(hide, Real) and 0 < hide < 1):
         raise ValueError(f"hide must be a share above 0 and below 1, such as 0.2; got {hide!r}.")
     check_count("repeats", repeats)
-    rivals = by_name(rivals, taken=(GUESSES, DRAW, BASELINE))
+    is_panel = controls.groups is not None or controls.time is not None
+    rivals = by_name(rivals, taken=(GUESSES, DRAW, BASELINE, *_panels.SIMPLE_FILLS * is_panel))
     count_threads(n_jobs)
     schema, coded, plan = code_table(table, controls)
     row_weights = coded.row_weights
     known = ~np.isnan(coded.values) & (row_weights > 0)[:, None]
+    if coded.keys is not None:  # they say where a cell lies, so they are never hidden
+        known[:, list(coded.keys.columns)] = False
     plan = replace(plan, targets=tuple(j for j in schema.fillable if known[:, j].sum() > 1))
     if not plan.targets:
         raise ValueError("There is nothing to hide: no column to fill has two observed values.")
 
-    splitter = Splitter(coded, find_groups(coded.values, plan.columns_read))
+    choose = Splitter(coded, find_groups(coded.values, plan.columns_read)).hide
+    simple: dict[str, Callable[[CodedTable], Floats]] = {}
+    if coded.keys is not None:
+        choose, simple = partial(_panels.hide, coded), _panels.simple_methods(coded.keys)
     rows: dict[int, list[Any]] = defaultdict(list)
     fills: dict[int, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     seconds: dict[str, float] = defaultdict(float)
     with showing("Evaluating", progress) as steps:
         for seed in np.random.SeedSequence(settings.random_state).spawn(repeats):
-            hidden = splitter.hide(plan.targets, known, hide, np.random.default_rng(seed))
+            hidden = choose(plan.targets, known, hide, np.random.default_rng(seed))
             holed = coded.hiding(hidden)
             methods: dict[str, Callable[[CodedTable], Floats]] = {
                 GUESSES: partial(_guesses, plan, settings, n_jobs, steps),
                 **({DRAW: partial(_one_draw, plan, seed, n_jobs, steps)} if draws else {}),
                 **{name: partial(fill_with, name, rival) for name, rival in rivals.items()},
+                **simple,
                 BASELINE: _mean_or_mode,
             }
             for j in plan.targets:
@@ -120,7 +127,7 @@ def evaluate(
 def _guesses(
     plan: Plan, settings: Settings, n_jobs: int | None, steps: Progress, table: CodedTable
 ) -> Floats:
-    return _guess.fit_and_fill(
+    return _panels.fit_and_fill(
         table, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=False
     )[1]
 

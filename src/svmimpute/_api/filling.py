@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _guess
+from .. import _panels
 from .._coded import CodedTable
 from .._options import Controls, Settings
 from .._report import Summary, describe
@@ -20,7 +20,7 @@ class Filling:
     """A table's models and its coded fills."""
 
     schema: Schema
-    model: _guess.TableModel | None
+    model: _panels.Model | None
     """None where there was nothing to learn."""
     coded: CodedTable
     values: np.ndarray
@@ -47,7 +47,7 @@ def fit(
     if not (schema.fillable if keep_models else plan.targets):
         return Filling(schema, None, coded, coded.values)
     with showing("Filling", progress) as steps:
-        model, values = _guess.fit_and_fill(
+        model, values = _panels.fit_and_fill(
             coded, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=keep_models
         )
     return Filling(schema, model, coded, values)
@@ -55,7 +55,7 @@ def fit(
 
 def apply(
     schema: Schema,
-    model: _guess.TableModel | None,
+    model: _panels.Model | None,
     table: Any,
     *,
     n_jobs: int | None,
@@ -86,7 +86,7 @@ def fill(
 
 def fill_from(
     schema: Schema,
-    model: _guess.TableModel | None,
+    model: _panels.Model | None,
     table: Table,
     *,
     n_jobs: int | None,

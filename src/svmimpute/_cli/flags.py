@@ -25,6 +25,8 @@ class ColumnFlags:
         self.categorical = self._list("categorical") or []
         self.text = self._list("text") or []
         self.weights = arguments.weights and self._name("weights", arguments.weights)
+        self.groups = self._list("groups")
+        self.time = arguments.time and self._name("time", arguments.time)
         self.inputs = self._by_column("inputs", lambda text: self._split("inputs", text), True)
         self.missing_values = self._by_column("missing_values", split_codes, True)
         self.not_applicable = self._by_column("not_applicable", split_codes, False)

@@ -5,6 +5,7 @@ value. `folds` is the only place that holds rows out.
 """
 
 from .conditions import Condition
+from .keys import Keys
 from .table import CodedTable, Plan
 
-__all__ = ["CodedTable", "Condition", "Plan"]
+__all__ = ["CodedTable", "Condition", "Keys", "Plan"]

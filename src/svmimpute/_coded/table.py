@@ -8,6 +8,7 @@ import numpy as np
 
 from .._types import Floats, Indices, Mask
 from .conditions import Condition
+from .keys import Keys
 
 
 class Constraint(Protocol):
@@ -32,6 +33,8 @@ class CodedTable:
     conditions: tuple[Condition, ...] = ()
     units: Indices | None = None
     """If given, rows with the same number are always held out together."""
+    keys: Keys | None = None
+    """Each row's groups and time, if the user named them."""
 
     @property
     def row_weights(self) -> Floats:

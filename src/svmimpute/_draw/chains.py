@@ -12,10 +12,10 @@ from .._runtime import tasks
 from .._runtime.progress import Progress
 from .._types import Floats
 from .curve import Curve
+from .panels import prepare, with_structure
 from .state import State
-from .step import draw_values, fit_curve
-from .targets import DrawTarget, make_target, visit_order
-from .tuning import Tuning, tune
+from .step import Step
+from .targets import visit_order
 
 SWEEPS = 5  # from a start with the right spread, the traces are level after two or three
 
@@ -46,6 +46,7 @@ def run_chains(
         return {}
     progress = progress or Progress()
     pilot_seed, *chain_seeds = seed.spawn(m + 1)
+    table, plan = with_structure(table, plan)
     order = visit_order(table, plan)
     # The chains need just one Gaussian, to start from.
     settings = Settings(strategy="mean_mode", random_state=int(pilot_seed.generate_state(1)[0]))
@@ -53,12 +54,12 @@ def run_chains(
         training = Training.of(table, Plan(order, plan.inputs), settings, 1)
         pilot = State.start(training, training.rng(5))
     progress.add(m * sweeps * len(order))
-    tuned = tasks.run(partial(_prepare, pilot), order, n_jobs=n_jobs, progress=progress)
+    steps = tasks.run(partial(prepare, pilot), order, n_jobs=n_jobs, progress=progress)
     del pilot
-    chain = partial(_run_chain, training, tuned, sweeps, _Ticker(progress))
+    chain = partial(_run_chain, training, steps, sweeps, _Ticker(progress))
     chains = tasks.run(chain, chain_seeds, n_jobs=n_jobs, progress=progress)
     drawn = {}
-    for i, (target, _) in enumerate(tuned):
+    for i, target in enumerate(step.target for step in steps):
         if target.column in plan.targets:
             moments = np.array([moments[i] for _, moments in chains])
             values = np.array([values[i] for values, _ in chains])
@@ -81,14 +82,9 @@ class _Ticker:
         return _Ticker, ()
 
 
-def _prepare(pilot: State, column: int) -> tuple[DrawTarget, Tuning]:
-    target = make_target(pilot.training, column)
-    return target, tune(target, pilot, pilot.training.rng(6, column))
-
-
 def _run_chain(
     training: Training,
-    tuned: list[tuple[DrawTarget, Tuning]],
+    steps: list[Step],
     sweeps: int,
     tick: _Ticker,
     seed: np.random.SeedSequence,
@@ -96,18 +92,19 @@ def _run_chain(
     """Each target's last values, and their mean and spread after each sweep."""
     rng = np.random.default_rng(seed)
     state = State.start(training, rng)
-    curves: list[Curve | None] = [None] * len(tuned)
-    moments = np.empty((len(tuned), sweeps, 2))
-    drawn_dims = set(training.encoder.dims(target.column for target, _ in tuned))
+    curves: list[Curve | None] = [None] * len(steps)
+    moments = np.empty((len(steps), sweeps, 2))
+    drawn_dims = set(training.encoder.dims(step.target.column for step in steps))
     for sweep in range(sweeps):
-        for i, (target, tuning) in enumerate(tuned):
+        for i, step in enumerate(steps):
+            target = step.target
             if sweep == 0 or (_is_refit(sweep) and not drawn_dims.isdisjoint(target.dims)):
-                curves[i] = fit_curve(target, tuning, state, rng)
-            values = draw_values(target, tuning, curves[i], state, rng)
+                curves[i] = step.fit_curve(state, rng)
+            values = step.draw(curves[i], state, rng)
             state.write(target.column, target.holes, values)
             moments[i, sweep] = _mean_and_spread(state.drawn(target))
             tick()
-    return [state.drawn(target) for target, _ in tuned], moments
+    return [state.drawn(step.target) for step in steps], moments
 
 
 def _mean_and_spread(values: Floats) -> tuple[float, float]:

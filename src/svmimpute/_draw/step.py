@@ -1,5 +1,9 @@
 """One column's turn in a sweep: a fresh model, then a value for each hole."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
 from .._models.scores import best_allowed
@@ -17,6 +21,20 @@ _LEAST_CHANCE = 0.03  # a linear model's chances mean little below this
 _MOST_CONCENTRATION = 5.0  # the least that kept intervals for an interaction wide enough
 # Without any curve the evidence is about −2, as the folds' residuals pull against each other.
 _SOME_EVIDENCE, _CLEAR_EVIDENCE = -0.5, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """How one column is drawn, where the rows are independent."""
+
+    target: DrawTarget
+    tuning: Tuning
+
+    def fit_curve(self, state: State, rng: np.random.Generator) -> Curve | None:
+        return fit_curve(self.target, self.tuning, state, rng)
+
+    def draw(self, curve: Curve | None, state: State, rng: np.random.Generator) -> Floats:
+        return draw_values(self.target, self.tuning, curve, state, rng)
 
 
 def fit_curve(
@@ -63,12 +81,24 @@ def draw_values(
     else:
         residuals = (target.signals - predicted[:n])[:, 0]
         candidates = target.seen_values.nearest(predicted[n:] + residuals[donors])
-    allowed = training.table.allows(state.values, target.column, target.holes, candidates)
-    merits *= allowed | ~(allowed * merits).any(axis=1, keepdims=True)
-    picked = bootstrap.pick(donors, merits, _concentration(curve, reach), rng)
+    pick = partial(bootstrap.pick, donors, concentration=_concentration(curve, reach), rng=rng)
+    return choose(target, state, target.holes, candidates, merits, pick)[0]
+
+
+def choose(
+    target: DrawTarget,
+    state: State,
+    rows: Indices,
+    candidates: Floats,
+    merits: Floats,
+    pick: Callable[[Floats], Indices],
+) -> tuple[Floats, Indices]:
+    """An allowed value for each of these rows, and the place of the candidate that was picked."""
+    table, encoding = state.training.table, state.training.encoder.encodings[target.column]
+    allowed = table.allows(state.values, target.column, rows, candidates)
+    picked = pick(merits * (allowed | ~(allowed * merits).any(axis=1, keepdims=True)))
     drawn = np.take_along_axis(candidates, picked[:, None], axis=1)
-    encoding = training.encoder.encodings[target.column]
-    return best_allowed(training.table, state.values, target.column, target.holes, drawn, encoding)
+    return best_allowed(table, state.values, target.column, rows, drawn, encoding), picked
 
 
 def _with_same_key(

@@ -1,6 +1,6 @@
 """A column to be drawn: who gives values, who takes them, and what is known of both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,6 +59,18 @@ class DrawTarget:
     @property
     def holes(self) -> Indices:
         return self.rows[self.n_donors :]
+
+    def among(self, donors: Indices, holes: Indices) -> "DrawTarget":
+        """The same with only some donors and holes, given by their places in `rows`."""
+        kept, weights = np.concatenate([donors, holes]), self.weights[donors]
+        return replace(
+            self,
+            rows=self.rows[kept],
+            shown_values=self.shown_values[kept],
+            values=self.values[donors],
+            signals=self.signals[donors],
+            weights=weights / weights.mean(),
+        )
 
 
 def visit_order(table: CodedTable, plan: Plan) -> tuple[int, ...]:

@@ -41,6 +41,19 @@ class Controls(Options):
         "Row weights. Their scale does not matter.",
         flag=Flag("the column of row weights", "COL", repeats=False),
     )
+    groups: Any = option(
+        None,
+        "name or list of names, optional",
+        "The column that says which person, sensor or cluster a row belongs to; or several, from "
+        "the outermost in, such as school and then class.",
+        flag=Flag("rows belong to these groups, the outermost first", "A,B"),
+    )
+    time: Any = option(
+        None,
+        "name, optional",
+        "The column of numbers or dates that orders each group's rows, or the whole table's.",
+        flag=Flag("the column of times or dates", "COL", repeats=False),
+    )
     bounds: Any = option(
         None,
         "dict, optional",

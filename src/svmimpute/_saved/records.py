@@ -25,6 +25,13 @@ from .._models.svm import SVMModel
 from .._models.tally import Tally
 from .._models.trend import Trend
 from .._models.vote import VoteModel, Voters
+from .._panels import Model
+from .._panels.covariance import Covariance
+from .._panels.finish import Finish
+from .._panels.memory import Memory
+from .._panels.model import PanelModel
+from .._panels.scales import Indicators, Power
+from .._panels.series import Clock, Series
 from .._report.facts import ColumnReport, Distribution, Pattern, Summary
 from .._table import Coding, Column, Rule, Schema
 
@@ -37,7 +44,7 @@ class Saved:
 
     parameters: dict[str, Any]
     schema: Schema
-    model: TableModel | None
+    model: Model | None
     summary: Summary
     habits: dict[str, Any]
     """How the command read the training file, so that it reads later files alike."""
@@ -62,7 +69,7 @@ class Record:
 # The only classes that loading can build. They hold data; no name in a file is ever imported.
 RECORDS = {
     "imputer": Record(Saved, "parameters schema model summary habits"),
-    "schema": Record(Schema, "columns named"),
+    "schema": Record(Schema, "columns named groups time"),
     "column": Record(Column, "name role rule holes wanted coding flagged"),
     "rule": Record(Rule, "missing not_applicable conditions"),
     "coding": Record(Coding, "name kind levels origin unit low high"),
@@ -87,6 +94,16 @@ RECORDS = {
     "kernel": Record(Kernel, "name gamma degree coef0 imq_c"),
     "vote": Record(VoteModel, "metric partition voters"),
     "voters": Record(Voters, "points weights levels starts"),
+    "panel_model": Record(
+        PanelModel, "rowwise shares constants collapsed blanks clock series finishes choices memory"
+    ),
+    "clock": Record(Clock, "centre spread"),
+    "series": Record(Series, "scale covariance inputs apart periods across between slopes"),
+    "power": Record(Power, "unit power floor centre spread"),
+    "indicators": Record(Indicators, "levels shares other"),
+    "covariance": Record(Covariance, "tiers variances reaches smooth noise"),
+    "finish": Record(Finish, "fill model limits"),
+    "memory": Record(Memory, "values groups time distinct"),
     "summary": Record(Summary, "n_rows columns pattern"),
     "column_report": Record(
         ColumnReport,

@@ -12,6 +12,7 @@ from . import objects
 from .cells import NUMERIC, TEMPORAL, Cells, holding
 from .coding import Coding
 from .column import REASONS, Column, Role, check_flag_is_new
+from .keys import check_key
 from .opening import open_table
 from .reading import Reader, Reading, check_finite, first_row
 from .request import Request
@@ -42,8 +43,14 @@ def code_table(
     for i, name in enumerate(source.names):
         reading = reader.read(i)
         _check_codes(i, request, reader, reading.typed)
+        if i in request.keys:
+            check_key(request.keys[i], name, reading.typed)
         role, holes = _role(i, request, reading.typed), int(reading.holes.sum())
-        coding = _coding(i, request, reading) if role in ("filled", "input") else None
+        coding = (
+            _coding(i, request, reading)
+            if role in ("filled", "input") or i in request.keys
+            else None
+        )
         if coding is not None:
             coded.append(coding, reading.typed, reading.not_applicable)
         if role == "filled" and (holes or (ahead and request.columns is not None)):
@@ -54,10 +61,10 @@ def code_table(
             check_flag_is_new(name, source.names)
         rule = request.rules[i]
         columns.append(Column(name, role, rule, holes, wanted, coding, flagged))
-    schema = Schema(tuple(columns), source.named)
+    schema = Schema(tuple(columns), source.named, request.groups, request.time)
     plan = _plan(schema, request, targets)
     schema.warn_of_unfilled()
-    return schema, coded.finish(schema.conditions(reader), weights), plan
+    return schema, schema.with_keys(coded.finish(schema.conditions(reader), weights), reader), plan
 
 
 def _role(i: int, request: Request, cells: Cells) -> Role:
@@ -130,7 +137,8 @@ def _coding(i: int, request: Request, reading: Reading) -> Coding:
         raise ValueError(
             f"categorical= names {name!r}, which holds times. Convert them to text first."
         )
-    coding = Coding.learn(name, cells, i in request.categorical)
+    is_label = i in request.groups and cells.kind not in TEMPORAL
+    coding = Coding.learn(name, cells, is_label or i in request.categorical)
     if i not in request.bounds:
         return coding
     if coding.levels:

@@ -35,6 +35,13 @@ class Request:
         self.columns = self._find_all("columns", controls.columns)
         self.categorical = self._find_all("categorical", controls.categorical) or set()
         self.weights = self._weights(controls.weights)
+        self.groups = self._find_in_order("groups", controls.groups)
+        self.time = None if controls.time is None else self._find("time", controls.time)
+        self.keys = dict.fromkeys(self.groups, "groups")
+        """For the columns that say where each row lies, the control that names them."""
+        if self.time in self.keys:
+            raise ValueError(f"{controls.time!r} is in both groups= and time=; choose one.")
+        self.keys |= {} if self.time is None else {self.time: "time"}
         self.bounds = {
             self._find("bounds", name): _pair(name, ends)
             for name, ends in (controls.bounds or {}).items()
@@ -67,10 +74,14 @@ class Request:
         raise ValueError(not_a_column(f"{control}=", name, self.names))
 
     def _find_all(self, control: str, given: Any) -> set[int] | None:
+        return None if given is None else set(self._find_in_order(control, given))
+
+    def _find_in_order(self, control: str, given: Any) -> tuple[int, ...]:
         if given is None:
-            return None
+            return ()
         several = not _is_one(given) or (isinstance(given, tuple) and given not in self._positions)
-        return {self._find(control, name) for name in (given if several else [given])}
+        names = given if several else [given]
+        return tuple(dict.fromkeys(self._find(control, name) for name in names))
 
     def _by_column(self, control: str, given: Any) -> dict[int | None, Any]:
         if not isinstance(given, Mapping):

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .._coded import CodedTable, Condition
+from .._coded import CodedTable, Condition, Keys
 from .._types import Floats, Mask
 from .cells import Cells, Fill
 from .coding import Coding
 from .column import REASONS, Column, check_flag_is_new, flag_name
 from .fills import constant_fill, fills_from
+from .keys import group_labels, times
 from .opening import open_table
 from .reading import Reader, check_finite
 from .source import Source
@@ -28,6 +29,9 @@ class Schema:
 
     columns: tuple[Column, ...]
     named: bool
+    groups: tuple[int, ...] = ()
+    time: int | None = None
+    """The places of the columns that `groups` and `time` name."""
 
     @property
     def codings(self) -> tuple[Coding, ...]:
@@ -62,7 +66,23 @@ class Schema:
                 )
             check_finite(coding.name, cells)
             coded.append(coding, cells, reading.not_applicable)
-        return coded.finish(self.conditions(reader))
+        return self.with_keys(coded.finish(self.conditions(reader)), reader)
+
+    def with_keys(self, table: CodedTable, reader: Reader) -> CodedTable:
+        """The coded table, with its rows' groups and time if any were named."""
+        named = self.groups if self.time is None else (*self.groups, self.time)
+        if not named:
+            return table
+        places = {i: j for j, (i, _) in enumerate(self._coded)}
+        groups, time, day = np.empty((len(table.values), len(self.groups))), None, 0.0
+        for k, i in enumerate(named):
+            coding = self.codings[places[i]]
+            given = coding, reader.read(i).cells_for(coding), table.values[:, places[i]]
+            if i == self.time:
+                time, day = times(*given)
+            else:
+                groups[:, k] = group_labels(*given)
+        return replace(table, keys=Keys(groups, time, day, tuple(places[i] for i in named)))
 
     def conditions(self, reader: Reader) -> tuple[Condition, ...]:
         """The skip logic whose filter is a coded column, for the rows of one table."""

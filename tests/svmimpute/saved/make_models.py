@@ -74,6 +74,16 @@ def swept(rng):
     return table.mask(rng.random(table.shape) < 0.3), options
 
 
+def panel(rng):
+    """Units over time, with a category that persists and a column that is constant in each."""
+    time, unit = np.divmod(np.arange(360), 15)
+    x = rng.normal(size=(24, 15)).cumsum(axis=0).ravel()
+    table = pd.DataFrame({"unit": unit, "time": time, "x": x, "y": np.exp(np.sin(x))})
+    table["sign"], table["size"] = np.where(x > 0, "plus", "minus"), rng.normal(size=15)[unit]
+    table = table.round(2).mask(rng.random(table.shape) < [0, 0, 0, 0.2, 0.2, 0.2])
+    return table, {"groups": "unit", "time": "time", "effort": "fast"}
+
+
 def from_python(make):
     table, options = make(np.random.default_rng(1))
     imputer = svmimpute.SVMImputer(**options).fit(table[:-NEW_ROWS])
@@ -104,6 +114,6 @@ def from_the_command():
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for make in (survey, long, linked, swept):
+    for make in (survey, long, linked, swept, panel):
         from_python(make)
     from_the_command()

@@ -1,0 +1,13 @@
+"""Tables with groups or time: panels, series and clusters.
+
+`layout` sorts the rows. For best guesses, `constants` are copied; every other column is smoothed
+(`covariance`, `smoother`), corrected by what its inputs and `companions` show (`series`), and
+handed with its `features` to the ordinary column model (`finish`). All of it is learnt on cells
+hidden in `runs` (`training`), and `memory` keeps rows for later batches.
+"""
+
+from .fitting import Model, fit_and_fill
+from .interpolation import SIMPLE_FILLS, simple_methods
+from .runs import hide
+
+__all__ = ["SIMPLE_FILLS", "Model", "fit_and_fill", "hide", "simple_methods"]

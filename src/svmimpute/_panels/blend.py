@@ -1,0 +1,45 @@
+"""Weighing a column's fill from its neighbours against the ordinary one, from its own row.
+
+Where groups and time say little, or the other columns act in curves, the ordinary model may be
+the better one. It is fitted as well in those cases, so that naming groups does no harm.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._guess import Choice
+from .._models.scores import Scores
+from .._options.settings import BASELINE
+
+ROW_BY_ROW = "row by row"
+_ALIKE = 0.87
+"""The correlation assumed between the two fills' errors. At this, one with 15% more has no say."""
+_CLEAR = 0.92
+"""A category has no average, and leaves the ordinary model only for an error below this share."""
+
+
+def weigh(panel: Choice, rowwise: Choice, is_category: bool) -> tuple[float, Choice]:
+    """The ordinary model's share of the fill, and the choice that results."""
+    # Each error over the mean's on its own cells, so that the luck of those cells cancels.
+    ours, theirs = (c.error / (c.errors.get(BASELINE) or np.nan) for c in (panel, rowwise))
+    if not ours * theirs > 0:
+        return (1.0, rowwise) if theirs == 0 else (0.0, panel)
+    shared = _ALIKE * ours * theirs
+    share = float(np.clip((ours**2 - shared) / (ours**2 + theirs**2 - 2 * shared), 0, 1))
+    share = float(ours > _CLEAR * theirs) if is_category else share
+    square = (share * theirs) ** 2 + ((1 - share) * ours) ** 2 + 2 * share * (1 - share) * shared
+    error, baseline = float(np.sqrt(square)) * panel.errors[BASELINE], panel.errors[BASELINE]
+    errors = {**panel.errors, ROW_BY_ROW: theirs * baseline}
+    if share == 1:
+        strategy = BASELINE if rowwise.strategy == BASELINE else ROW_BY_ROW
+        return share, Choice(strategy, errors, error, note=rowwise.note)
+    note = f"{share:.0%} of each fill is from the row alone" if share else panel.note
+    return share, replace(panel, errors=errors, error=error, note=note)
+
+
+def blend(panel: Scores, rowwise: Scores, share: float) -> Scores:
+    if share in (0, 1):
+        return rowwise if share else panel
+    low, high = np.minimum(panel.best, rowwise.best), np.maximum(panel.best, rowwise.best)
+    return Scores.sure(np.clip((1 - share) * panel.best + share * rowwise.best, low, high))

@@ -1,0 +1,173 @@
+"""The last stage: the ordinary column model, fitted to a panel's features at the hidden cells.
+
+For a number it learns what the linear stage left, in units of that stage's expected error. For a
+category it learns the level. Either gives way to a simpler fill that did better on those cells.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .._coded import CodedTable, Plan
+from .._guess import Choice, TableModel
+from .._guess.table import fit_and_score
+from .._models.scores import Scores
+from .._options import Settings
+from .._options.settings import BASELINE
+from .._types import Floats
+from .features import feature_levels, features
+from .interpolation import GROUP_MEAN, around, simple_fill, simple_name, typical
+from .scales import Indicators, Power
+from .series import Series, Smoothing
+from .training import FOLDS, Cases
+
+NEIGHBOURS = "neighbours"
+"""What reports call a fill from the rows of the same group, or near in time."""
+_HELD_CASES = 600
+"""About as many as the column model validates on. It must win by a standard error of so many."""
+_EXACT = 1e-6  # of the mean's error: what is left is rounding
+_WEAK = 0.85  # neighbours that leave more of a row's linear error are not worth a second SVM
+_CURVED = 0.8  # an SVM that leaves less of the linear stage's error has found curves
+
+
+@dataclass(frozen=True, eq=False)
+class Finish:
+    fill: str = NEIGHBOURS
+    """That, or the simple fill that takes its place."""
+    model: TableModel | None = None
+    """Of a table whose first column is the target, and whose others are the features."""
+    limits: Floats | None = None
+    """The least and the greatest of each feature in training. New rows are held to them."""
+
+    def scores(
+        self,
+        table: Smoothing,
+        j: int,
+        series: Mapping[int, Series],
+        n_levels: tuple[int, ...],
+        n_jobs: int | None,
+    ) -> Scores:
+        """At the column's empty rows."""
+        learnt = None
+        if self.model is not None and self.limits is not None:
+            matrix = features(table, j, series, n_levels)
+            kinds = feature_levels(j, series, n_levels, matrix.shape[1])
+            matrix = np.where(np.array(kinds) > 0, matrix, np.clip(matrix, *self.limits))
+            values = np.column_stack([np.full(len(matrix), np.nan), matrix])
+            learnt = self.model.scores(CodedTable(values, (n_levels[j], *kinds)), n_jobs=n_jobs)[0]
+        scale = series[j].scale
+        if isinstance(scale, Indicators):
+            return learnt or _ranked(table, j, _level(table, j, scale, self.fill))
+        guesses, sizes = _number(table, j, scale, self.fill).T
+        seen = table.values[~table.empty[:, j], j] / scale.unit
+        guesses = guesses if learnt is None else guesses + sizes * learnt.best
+        return Scores.sure(np.clip(guesses, seen.min(), seen.max()) * scale.unit)
+
+
+def fit_finish(
+    table: Smoothing,
+    j: int,
+    series: Mapping[int, Series],
+    n_levels: tuple[int, ...],
+    cases: Cases,
+    settings: Settings,
+    n_jobs: int | None,
+) -> tuple[Finish, Choice, bool]:
+    """A column's last stage, the error that it leaves, and whether to try the row alone too."""
+    scale, simple = series[j].scale, simple_name(table.layout)
+    if len(cases.rows) < FOLDS:
+        note = f"it has fewer than {FOLDS} observed values to learn from"
+        return Finish(simple), Choice(simple, {}, np.nan, note=note), False
+    fills = [*dict.fromkeys([simple, *[GROUP_MEAN] * bool(table.layout.tiers), NEIGHBOURS])]
+    if isinstance(scale, Indicators):
+        errors, best, target = _try_levels(j, scale, cases, fills)
+    else:
+        errors, best, target = _try_numbers(table, j, scale, cases, fills)
+    error = errors[best]
+    unaided = Finish(best), Choice(best, errors, error)
+    if error <= _EXACT * errors[BASELINE]:
+        return *unaided, False
+    if cases.gain_over_row() > _WEAK:
+        return *unaided, True
+
+    matrix = cases.gather(partial(features, j=j, series=series, n_levels=n_levels))
+    kinds = (n_levels[j], *feature_levels(j, series, n_levels, matrix.shape[1]))
+    weights = cases.row_weights / cases.row_weights.mean() if n_levels[j] else cases.weights
+    others = tuple(range(1, len(kinds)))
+    model, _ = fit_and_score(
+        CodedTable(np.column_stack([target, matrix]), kinds, weights, units=cases.runs),
+        Plan((0,), (others, *[()] * len(others))),
+        settings,
+        n_jobs=n_jobs,
+    )
+    choice = model.choices[0]
+    claimed, margin = error * choice.error / (choice.errors.get(BASELINE) or np.nan), 0.0
+    if n_levels[j]:
+        claimed, margin = choice.error, np.sqrt(error * (1 - error) / min(len(target), _HELD_CASES))
+    if choice.strategy == BASELINE or not claimed < error - margin:
+        return *unaided, False
+    finish = Finish(best, model, np.array([matrix.min(axis=0), matrix.max(axis=0)]))
+    choice = Choice(NEIGHBOURS, errors | {NEIGHBOURS: claimed}, claimed)
+    return finish, choice, claimed < _CURVED * error
+
+
+def _try_levels(
+    j: int, scale: Indicators, cases: Cases, fills: list[str]
+) -> tuple[dict[str, float], str, Floats]:
+    """Each fill's share wrong, the best of them, and what is left to learn: the level."""
+    found = {fill: cases.gather(partial(_level, j=j, scale=scale, fill=fill)) for fill in fills}
+    found[BASELINE] = scale.levels[:1]
+    errors = {f: float(np.average(found[f] != cases.truth, None, cases.row_weights)) for f in found}
+    return errors, min(fills, key=errors.__getitem__), cases.truth
+
+
+def _try_numbers(
+    table: Smoothing, j: int, scale: Power, cases: Cases, fills: list[str]
+) -> tuple[dict[str, float], str, Floats]:
+    """Each fill's RMSE, the best of them, and what that one leaves."""
+    truth, shares = cases.truth / scale.unit, cases.row_weights / cases.row_weights.sum()
+    found = {fill: cases.gather(partial(_number, j=j, scale=scale, fill=fill)) for fill in fills}
+    misses, sizes = {fill: truth - found[fill][:, 0] for fill in fills}, found[NEIGHBOURS][:, 1]
+    # The copies lack more than the table does, and the holes may lie in other units.
+    at_holes = _number(table, j, scale, NEIGHBOURS)[:, 1] if len(table.wanted[j]) else sizes
+    factor = np.sqrt(np.mean(at_holes**2) / (shares @ sizes**2))
+    errors = {fill: float(factor * np.sqrt(shares @ misses[fill] ** 2)) for fill in fills}
+    # A few large units may decide an RMSE, so the errors in their expected sizes count as well.
+    best = min(fills, key=lambda f: errors[f] ** 2 * (cases.weights @ (misses[f] / sizes) ** 2))
+    errors[BASELINE] = float(np.sqrt(shares @ (truth - shares @ truth) ** 2))
+    return {fill: scale.unit * errors[fill] for fill in errors}, best, misses[best] / sizes
+
+
+def _number(table: Smoothing, j: int, scale: Power, fill: str) -> Floats:
+    """Empty rows by two: the guess and the size of its error, in multiples of the scale's unit."""
+    wanted = table.wanted[j]
+    guesses, slopes = scale.undo(table.corrected[j][wanted, 0])
+    if fill != NEIGHBOURS:
+        guess = typical if fill == GROUP_MEAN else simple_fill
+        guesses = guess(table.layout, table.values[:, j] / scale.unit, False, wanted)
+    return np.column_stack([guesses, slopes * table.smoothers[j].spreads])
+
+
+def _level(table: Smoothing, j: int, scale: Indicators, fill: str) -> Floats:
+    wanted = table.wanted[j]
+    guess = typical if fill == GROUP_MEAN else simple_fill
+    levels = guess(table.layout, table.values[:, j], True, wanted)
+    if fill != NEIGHBOURS:
+        return levels
+    chances = table.corrected[j][wanted] / 2 + scale.shares
+    # The levels without an indicator share one chance, and the simple fill may say which it is.
+    other = scale.other if scale.other >= 0 else np.where(np.isin(levels, scale.levels), -1, levels)
+    likeliest = scale.levels[chances.argmax(axis=1)]
+    return np.where(
+        (1 - chances.sum(axis=1) > chances.max(axis=1)) & (other >= 0), other, likeliest
+    )
+
+
+def _ranked(table: Smoothing, j: int, best: Floats) -> Scores:
+    """After the best level come those around the hole, for a rule that forbids the best."""
+    arguments = table.layout, table.values[:, j], True, table.wanted[j]
+    levels = np.column_stack([best, *around(*arguments)[:2], typical(*arguments)])
+    levels = np.where(np.isnan(levels), best[:, None], levels)
+    return Scores.ranked(levels, np.broadcast_to([0.85, 0.05, 0.05, 0.05], levels.shape))

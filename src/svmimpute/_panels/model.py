@@ -1,0 +1,108 @@
+"""A panel's model: constants are copied, series smoothed and corrected, and the rest as usual."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .._coded import CodedTable
+from .._guess import Choice, TableModel
+from .._guess.decide import decide
+from .._inputs.encoding import Encoder
+from .._models.scores import Scores
+from .._runtime.progress import Progress
+from .._runtime.tasks import one_blas_thread, run
+from .._types import Floats
+from .blend import blend
+from .companions import Companions
+from .finish import Finish
+from .memory import Memory
+from .panel import Panel
+from .series import Clock, Series, Smoothing
+
+
+@dataclass(frozen=True, eq=False)
+class PanelModel:
+    rowwise: TableModel
+    """The ordinary model, for the group and time columns and for those in `shares`."""
+    shares: Mapping[int, float]
+    """Its share in the fill of each column for which it was tried."""
+    constants: Mapping[int, int]
+    """The columns that are constant, each with its tier."""
+    collapsed: Mapping[int, "PanelModel | TableModel"]
+    """For each of those tiers, the model of a table with one row for each group or time."""
+    blanks: tuple[int, ...]
+    """The columns whose being empty is itself an input. Their flags follow the table's columns."""
+    clock: Clock
+    series: Mapping[int, Series]
+    finishes: Mapping[int, Finish]
+    choices: Mapping[int, Choice]
+    memory: Memory | None
+
+    @property
+    def n_sweeps(self) -> int:
+        return 1
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.rowwise.encoder
+
+    def fill(
+        self, table: CodedTable, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> Floats:
+        """The table's values with every hole filled."""
+        scores = self.scores(table, n_jobs=n_jobs, progress=progress)
+        return decide(table, scores, self.encoder)
+
+    def scores(
+        self, table: CodedTable, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> dict[int, Scores]:
+        """For each incomplete column, the scores at its holes."""
+        with one_blas_thread():
+            panel = Panel.of(table, self.memory).prepared(self.constants, self.blanks)
+            scores: dict[int, Scores] = {}
+            for tier, model in self.collapsed.items():
+                small = panel.collapsed(tier, self.constants)
+                scores |= panel.copied(
+                    tier, self.constants, small, model.scores(small, n_jobs=n_jobs)
+                )
+            smoothing = Smoothing(
+                Companions(panel.layout), self.clock(panel.layout), panel.values, self.series
+            )
+            smoothing.run(self.series)
+            columns = [
+                j
+                for j in panel.measures
+                if j not in scores and table.holes[:, j].any() and not smoothing.empty[:, j].all()
+            ]
+            task = partial(_score_column, panel, smoothing, self.series, self.finishes, n_jobs)
+            found = run(task, columns, n_jobs=n_jobs, progress=progress, in_turn=panel.is_long)
+            scores |= dict(zip(columns, found, strict=True))
+            holed = np.flatnonzero(table.holes.any(axis=0)).tolist()
+            if all(j in scores and not self.shares.get(j) for j in holed):
+                return {j: scores[j] for j in holed}
+            return self.combined(panel, scores, self.rowwise.scores(table, n_jobs=n_jobs))
+
+    def combined(
+        self, panel: Panel, scores: Mapping[int, Scores], rowwise: Mapping[int, Scores]
+    ) -> dict[int, Scores]:
+        """For each incomplete column, its scores from the neighbours, the row alone, or both."""
+        found = {}
+        for j in np.flatnonzero(panel.source.holes.any(axis=0)).tolist():
+            found[j] = (
+                blend(scores[j], rowwise[j], self.shares.get(j, 0)) if j in scores else rowwise[j]
+            )
+        return panel.with_free_times(found)
+
+
+def _score_column(
+    panel: Panel,
+    smoothing: Smoothing,
+    series: Mapping[int, Series],
+    finishes: Mapping[int, Finish],
+    n_jobs: int | None,
+    j: int,
+) -> Scores:
+    scores = finishes.get(j, Finish()).scores(smoothing, j, series, panel.n_levels, n_jobs)
+    return panel.at_holes(j, smoothing.wanted[j], scores)

@@ -1,0 +1,121 @@
+"""A coded table sorted by group and time, and the way back from there to its holes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._coded import CodedTable, Keys
+from .._models.scores import Scores
+from .._types import Floats, Indices
+from .constants import collapse, groups_of, spread
+from .layout import Layout, starts
+from .memory import Memory
+from .scales import without_wild
+
+_LONG_TABLE = 100_000  # past this the columns take turns and share the cores, to bound memory
+_MOST_TRIED = 10_000_000  # holes by times that are tried for a free time
+_MOST_LOST_TIMES = 50  # in one unit; each takes a pass
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    source: CodedTable
+    """The table as it came."""
+    keys: Keys
+    layout: Layout
+    values: Floats
+    """The table's rows and any remembered ones, in layout order."""
+    n_levels: tuple[int, ...]
+
+    @classmethod
+    def of(cls, table: CodedTable, memory: Memory | None = None) -> "Panel":
+        keys = table.keys
+        assert keys is not None
+        values, keys = (table.values, keys) if memory is None else memory.beside(table.values, keys)
+        layout = Layout.of(keys)
+        return cls(table, keys, layout, values[layout.order], table.n_levels)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.layout) > _LONG_TABLE
+
+    @property
+    def measures(self) -> list[int]:
+        """The columns other than those of the groups and the time, and the flags."""
+        return [j for j in range(len(self.source.n_levels)) if j not in self.keys.columns]
+
+    def prepared(self, constants: Mapping[int, int], blanks: Iterable[int]) -> "Panel":
+        """With constants copied, wild values left out, and a flag after them for each blank."""
+        flags = np.isnan(self.values[:, list(blanks)])
+        values = np.hstack([self.values, flags], dtype=np.float64)
+        for j in self.measures:
+            if j in constants:
+                values[:, j] = spread(self.layout, values[:, j], constants[j])
+            elif not self.n_levels[j]:
+                values[:, j] = without_wild(self.layout, values[:, j])
+        return replace(self, values=values, n_levels=self.n_levels + (2,) * flags.shape[1])
+
+    def hole_places(self, j: int) -> Indices:
+        """Where a column's holes lie in the layout, in the table's order."""
+        return self.layout.places[np.flatnonzero(self.source.holes[:, j])]
+
+    def collapsed(self, tier: int, constants: Mapping[int, int]) -> CodedTable:
+        """One row for each group or time. The other rows' weights count only in fitting."""
+        width, weights = len(self.source.n_levels), self.source.weights
+        fitting = weights is not None and len(weights) == len(self.layout)
+        table = CodedTable(
+            self.values[:, :width],
+            self.source.n_levels,
+            self.source.row_weights[self.layout.order] if fitting else None,
+        )
+        return collapse(self.layout, table, tier, constants, self.keys)
+
+    def at_holes(self, j: int, wanted: Indices, scores: Scores) -> Scores:
+        """From scores at all the places where a column is empty."""
+        return scores[np.searchsorted(wanted, self.hole_places(j))]
+
+    def copied(
+        self,
+        tier: int,
+        constants: Mapping[int, int],
+        small: CodedTable,
+        found: Mapping[int, Scores],
+    ) -> dict[int, Scores]:
+        """The scores of a tier's constants at their holes: their group's value, or its scores."""
+        scores = {}
+        for j in (j for j in constants if constants[j] == tier):
+            lacking = small.holes[:, j]
+            parts = [(~lacking, Scores.sure(small.values[~lacking, j]))]
+            parts += [(lacking, found[j])] if lacking.any() else []
+            each = Scores.gathered(len(lacking), parts)
+            scores[j] = each[groups_of(self.layout, tier)[self.hole_places(j)]]
+        return scores
+
+    def with_free_times(self, scores: dict[int, Scores]) -> dict[int, Scores]:
+        """The scores, with each guess of a time moved to one that its unit lacks."""
+        j = self.keys.columns[-1] if self.keys.time is not None else None
+        if j is None or j not in scores or self.n_levels[j]:
+            return scores
+        return scores | {j: Scores.sure(self._free_times(j, scores[j].best))}
+
+    def _free_times(self, j: int, guesses: Floats) -> Floats:
+        """Where units share their times and have each once: the nearest that the unit lacks."""
+        layout, places = self.layout, self.hole_places(j)
+        times, unit = layout.times, layout.unit[places]
+        shared = len(layout) > 2 * len(times) and starts(layout.occasion).all()
+        if not (shared and 0 < len(places) * len(times) <= _MOST_TRIED):
+            return guesses
+        units, owner = np.unique(unit, return_inverse=True)
+        rows = np.flatnonzero(np.isin(layout.unit, units) & layout.timed)
+        taken = np.zeros((len(units), len(times)), dtype=bool)
+        taken[np.searchsorted(units, layout.unit[rows]), layout.moment[rows]] = True
+        guesses, pending = guesses.copy(), np.arange(len(places))
+        for _ in range(_MOST_LOST_TIMES):
+            turn = pending[np.unique(owner[pending], return_index=True)[1]]
+            distances = np.where(taken[owner[turn]], np.inf, np.abs(guesses[turn, None] - times))
+            best = distances.argmin(axis=1)
+            guesses[turn] = np.where(np.isinf(distances.min(axis=1)), guesses[turn], times[best])
+            taken[owner[turn], best] = True
+            pending = np.setdiff1d(pending, turn)
+        return guesses

@@ -1,0 +1,150 @@
+"""The linear stage: each column is smoothed, and then corrected by what surprises the smoother.
+
+The other columns and the column's companions go through its own smoother, with the same rows
+left out. How far they lie from their smoothed values, in standard deviations of the smoother's
+error, is their *surprise*. A ridge regression tells the column's surprise from theirs.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._types import Floats, Indices, Mask
+from .companions import Companions, waves
+from .covariance import Covariance
+from .interpolation import simple_fill, typical
+from .layout import Layout, group_sums
+from .scales import Indicators, Power
+from .smoother import Smoother
+
+ROUNDS = 2
+"""The second reads the first's better fills of the other columns. A third gains nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """What the linear stage knows of one column."""
+
+    scale: Power | Indicators
+    covariance: Covariance
+    inputs: tuple[int, ...] = ()
+    apart: tuple[int, ...] = ()
+    """The inputs that are only smoothed, since their corrections read what this column may not."""
+    periods: tuple[float, ...] = ()
+    across: bool = False
+    """Whether other units at the same times are companions."""
+    between: bool = False
+    """Whether the unit's means of the inputs are."""
+    slopes: tuple[Floats, ...] = ()
+    """For each round, from the surprises to the column's own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """Time on a scale like the signals'."""
+
+    centre: float
+    spread: float
+
+    @classmethod
+    def fit(cls, layout: Layout) -> "Clock":
+        time = layout.time[layout.timed]
+        return cls(float(time.mean()), float(time.std()) or 1.0) if len(time) else cls(0.0, 1.0)
+
+    def __call__(self, layout: Layout) -> Floats:
+        return np.nan_to_num((layout.time - self.centre) / self.spread)
+
+
+class Smoothing:
+    """A table on its way to being filled. Its rows are in layout order."""
+
+    def __init__(
+        self, companions: Companions, time: Floats, values: Floats, series: Mapping[int, Series]
+    ) -> None:
+        self.layout, self.values, self.time = companions.layout, values, time
+        self.companions = companions
+        self.empty: Mask = np.isnan(values)
+        self.wanted = {j: np.flatnonzero(self.empty[:, j]) for j in series}
+        self.smoothers: dict[int, Smoother] = {}
+        self.smoothed: dict[int, Floats] = {}
+        """Each column's signals, with the smoother's guesses where it is empty."""
+        self._limits: dict[int, tuple[Floats, Floats]] = {}
+        for j, one in series.items():
+            signals, known = one.scale(values[:, j]), np.flatnonzero(~self.empty[:, j])
+            seen = signals[known] if len(known) else np.zeros_like(signals[:1])
+            self._limits[j] = seen.min(axis=0), seen.max(axis=0)
+            if len(self.wanted[j]):
+                self.smoothers[j] = Smoother(self.layout, one.covariance, known, self.wanted[j])
+                signals[self.wanted[j]] = np.clip(self.smoothers[j](signals), *self._limits[j])
+            self.smoothed[j] = signals
+        self.corrected = dict(self.smoothed)
+        """The same after the rounds so far."""
+
+    def inputs(self, series: Series) -> list[Floats]:
+        return [(self.smoothed if k in series.apart else self.corrected)[k] for k in series.inputs]
+
+    def surprises(self, j: int, series: Series) -> Floats:
+        """At the column's empty rows, all that its ridge regression reads: first its inputs'."""
+        layout, wanted, smoother = self.layout, self.wanted[j], self.smoothers[j]
+        own, smoothed, inputs = self.corrected[j], self.smoothed[j][wanted], self.inputs(series)
+        others = [self.time[:, None], waves(layout.time, series.periods)]
+        others += self.companions.of(own, series.across, series.periods)
+        if series.between and inputs:
+            sums = group_sums(layout.unit, np.hstack(inputs))
+            others.append((sums / np.bincount(layout.unit)[:, None])[layout.unit])
+        moving = np.hstack([*inputs, *others])
+        surprises = moving[wanted] - smoother(moving)
+        # An input that is itself a guess deserves a slope of its own.
+        owners = np.repeat(np.array(series.inputs, np.intp), [x.shape[1] for x in inputs])
+        guessed = surprises[:, : len(owners)] * self.empty[wanted][:, owners]
+        # Rivals to the smoother, which make up for a covariance that is not quite right.
+        seen = np.where(self.empty[:, j, None], np.nan, own).T
+        lines, means = (
+            np.nan_to_num(np.column_stack([fill(layout, s, False, wanted) for s in seen]))
+            for fill in (simple_fill, typical)
+        )
+        spreads = smoother.spreads[:, None]
+        rivals = own[wanted] - smoothed, lines - smoothed, (means - smoothed) * spreads**2
+        return np.hstack([surprises, guessed, *rivals, spreads]) / spreads
+
+    def correct(self, j: int, surprises: Floats) -> None:
+        """Move the column's guesses so many standard deviations from the smoother's."""
+        wanted, signals = self.wanted[j], self.smoothed[j].copy()
+        moved = signals[wanted] + surprises * self.smoothers[j].spreads[:, None]
+        signals[wanted] = np.clip(moved, *self._limits[j])
+        self.corrected[j] = signals
+
+    def run(self, series: Mapping[int, Series]) -> "Smoothing":
+        """Make every round's corrections."""
+        for turn in range(ROUNDS):
+            for j, one in series.items():
+                if turn < len(one.slopes) and len(self.wanted[j]):
+                    self.correct(j, self.surprises(j, one) @ one.slopes[turn])
+        return self
+
+
+def cross_ridge(x: Floats, y: Floats, weights: Floats, folds: Indices) -> tuple[Floats, Floats]:
+    """Slopes through the origin, and each row's prediction by a fit without its fold.
+
+    Rows of one run are too alike for leaving one out to choose the penalty or to tell the error.
+    """
+    scales = np.sqrt(weights @ x**2 / weights.sum())
+    scales = np.where(scales > 1e-9, scales, np.inf)
+    root = np.sqrt(weights / weights.sum())[:, None]
+    members = [np.flatnonzero(folds == k) for k in np.unique(folds)]
+    parts = [(x[rows] / scales * root[rows], y[rows] * root[rows]) for rows in members]
+    grams, products = np.array([a.T @ a for a, _ in parts]), np.array([a.T @ b for a, b in parts])
+    # Without each fold in turn, and last without none.
+    eigenvalues, axes = np.linalg.eigh(grams.sum(axis=0) - np.append(grams, 0 * grams[:1], 0))
+    along = axes.transpose(0, 2, 1) @ (
+        products.sum(axis=0) - np.append(products, 0 * products[:1], 0)
+    )
+    penalties = np.append(1e6, np.logspace(1, -5, 13))[:, None, None, None]
+    slopes = axes @ (along / (np.maximum(eigenvalues, 0)[:, :, None] + penalties))
+    losses = (slopes[:, :-1] * (grams @ slopes[:, :-1] - 2 * products)).sum(axis=(1, 2, 3))
+    best = slopes[losses.argmin()] / scales[:, None]
+    held = np.empty_like(y)
+    for rows, without in zip(members, best, strict=False):
+        held[rows] = x[rows] @ without
+    return best[-1], held

@@ -1,0 +1,195 @@
+"""Learning the linear stage from copies of the table in which more cells are hidden.
+
+A hidden cell goes through every step as a hole does, so nothing can leak its value, and its
+neighbours are as far away as a hole's are.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from .._types import Floats, Indices, Mask
+from .covariance import Contrasts
+from .cycles import find_periods
+from .layout import Layout
+from .runs import cut
+from .scales import Indicators, Power
+from .series import Series, Smoothing, cross_ridge
+
+FOLDS = 6
+"""Each copy hides one part in so many. Fewer thin the neighbours out, and more take longer."""
+_ENOUGH_ROWS = 50_000
+"""A long table has only as many copies as hide so many rows, and at least one."""
+_SAMPLE_ROWS = 5000
+_HEAVIEST = 0.95
+"""A case weighs as much as its error is expected to be large, up to this quantile."""
+_ROBUST = 2.0
+"""In standard deviations: a case that errs by so much has half its weight."""
+
+
+def describe_column(layout: Layout, values: Floats, is_category: bool) -> Series:
+    """A column's scale and covariance."""
+    known = np.flatnonzero(~np.isnan(values))
+    contrasts = Contrasts(layout, known, jumps=is_category)
+    scale = Indicators.fit(values) if is_category else Power.fit(values, contrasts)
+    return Series(scale, contrasts.fit(scale(values)))
+
+
+def equip(
+    table: Smoothing,
+    series: Mapping[int, Series],
+    inputs: Sequence[Sequence[int]],
+    columns: Sequence[int],
+    most_inputs: int,
+    day: float,
+) -> dict[int, Series]:
+    """Give each of these columns its inputs and companions."""
+    layout, found = table.layout, {}
+    reach = _reach(inputs, [j for j in series if len(table.wanted[j]) or j in columns])
+    likeness = _likeness(table) if len(series) > most_inputs else None
+    for j in columns:
+        allowed = [k for k in inputs[j] if k in series]
+        if likeness is not None:
+            allowed = sorted(sorted(allowed, key=(-likeness[j]).__getitem__)[:most_inputs])
+        barred = ~np.isin(np.arange(len(inputs)), [j, *inputs[j]])
+        lacking = np.bincount(layout.unit, ~table.empty[:, j], layout.n_units) == 0
+        found[j] = replace(
+            series[j],
+            inputs=tuple(allowed),
+            apart=tuple(k for k in allowed if (reach[k] & barred).any()),
+            periods=find_periods(layout, table.smoothed[j][:, 0], day),
+            across=layout.n_units > 1 and layout.step > 0,
+            between=layout.n_units > 1 and (not layout.step or bool(lacking.any())),
+        )
+    return found
+
+
+class Trial:
+    """The copies of a table, which between them hide each known cell of some columns once."""
+
+    def __init__(
+        self,
+        table: Smoothing,
+        holes: Mask,
+        weights: Floats,
+        series: Mapping[int, Series],
+        columns: list[int],
+        rng: np.random.Generator,
+        most_copies: int = FOLDS,
+    ) -> None:
+        self.table = table
+        blocks = dict(zip(columns, cut(table.layout, holes, columns, rng), strict=True))
+        n_copies = min(-(-FOLDS * _ENOUGH_ROWS // len(holes)), most_copies)
+        self.copies = []
+        for fold in range(n_copies):
+            values = table.values.copy()
+            for j in columns:
+                hidden = (blocks[j].lots * FOLDS).astype(np.intp) == fold
+                if not (hidden | table.empty[:, j]).all():
+                    values[hidden, j] = np.nan
+            self.copies.append(Smoothing(table.companions, table.time, values, series))
+        self.cases = {j: Cases(self, j, series[j], weights, blocks[j].labels) for j in columns}
+
+    def learn(self, series: Mapping[int, Series], rounds: int) -> dict[int, Series]:
+        """Fit each round's slopes. The copies end up corrected, each case out of its fold."""
+        learnt = {j: series[j] for j, cases in self.cases.items() if len(cases.rows) >= FOLDS}
+        for _ in range(rounds):
+            for j, one in learnt.items():
+                learnt[j] = replace(one, slopes=(*one.slopes, self.cases[j].regress()))
+        return learnt
+
+
+class Cases:
+    """One column's hidden cells, through all the copies."""
+
+    def __init__(
+        self, trial: Trial, column: int, series: Series, weights: Floats, blocks: Indices
+    ) -> None:
+        self._column, self._series = column, series
+        usable = ~trial.table.empty[:, column] & (weights > 0)
+        self._copies = [(copy, usable[copy.wanted[column]]) for copy in trial.copies]
+        self._copies = [(copy, hidden) for copy, hidden in self._copies if hidden.any()]
+        rows = [copy.wanted[column][hidden] for copy, hidden in self._copies]
+        self.rows: Indices = np.concatenate([np.empty(0, np.intp), *rows])
+        self.truth = trial.table.values[self.rows, column]
+        self.row_weights = weights[self.rows]
+        self.blocks = blocks
+        """For every row of the layout."""
+        self.runs = np.unique(blocks[self.rows], return_inverse=True)[1]
+
+    def gather(self, at_wanted: Callable[[Smoothing], Floats]) -> Floats:
+        """What a function gives at each copy's empty rows, at the cases."""
+        return np.concatenate([at_wanted(copy)[hidden] for copy, hidden in self._copies])
+
+    @cached_property
+    def spreads(self) -> Floats:
+        return self.gather(lambda copy: copy.smoothers[self._column].spreads)
+
+    @cached_property
+    def smoothed(self) -> Floats:
+        return self.gather(lambda copy: copy.smoothed[self._column][copy.wanted[self._column]])
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Errors count in the column's own units, but a few large ones must not decide alone."""
+        sizes, scale = self.spreads, self._series.scale
+        if isinstance(scale, Power):
+            sizes = sizes * scale.undo(self.smoothed[:, 0])[1]
+        weights = self.row_weights * np.minimum(sizes, np.quantile(sizes, _HEAVIEST))
+        return weights / weights.mean()
+
+    def gain_over_row(self) -> float:
+        """The linear stage's error, over that of a linear fit to the inputs in the row alone."""
+        j, y = self._column, self._series.scale(self.truth)
+
+        def inputs(copy: Smoothing) -> Floats:
+            signals = (x[copy.wanted[j]] for x in copy.inputs(self._series))
+            return np.column_stack([np.ones(len(copy.wanted[j])), *signals])
+
+        alone = cross_ridge(self.gather(inputs), y, self.row_weights, self.runs % FOLDS)[1]
+        together = self.gather(lambda copy: copy.corrected[j][copy.wanted[j]])
+        return float(np.linalg.norm(y - together) / (np.linalg.norm(y - alone) + 1e-12))
+
+    def regress(self) -> Floats:
+        j, spreads = self._column, self.spreads[:, None]
+        found = [copy.surprises(j, self._series) for copy, _ in self._copies]
+        x = np.concatenate([f[hidden] for f, (_, hidden) in zip(found, self._copies, strict=True)])
+        y = (self._series.scale(self.truth) - self.smoothed) / spreads
+        weights, folds = self.weights, self.runs % FOLDS
+        slopes, held = cross_ridge(x, y, weights, folds)
+        if isinstance(self._series.scale, Power):
+            squares = ((y - held) ** 2)[:, 0]
+            weights = weights / (1 + squares / (_ROBUST**2 * squares.mean() + 1e-300))
+            slopes, held = cross_ridge(x, y, weights, folds)
+        start = 0
+        for surprises, (copy, hidden) in zip(found, self._copies, strict=True):
+            corrections = surprises @ slopes
+            corrections[hidden] = held[start : (start := start + int(hidden.sum()))]
+            copy.correct(j, corrections)
+        return slopes
+
+
+def _reach(inputs: Sequence[Sequence[int]], corrected: list[int]) -> Mask:
+    """Columns by columns: whether the second can touch the corrections of the first."""
+    reach = np.zeros((len(inputs), len(inputs)), dtype=np.float32)
+    for j in corrected:
+        reach[j, list(inputs[j])] = 1
+    for _ in range(len(inputs).bit_length()):
+        reach = np.minimum(reach + reach @ reach, 1)
+    return reach > 0
+
+
+def _likeness(table: Smoothing) -> Floats:
+    """Columns by columns: the strongest correlation of their signals, or of their steps."""
+    layout, size = table.layout, table.values.shape[1]
+    owners = np.concatenate([[j] * s.shape[1] for j, s in table.smoothed.items()])
+    rows = np.arange(1, len(layout))[:: max(1, len(layout) // _SAMPLE_ROWS)]
+    now, before = (np.hstack([s[at] for s in table.smoothed.values()]) for at in (rows, rows - 1))
+    likeness = np.zeros((size, size))
+    same_unit = (layout.unit[rows] == layout.unit[rows - 1])[:, None]
+    for x in (now - now.mean(axis=0), (now - before) * same_unit):
+        x = x / (np.linalg.norm(x, axis=0) + 1e-12)
+        np.maximum.at(likeness, (owners[:, None], owners), np.abs(x.T @ x))
+    return likeness

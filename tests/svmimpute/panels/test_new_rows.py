@@ -1,0 +1,64 @@
+"""A fitted panel model on later batches, from Python and from the command."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import svmimpute
+from svmimpute import SVMImputer
+from svmimpute._cli import main
+from svmimpute._panels import memory
+
+KEYS = {"groups": "unit", "time": "time"}
+
+
+@pytest.mark.parametrize("keys", [KEYS, {"groups": "unit"}, {"time": "time"}])
+def test_the_fitted_table_is_filled_alike_every_way(holed, keys, tmp_path):
+    imputer = SVMImputer(**keys)
+    filled = imputer.fit_transform(holed)
+    imputer.save(tmp_path / "model")
+    assert_frame_equal(svmimpute.load(tmp_path / "model").transform(holed), filled)
+    assert_frame_equal(svmimpute.impute(holed, **keys), filled)
+
+
+@pytest.mark.parametrize("small_memory", [False, True])
+def test_a_lone_new_row_carries_on_from_its_units_last(panel, small_memory, monkeypatch):
+    if small_memory:
+        monkeypatch.setattr(memory, "_MOST_CELLS", 600)
+        monkeypatch.setattr(memory, "_CONTEXT_ROWS", 20)
+    imputer = SVMImputer(**KEYS).fit(panel[panel["time"] < 2019])
+    last = panel[panel["time"] == 2019]
+    rows = last.assign(y=np.nan)
+    filled = pd.concat([imputer.transform(rows[k : k + 1]) for k in range(len(rows))])
+    before = panel.loc[last.index - 1, "y"].to_numpy()
+    assert np.std(filled["y"] - last["y"]) < 0.8 * np.std(before - last["y"])
+
+
+def test_new_units_use_their_own_rows_in_the_batch_and_not_each_others(panel, holed):
+    old, new = panel["unit"] < "u22", panel["unit"] >= "u22"
+    moved = holed[new].assign(y=holed["y"] + 100 * (panel["unit"] == "u25"))
+    filled = SVMImputer(**KEYS).fit(holed[old]).transform(moved)
+    errors = (filled["y"] - 100 * (filled["unit"] == "u25") - panel["y"][new])[moved["y"].isna()]
+    assert errors.abs().median() < 0.6 and errors.abs().max() < 10
+
+
+def test_a_new_pupil_gets_what_is_known_of_the_school(schools):
+    imputer = SVMImputer(groups=["school", "class"]).fit(schools[schools.index % 8 > 0])
+    new = schools[::8]
+    filled = imputer.transform(new.assign(score=np.nan, faith=None, teacher_age=np.nan))
+    assert_frame_equal(
+        filled[["faith", "teacher_age"]], new[["faith", "teacher_age"]], check_dtype=False
+    )
+    assert np.std(filled["score"] - new["score"]) < 0.85
+
+
+def test_the_command_fills_as_python_does(holed, tmp_path):
+    source, model, out = (str(tmp_path / name) for name in ("in.csv", "model", "out.csv"))
+    holed = holed.round(3).assign(time=pd.to_datetime(holed["time"].astype(str)))
+    holed.to_csv(source, index=False)
+    expected, flags = svmimpute.impute(holed, **KEYS), ["--groups", "Unit", "--time", "time", "-q"]
+    assert main(["fit", source, "-o", model, *flags]) == 0
+    for more in (flags, ["--model", model, "-q"]):
+        assert main(["fill", source, "-o", out, *more]) == 0
+        assert pd.read_csv(out)["y"].to_numpy() == pytest.approx(expected["y"], abs=1e-3)

@@ -24,6 +24,7 @@ from .splicing import spliced
 from .writing import table_text
 
 BLOCK_BYTES = 8 * limits.MIB
+_ROWS_TO_LOOK_AT = 20_000  # for the header, and for columns that have no name
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
 _NOT_DELIMITED = {
     rb'\s*(\[\s*)*(\{\s*"|\[\s*\[)': "JSON",
@@ -49,7 +50,8 @@ class DelimitedFile(SpeltFile):
         separator = dialect.separator or find_separator(start)
         self._dialect = replace(dialect, separator=separator)
         self.title = f"{_SEPARATOR_NAMES.get(separator, repr(separator))}, {self._charset.name}"
-        self.layout = Layout(*next(self._records(BLOCK_BYTES)), is_guessed=not dialect.separator)
+        size = min(self.n_bytes * _ROWS_TO_LOOK_AT // max(self.n_rows, 1) + 1, BLOCK_BYTES)
+        self.layout = Layout(*next(self._records(size)), is_guessed=not dialect.separator)
         self.own_names = self.layout.names
 
     def _bytes(self, size: int) -> Iterator[bytes]:

@@ -11,17 +11,15 @@ from ..arrays import TEXT, Array, mask, plain_forms, strings
 
 @dataclass(frozen=True)
 class LabelStyle:
-    """How a column spells each level: by the first of `spellings` that has its plain form."""
+    """The levels that a saved model knows, and how the column spells each."""
 
+    known: Array
     spellings: Array
-    forms: Array
-    match_case: bool
 
     def write(self, values: Array) -> Array:
         """The values as text; a level that the column lacks keeps the spelling it comes with."""
         values = values.cast(TEXT)
-        found = pc.index_in(plain_forms(values, self.match_case), self.forms)
-        return pc.coalesce(self.spellings.take(found), values)
+        return pc.coalesce(self.spellings.take(pc.index_in(values, self.known)), values)
 
 
 def read_labels(
@@ -29,16 +27,22 @@ def read_labels(
 ) -> tuple[Array, LabelStyle, tuple[str, str] | None]:
     """The levels, each under a `known` spelling or its commonest, and one pair that was merged."""
     coded = cells.dictionary_encode()
-    order = np.argsort(-np.bincount(np.asarray(coded.indices.drop_null())), kind="stable")
-    texts = coded.dictionary.take(order)
-    forms = plain_forms(texts, match_case)
-    usual = texts.take(pc.index_in(forms, forms))
-    others = np.flatnonzero(mask(pc.not_equal(usual, texts)))
-    merged = (usual[others[0]].as_py(), texts[others[0]].as_py()) if len(others) else None
-    found = pc.index_in(forms, plain_forms(strings(known), match_case))
-    levels = pc.coalesce(strings(known).take(found), usual).take(np.argsort(order))
+    texts, merged = coded.dictionary, None
+    forms, usual, names = plain_forms(texts, match_case), texts, strings(known)
+    if not forms.equals(texts) and len(forms.unique()) < len(forms):
+        order = np.argsort(-np.bincount(np.asarray(coded.indices.drop_null())), kind="stable")
+        usual = texts.take(order).take(pc.index_in(forms, forms.take(order)))
+        other = mask(pc.not_equal(usual, texts)).argmax()
+        merged = usual[other].as_py(), texts[other].as_py()
+    levels = (
+        pc.coalesce(names.take(pc.index_in(forms, plain_forms(names, match_case))), usual)
+        if known
+        else usual
+    )
+    respelt = pc.not_equal(levels, usual)
+    style = LabelStyle(levels.filter(respelt), usual.filter(respelt))
     return (
-        levels.take(coded.indices).cast(pa.string()),
-        LabelStyle(texts, forms, match_case),
+        (levels.take(coded.indices) if known or merged else cells).cast(pa.string()),
+        style,
         merged,
     )

@@ -11,7 +11,7 @@ from pyarrow import csv
 
 from ..._types import Indices, Mask
 from .. import limits
-from ..arrays import TEXT, Array, from_bytes, mask
+from ..arrays import TEXT, Array, bytes_of, from_bytes, mask
 from ..options import Dialect
 
 # Fixed-width exports pad with NUL.
@@ -96,7 +96,7 @@ def cut(data: bytes, dialect: Dialect, line: int = 1) -> tuple[Records, int, int
     breaks = ends[signs[ends] != separator[0]]
     breaks = breaks[(signs[breaks] == ord("\n")) | (signs.take(breaks + 1, mode="clip") != 10)]
     if dialect.quote and dialect.quote.encode() in data:
-        ends = ends[_outside_quotes(data, separator, dialect.quote.encode(), len(ends))]
+        ends = ends[_outside_quotes(data, separator, dialect.quote.encode(), ends)]
     bounds = np.append(0, np.flatnonzero(signs[ends] != separator[0]) + 1)
     edges = np.append(0, ends[: bounds[-1]] + 1)
     lines, lengths = line + np.searchsorted(breaks, edges[bounds]), np.diff(edges[bounds]) - 1
@@ -110,7 +110,7 @@ def cut(data: bytes, dialect: Dialect, line: int = 1) -> tuple[Records, int, int
     return records[lengths > 0], int(edges[-1]), int(lines[-1])
 
 
-def _outside_quotes(data: bytes, separator: bytes, quote: bytes, n_ends: int) -> Indices:
+def _outside_quotes(data: bytes, separator: bytes, quote: bytes, ends: Indices) -> Indices:
     """Which of the separators and line breaks end a field.
 
     Arrow's reader drops quotes, and sees none behind a blank. So it gets only the text's outline,
@@ -120,7 +120,10 @@ def _outside_quotes(data: bytes, separator: bytes, quote: bytes, n_ends: int) ->
     outline[0] = outline[9] = outline[32] = 32
     outline[10] = outline[13] = outline[separator[0]] = 10
     outline[quote[0]] = ord('"')
-    text = data.translate(outline).replace(b'" ', b'"x').translate(None, b" ") + b"\n"
+    text = b"".join([data.translate(outline), b"\n"])
+    signs = np.frombuffer(text, np.uint8)
+    if (signs[np.append(0, ends + 1)] == ord(" ")).any():
+        text = text.replace(b'" ', b'"x').translate(None, b" ")
     block = min(len(text), 2**30)  # Arrow fails on a field that spans more than two
     fields = csv.read_csv(
         pa.BufferReader(text),
@@ -128,8 +131,9 @@ def _outside_quotes(data: bytes, separator: bytes, quote: bytes, n_ends: int) ->
         csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
         csv.ConvertOptions(check_utf8=False, column_types={"field": TEXT}),
     )["field"]
-    last = np.cumsum(np.asarray(pc.count_substring(fields, "\n")) + 1) - 1
-    return last[last < n_ends]
+    inside, edges = bytes_of(fields.combine_chunks())
+    last = np.arange(len(fields)) + np.flatnonzero(inside == ord("\n")).searchsorted(edges[1:])
+    return last[last < len(ends)]
 
 
 def _open_quote(line: int) -> ValueError:

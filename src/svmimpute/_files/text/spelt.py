@@ -18,6 +18,7 @@ from .layout import Layout
 from .numbers import NumberStyle
 from .records import Records
 
+_MOST_LEVELS = 100_000  # free text has too many spellings to look up again in each batch
 _KINDS = {"double": "number", "int64": "integer", "string": "text", "duration[us]": "duration"}
 
 
@@ -72,18 +73,12 @@ class SpeltFile(TableFile):
         for name, column in self.columns.items():
             hints, style = self.spelling.hints(name), column.style
             kind = _KINDS.get(str(column.values.type), "datetime")
-            # Free text has too many spellings to look up again in each batch.
-            is_free = isinstance(style, LabelStyle) and 2 * len(style.forms) > len(column.values)
-            levels = (
-                column.values.drop_null().unique().tolist()
-                if kind == "text" and not is_free
-                else []
-            )
+            levels = column.values.drop_null().unique() if kind == "text" else []
             columns[name] = replace(
                 hints,
                 kind=hints.kind if column.values.null_count == len(column.values) else kind,
-                levels=(*hints.levels, *levels),
-                style=None if is_free else style,
+                levels=(*hints.levels, *map(str, levels if len(levels) < _MOST_LEVELS else ())),
+                style=style,
                 certain_decimal=getattr(style, "mark", "."),
                 date_order=column.date_order,
                 is_settled=True,

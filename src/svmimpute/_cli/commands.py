@@ -24,7 +24,7 @@ from .._report import Summary, page, wording
 from .._runtime.progress import showing
 from .._runtime.tasks import count_threads
 from .._table.marked import MarkedTable
-from . import habits, streaming
+from . import spellings, streaming
 from .arguments import CONTROLS, ENTRY_POINTS, SETTINGS, UsageError, flag, given, with_flags
 from .inputs import Input
 from .paths import asks_for_tabs, check_paths, output_for
@@ -100,7 +100,7 @@ def _fit(arguments: Namespace, stack: ExitStack) -> None:
         from .._api.imputer import SVMImputer  # only this command waits for scikit-learn
 
         imputer = SVMImputer(**_keywords(arguments, source, batch, *SETTINGS)).fit(batch.rows)
-    imputer._habits = habits.remember(imputer._schema, source.file)
+    imputer._habits = spellings.remember(imputer._schema, source.file)
     _finish(arguments, imputer.report_._summary, partial(imputer.save, arguments.output))
 
 

@@ -15,7 +15,7 @@ from .._files.table_file import Batch, TableFile
 from .._files.text.spelt import SpeltFile
 from .._options import Controls
 from .._table import Schema
-from . import habits
+from . import spellings
 from .arguments import CONTROLS, UsageError, flag, given
 from .flags import ColumnFlags, find_name, split_codes
 
@@ -62,7 +62,7 @@ class Input:
         typed = tuple(code for text in arguments.missing or () for code in split_codes(text))
         fitted = Spelling()
         if schema and not isinstance(file, ArrowFile):
-            fitted = habits.recall(schema, saved, names, getattr(file, "separator", ""))
+            fitted = spellings.recall(schema, saved, names, getattr(file, "separator", ""))
         for_all = tuple(self.flags.missing_values.get(None, ()))
         if isinstance(file, SpeltFile):
             missing = typed if arguments.missing else fitted.missing
@@ -74,7 +74,7 @@ class Input:
             decimal=arguments.decimal,
             date_order=arguments.date_order,
             match_case=arguments.match_case or fitted.match_case,
-            columns={name: habits.hints(name, self.flags, fitted, for_all) for name in names},
+            columns={name: spellings.hints(name, self.flags, fitted, for_all) for name in names},
         )
 
     def tell(self) -> list[str]:

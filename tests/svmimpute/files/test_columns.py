@@ -33,6 +33,7 @@ def test_spellings_of_a_level_are_one_and_stay_as_they_were(column):
     file = column(cells)
     assert file.values["x"] == ["Yes"] * 4 + ["Caf\xe9  au lait"] * 2 + [None]
     assert "--match-case" in file.summary
+    file = column(cells, columns={"x": ColumnHints(levels=("yes",))})  # a saved model's spelling
     written = file.written(x="yes").decode().splitlines()[1:]
     assert [line[2:] for line in written] == [*cells[:-1], "Yes"]
     assert column(["No", "No", "No.", "Ｎｏ"]).values["x"] == ["No"] * 4

@@ -1,7 +1,6 @@
 """Claims that need no peer: noise, growth with rows, memory, a real table, and two ablations."""
 
 import multiprocessing
-import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -14,7 +13,7 @@ from svmimpute._models.target import Target
 
 from ..tables import load, markdown
 from .contest import ours
-from .protocol import SMALL_ROWS, Case, make_case
+from .protocol import SMALL_ROWS, Case, make_case, peak_megabytes, smooth_case
 
 
 def noise(n_masks: int) -> str:
@@ -88,15 +87,10 @@ def _bowl(seed: int) -> Case:
 
 
 def _fill_smooth(n_rows: int, n_columns: int, n_jobs: int) -> tuple[float, float, int]:
-    """Each column is a wave along its own direction through four hidden factors, plus noise."""
-    rng = np.random.default_rng(0)
-    directions, phases = rng.normal(scale=0.7, size=(4, n_columns)), rng.uniform(0, 6, n_columns)
-    truth = np.sin(rng.normal(size=(n_rows, 4)) @ directions + phases)
-    truth += rng.normal(scale=0.05, size=truth.shape)
-    case = Case(truth, (0,) * n_columns, rng.random(truth.shape) < 0.2)
+    case = smooth_case(n_rows, n_columns)
     holed, start = case.holed, time.perf_counter()
     filled = svmimpute.impute(holed, n_jobs=n_jobs, progress=False)
-    seconds, peak = time.perf_counter() - start, _peak_megabytes()
+    seconds, peak = time.perf_counter() - start, peak_megabytes()
     return case.score(filled), seconds, peak
 
 
@@ -116,18 +110,10 @@ def _fill_census(folder: str | None) -> list[object]:
         f"{right:.1%}",
         f"{by_mode:.1%}",
         f"{seconds:.1f}",
-        _peak_megabytes(),
+        peak_megabytes(),
     ]
 
 
 def _apart(function: Callable, *arguments: object):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
-
-
-def _peak_megabytes() -> int:
-    """The whole process's peak, the table and Python included."""
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit // 10**6

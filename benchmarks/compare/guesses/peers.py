@@ -34,7 +34,7 @@ def miss_forest(case: Case) -> np.ndarray:
     return filled
 
 
-def boosting(case: Case, early_stopping: bool = False) -> np.ndarray:
+def boosting(case: Case, early_stopping: bool = False, threads: int = 1) -> np.ndarray:
     """One LightGBM model a column, with its native missing values and categories."""
     holed = case.holed
     filled = holed.copy()
@@ -42,7 +42,8 @@ def boosting(case: Case, early_stopping: bool = False) -> np.ndarray:
         rows, levels = case.hidden[:, j], case.n_levels[j]
         inputs = np.delete(holed, j, axis=1)
         categories = np.flatnonzero(np.delete(case.n_levels, j)).tolist()
-        params = {"learning_rate": 0.06, "feature_fraction": 0.7, "num_threads": 1, "verbose": -1}
+        params = {"learning_rate": 0.06, "feature_fraction": 0.7, "verbose": -1}
+        params["num_threads"] = threads
         if levels > 2:
             params |= {"objective": "multiclass", "num_class": levels}
         else:
@@ -62,7 +63,7 @@ def boosting(case: Case, early_stopping: bool = False) -> np.ndarray:
             model = lightgbm.train(
                 params, lightgbm.Dataset(X, y, categorical_feature=categories), 100
             )
-        guess = model.predict(inputs[rows], num_threads=1)
+        guess = model.predict(inputs[rows], num_threads=threads)
         filled[rows, j] = guess.argmax(axis=1) if levels > 2 else guess > 0.5 if levels else guess
     return filled
 

@@ -1,5 +1,6 @@
 """How cells are hidden and how a filled table is scored."""
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,6 +72,23 @@ def make_case(frame: pd.DataFrame, mechanism: str, mask: int, rows: int | None =
             n_levels.append(len(levels))
     truth = np.column_stack(columns)
     return Case(truth, tuple(n_levels), hide(truth, mechanism, np.random.default_rng(mask)))
+
+
+def smooth_case(n_rows: int, n_columns: int) -> Case:
+    """Each column is a wave along its own direction through four hidden factors, plus noise."""
+    rng = np.random.default_rng(0)
+    directions, phases = rng.normal(scale=0.7, size=(4, n_columns)), rng.uniform(0, 6, n_columns)
+    truth = np.sin(rng.normal(size=(n_rows, 4)) @ directions + phases)
+    truth += rng.normal(scale=0.05, size=truth.shape)
+    return Case(truth, (0,) * n_columns, rng.random(truth.shape) < 0.2)
+
+
+def peak_megabytes() -> int:
+    """The whole process's peak, the table and Python included."""
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit // 10**6
 
 
 def hide(truth: np.ndarray, mechanism: str, rng: np.random.Generator) -> np.ndarray:

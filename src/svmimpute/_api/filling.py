@@ -9,9 +9,11 @@ from .. import _panels
 from .._coded import CodedTable
 from .._options import Controls, Settings
 from .._report import Summary, describe
+from .._runtime.caller import warn
 from .._runtime.progress import showing
 from .._runtime.tasks import count_threads
 from .._table import Schema, code_table
+from .._text import listing
 from .._types import Table
 
 
@@ -66,8 +68,23 @@ def apply(
     coded = schema.encode(table)
     if model is None or not coded.holes[:, list(schema.fillable)].any():
         return Filling(schema, model, coded, coded.values)
+    _warn_of_linear_guesses(schema, model, coded, table)
     with showing("Filling", progress) as steps:
         return Filling(schema, model, coded, model.fill(coded, n_jobs=n_jobs, progress=steps))
+
+
+def _warn_of_linear_guesses(
+    schema: Schema, model: _panels.Model, coded: CodedTable, table: Any
+) -> None:
+    lacking = [j for j in schema.fillable if j not in model.choices]
+    if not coded.holes[:, lacking].any():
+        return
+    holed = schema.recounted(table)[1].any(axis=0)  # a level that is new is not filled
+    if names := [repr(schema.names[j]) for j in lacking if holed[j]]:
+        warn(
+            f"The holes in {listing(names)} get only a linear guess, since no model was fitted "
+            "for a column without holes. Fit again, with such columns named in columns=."
+        )
 
 
 def fill(

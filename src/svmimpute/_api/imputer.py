@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -15,7 +16,8 @@ from .. import _saved
 from .._options import Controls, Settings, taking_options
 from .._options.signatures import documenting_options
 from .._report import Report
-from .._table.frames import renamed
+from .._runtime.caller import calling_modules
+from .._table.frames import converted, renamed, with_numbers
 from .._table.request import row_mask
 from . import filling as _filling
 
@@ -23,9 +25,8 @@ from . import filling as _filling
 class SVMImputer(TransformerMixin, BaseEstimator):
     """Learn how to fill a table's holes, then fill them in any rows with the same columns.
 
-    A column gets a model if it has holes in fitting, or if `columns` names it. A later hole in
-    any other column is filled from the linear relations between the columns. `not_applicable`
-    takes no row masks here, since new rows would lack them.
+    Every column gets a model, unless `columns` or `skip_complete` says otherwise.
+    `not_applicable` takes no row masks here, since new rows would lack them.
 
     Parameters
     ----------
@@ -50,7 +51,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
     >>> import numpy as np
     >>> from svmimpute import SVMImputer
     >>> x = np.linspace(0, 6, 201)
-    >>> imputer = SVMImputer(columns=[1]).fit(np.column_stack([x, np.sin(x)]))
+    >>> imputer = SVMImputer().fit(np.column_stack([x, np.sin(x)]))
     >>> imputer.transform([[1.5, np.nan], [4.7, np.nan]]).round(1)
     array([[ 1.5,  1. ],
            [ 4.7, -1. ]])
@@ -79,7 +80,9 @@ class SVMImputer(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """Fit the columns' models and return `X` filled. The parameters are those of `fit`."""
         values = self._fit(X, sample_weight)
-        return self._schema.restore_features(X, values, self.keep_empty_features)
+        return self._for_scikit_learn(
+            self._schema.restore_features(X, values, self.keep_empty_features)
+        )
 
     def transform(self, X: Any) -> Any:
         """Fill the holes of rows that have the fitted columns, in any order.
@@ -94,7 +97,9 @@ class SVMImputer(TransformerMixin, BaseEstimator):
             self._schema, self._model, X, n_jobs=self.n_jobs, progress=self.progress
         )
         filled = self._schema.restore_features(X, filling.values, self.keep_empty_features)
-        return filled if self._schema.named else renamed(filled, list(self.get_feature_names_out()))
+        if not self._schema.named:
+            filled = renamed(filled, list(self.get_feature_names_out()))
+        return self._for_scikit_learn(filled)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""
@@ -139,6 +144,23 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def _for_scikit_learn(self, filled: Any) -> Any:
+        """Its composite estimators expect an array, and mishandle some frames."""
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform")
+        if (wanted := wanted or get_config()["transform_output"]) != "default":
+            return converted(filled, wanted)
+        n_flags = sum(column.flagged for column in self._schema.columns)
+        callers = (
+            {name.rpartition("._")[0] or name for name in calling_modules()} if n_flags else ()
+        )
+        stacked = "sklearn.compose" in callers
+        if stacked or "sklearn.pipeline" in callers:
+            names = list(self.get_feature_names_out())
+            filled = renamed(filled, names)  # the next step refuses names of mixed types
+            if stacked:  # booleans beside numbers would make an array of objects
+                filled = with_numbers(filled, names[-n_flags:])
+        return filled
 
     def _fit(self, X: Any, sample_weight: Any) -> np.ndarray:
         parameters = self.get_params(deep=False)

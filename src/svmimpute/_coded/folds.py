@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Indices, Mask
+from .._types import Floats, Indices, Mask
 from .groups import Groups
 from .table import CodedTable
 
@@ -20,6 +20,7 @@ _LEAST_CLUSTERS = 8  # with fewer, one held-out cluster would decide the validat
 _LEAST_WHOLE = 0.2  # a smaller share of holes in empty clusters moves the error by under a tenth
 _SURE_Z = 4.0  # high, since every column that repeats its values is tried as the cluster
 _LEAST_COPIES = 0.1  # a smaller share of copied rows moves the error by under a twentieth
+_CHUNK_CELLS = 100_000  # hashed at once, within the processor's cache
 _MEASUREMENTS = 2  # rows that agree in so many fractional numbers do not agree by chance
 
 
@@ -117,25 +118,27 @@ class Splitter:
 
     def _copies(self, without: int | None) -> Indices | None:
         """Rows that are equal, but for one column, get one number. None if few rows repeat."""
-        if self._signatures is None:
+        if self._row_signatures is None:
             return None
-        own = 0 if without is None else self._signature(without)
-        return np.unique(self._signatures - own, return_inverse=True)[1]
+        own = 0 if without is None else _signatures(self.table.values[:, [without]], without)
+        return np.unique(self._row_signatures - own, return_inverse=True)[1]
 
     @cached_property
-    def _signatures(self) -> NDArray[np.uint64] | None:
-        total = np.zeros(len(self.table.values), np.uint64)
-        for j in range(len(self.table.n_levels)):
-            total += self._signature(j)
+    def _row_signatures(self) -> NDArray[np.uint64] | None:
+        values = self.table.values
+        parts = np.array_split(values, 1 + values.size // _CHUNK_CELLS)
+        total = np.concatenate([_signatures(part, 0) for part in parts])
         repeats = np.count_nonzero(np.diff(np.sort(total)) == 0)
         return total if repeats > _LEAST_COPIES * len(total) else None
 
-    def _signature(self, column: int) -> NDArray[np.uint64]:
-        """A hash of each cell, whose sum over a row tells rows apart."""
-        bits = np.nan_to_num(self.table.values[:, column], nan=np.inf).view(np.uint64)
-        for factor in (0x9E3779B97F4A7C15 + 2 * column, 0xBF58476D1CE4E5B9):
-            bits = (bits ^ bits >> np.uint64(32)) * np.uint64(factor)
-        return bits
+
+def _signatures(values: Floats, first_column: int) -> NDArray[np.uint64]:
+    """For each row the sum of a hash of its cells, which tells rows apart."""
+    bits = np.where(np.isnan(values), np.inf, values).view(np.uint64)
+    odd = 2 * (first_column + np.arange(values.shape[1], dtype=np.uint64))
+    for factor in (odd + np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)):
+        bits = (bits ^ bits >> np.uint64(32)) * factor
+    return np.asarray(bits.sum(axis=1))
 
 
 def _count(share: float, n_rows: int) -> int:

@@ -1,8 +1,9 @@
 """A table as the models see it: numbers and level codes, with NaN for holes."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -73,15 +74,40 @@ class CodedTable:
         return replace(self, values=np.where(hidden, np.nan, self.values), conditions=conditions)
 
 
+class InputLists(Sequence[tuple[int, ...]]):
+    """For every column, the columns that may be used to fill it; never itself.
+
+    Columns that are given the very same tuple share it, so a wide table costs no square.
+    """
+
+    def __init__(self, lists: Iterable[tuple[int, ...]]) -> None:
+        places: dict[int, tuple[int, tuple[int, ...]]] = {}
+        self.which = [places.setdefault(id(own), (len(places), own))[0] for own in lists]
+        self.distinct = [own for _, own in places.values()]
+
+    def __len__(self) -> int:
+        return len(self.which)
+
+    def __getitem__(self, column: Any) -> Any:
+        return tuple(j for j in self.distinct[self.which[column]] if j != column)
+
+
 @dataclass(frozen=True)
 class Plan:
     """Which columns get a model, and what each model may look at."""
 
     targets: tuple[int, ...]
-    inputs: tuple[tuple[int, ...], ...]
+    inputs: Sequence[tuple[int, ...]]
     """For every column of the table, the columns that may be used to fill it; never itself."""
+
+    @cached_property
+    def input_lists(self) -> InputLists:
+        return self.inputs if isinstance(self.inputs, InputLists) else InputLists(self.inputs)
 
     @property
     def columns_read(self) -> list[int]:
-        """The inputs of any target."""
-        return sorted({j for target in self.targets for j in self.inputs[target]})
+        """The inputs of any target, and perhaps the targets."""
+        lists = self.input_lists
+        return sorted(
+            {j for k in {lists.which[t] for t in self.targets} for j in lists.distinct[k]}
+        )

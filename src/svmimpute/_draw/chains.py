@@ -1,5 +1,6 @@
 """Chained equations: each chain draws the incomplete columns in turn, sweep after sweep."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
 
@@ -56,8 +57,10 @@ def run_chains(
     progress.add(m * sweeps * len(order))
     steps = tasks.run(partial(prepare, pilot), order, n_jobs=n_jobs, progress=progress)
     del pilot
-    chain = partial(_run_chain, training, steps, sweeps, _Ticker(progress))
-    chains = tasks.run(chain, chain_seeds, n_jobs=n_jobs, progress=progress)
+    chain = partial(_run_chain, training, steps, sweeps)
+    chains: list[tuple[list[Floats], Floats]] = tasks.run(
+        chain, chain_seeds, n_jobs=n_jobs, progress=progress
+    )
     drawn = {}
     for i, target in enumerate(step.target for step in steps):
         if target.column in plan.targets:
@@ -67,28 +70,12 @@ def run_chains(
     return drawn
 
 
-@dataclass(frozen=True)
-class _Ticker:
-    """Counts a chain's steps while it runs in this process. Sent to another, it counts nothing."""
-
-    progress: Progress | None = None
-
-    def __call__(self) -> None:
-        tasks.check_cancelled()
-        if self.progress is not None:
-            self.progress.step()
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _Ticker, ()
-
-
 def _run_chain(
     training: Training,
     steps: list[Step],
     sweeps: int,
-    tick: _Ticker,
     seed: np.random.SeedSequence,
-) -> tuple[list[Floats], Floats]:
+) -> Generator[None, None, tuple[list[Floats], Floats]]:
     """Each target's last values, and their mean and spread after each sweep."""
     rng = np.random.default_rng(seed)
     state = State.start(training, rng)
@@ -103,7 +90,7 @@ def _run_chain(
             values = step.draw(curves[i], state, rng)
             state.write(target.column, target.holes, values)
             moments[i, sweep] = _mean_and_spread(state.drawn(target))
-            tick()
+            yield
     return [state.drawn(step.target) for step in steps], moments
 
 

@@ -47,19 +47,15 @@ class Fits:
 
 def train(training: Training, column: int, selection: Selection) -> ColumnModel | None:
     """The model that was selected; None stands for the mean or mode."""
-    if selection.learner is None or selection.columns is None:
+    if selection.learner is None or selection.inputs is None:
         return None
     rows, target = training.examples(column)
-    design, columns, key = training.design, selection.columns, selection.key
+    design, every, key = training.design, selection.inputs, selection.key
+    known = design.known[:, every.columns][rows]
 
-    def trained(learner: Learner, columns: Indices) -> tuple[Inputs, Predictor]:
-        inputs, shares = apply_strategy(
-            selection.choice.strategy,
-            columns,
-            design.known[:, columns][rows],
-            training.encoder,
-            training.background,
-        )
+    def trained(learner: Learner, without: int = -1) -> tuple[Inputs, Predictor]:
+        strategy, kept = selection.choice.strategy, every.columns != without
+        inputs, shares = apply_strategy(strategy, every, kept, known, training.encoder)
         usable = np.flatnonzero(shares)
         return inputs, learner.train(
             inputs.read(design, rows[usable], training.n_jobs),
@@ -69,7 +65,7 @@ def train(training: Training, column: int, selection: Selection) -> ColumnModel 
         )
 
     specialists = {
-        lacking: ColumnModel(*trained(learner, columns[columns != lacking]), {})
+        lacking: ColumnModel(*trained(learner, lacking), {})
         for lacking, learner in selection.specialists.items()
     }
     shown = follow_ups(training.table.conditions, column)
@@ -78,7 +74,7 @@ def train(training: Training, column: int, selection: Selection) -> ColumnModel 
         if key is None
         else Tally.fit(key, training.splitter.groups[key.column], rows, target.values)
     )
-    return ColumnModel(*trained(selection.learner, columns), specialists, tally, shown)
+    return ColumnModel(*trained(selection.learner), specialists, tally, shown)
 
 
 def score(

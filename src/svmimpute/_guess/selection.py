@@ -8,7 +8,7 @@ import numpy as np
 
 from .._coded.folds import like_the_holes
 from .._inputs.screening import screen
-from .._inputs.strategies import LEAST_ROWS, NothingToTrainOn, apply_strategy
+from .._inputs.strategies import LEAST_ROWS, Inputs, NothingToTrainOn, apply_strategy
 from .._models.estimators import Estimator
 from .._models.learner import Learner
 from .._models.machines import Recipe
@@ -27,6 +27,8 @@ _HELD_SHARE = 0.3  # more would steady the error, and leave less to tune on
 _LEAST_HELD = 2  # one cell has no standard error
 _POOL_ROWS = 20_000  # past so many, the screening, the trend and the lookups choose no differently
 _SAMPLE_ROWS = 3000  # shows any correlation that is worth a model
+_DIMS_AN_INPUT, _ROWS_A_DIM = 3, 4  # a short table cannot afford the effort's inputs as wide blocks
+_FEW_KEYS = 12  # a linear fit on so few values, or on their indicators, shows what they fix
 _MOST_MACHINES = 64  # a category costs one SVM a level, and past this a vote is as good
 _SHARED_HOLES = 0.4  # an input that the holes lack this much more often misleads the main model
 _VOTE_NOTE = "too many levels for one SVM each, so nearby rows vote"
@@ -52,7 +54,8 @@ class Selection:
     """A choice, and what it takes to train the model chosen: nothing, for the mean or mode."""
 
     choice: Choice
-    columns: Indices | None = None
+    inputs: Inputs | None = None
+    """Those that were kept, with their conditional means."""
     learner: Learner | None = None
     specialists: Mapping[int, Learner] = field(default_factory=dict)
     """For some inputs, a learner that does without it, for the rows that lack it."""
@@ -90,7 +93,7 @@ def select(training: Training, column: int) -> Selection:
         if holdout.beats_baseline(scores.best):
             note = _VOTE_NOTE if isinstance(learner, Vote) else ""
             choice = Choice(strategy, errors, errors[strategy], dropped, note)
-            return Selection(choice, split.columns, learner, specialists, key)
+            return Selection(choice, split.inputs, learner, specialists, key)
         note = "no model was clearly better on held-out cells"
         break
     return Selection(Choice(BASELINE, errors, errors[BASELINE], dropped, note))
@@ -117,24 +120,23 @@ class _Split:
         self._pool = rest[:_POOL_ROWS]
         self._rows, self._target = rows[self._pool], target[self._pool]
 
-        columns = np.array(training.plan.inputs[column], dtype=np.intp)
-        self._repeats = training.repeats(column, columns)
+        offered = np.array(training.plan.inputs[column], dtype=np.intp)
+        columns = self.columns = self._screened(offered)
+        self.inputs = training.conditional_inputs(columns)
+        self._repeats = training.repeats(column, offered)
         self._key = None
         if target.classes is not None:
-            self._key = find_key(self._repeats.groups, rows, target.values)
-        sample = design.matrix[training.splitter.one_of_each(column, rows)[:_SAMPLE_ROWS]]
+            # Screening sees a key of few values, but may miss one of many.
+            many = [j for j, g in self._repeats.groups.items() if len(g.keys) > _FEW_KEYS]
+            keys = self._repeats.among(np.union1d(columns, many).astype(np.intp))
+            self._key = find_key(keys.groups, rows, target.values)
+        sample = training.splitter.one_of_each(column, rows)[:_SAMPLE_ROWS]
         related = self._key is not None or is_related(
-            sample[:, encoder.dims(columns)], sample[:, encoder.block(column)]
+            design.matrix[np.ix_(sample, self.inputs.dims)],
+            design.matrix[sample, encoder.block(column)],
+            np.diff(encoder.edges)[offered].sum(),
         )
         self.holdout = Holdout.of(target[held], target[rest], encoder.encodings[column], related)
-        if len(columns) > effort.most_inputs:
-            columns = screen(
-                design.matrix[np.ix_(self._rows[:_SAMPLE_ROWS], encoder.dims(columns))],
-                np.repeat(columns, np.diff(encoder.edges)[columns]),
-                self._target[:_SAMPLE_ROWS].signals(most=8),
-                effort.most_inputs,
-            )
-        self.columns = columns
 
         to_fill = design.known[training.table.holes[:, column]]
         hidden = like_the_holes(design.known[rows[held]], to_fill, training.rng(1))
@@ -144,6 +146,19 @@ class _Split:
         self._known = design.known[:, columns][rows]
         self.complete = bool(self._known.all() and not hidden[:, columns].any())
         """Whether no input has a hole, which makes the strategies all the same."""
+
+    def _screened(self, columns: Indices) -> Indices:
+        training, rows = self._training, self._rows[:_SAMPLE_ROWS]
+        widths, most = np.diff(training.encoder.edges)[columns], training.effort.most_inputs
+        room = max(_DIMS_AN_INPUT * most, len(self._rows) // _ROWS_A_DIM)
+        most = min(most, max(most // _DIMS_AN_INPUT, int(room / widths.mean())))
+        if len(columns) <= most:
+            return columns
+        cells = training.design.matrix.take(rows, axis=0).take(
+            training.encoder.dims(columns), axis=1
+        )
+        signals = self._target[:_SAMPLE_ROWS].signals(most=8)
+        return screen(cells, np.repeat(columns, widths), signals, most)
 
     def race(self) -> tuple[list[str], dict[str, float], dict[str, str]]:
         """The strategies best first, their untuned errors on a few rows, and the drop-outs."""
@@ -179,10 +194,9 @@ class _Split:
         if not n_optional and not len(needed):
             return {}, scores
 
-        inputs, _ = apply_strategy(
-            "conditional", self.columns, self._known, training.encoder, training.background
+        spreads = (
+            self.inputs.read(design, rows).variances.mean(axis=0) * learner.metric.input_scales
         )
-        spreads = inputs.read(design, rows).variances.mean(axis=0) * learner.metric.input_scales
         owners = np.repeat(self.columns, np.diff(training.encoder.edges)[self.columns])
         found, opinions = {}, []
         settled = learner.recipe if effort.economical else None
@@ -216,13 +230,7 @@ class _Split:
         training, settings, kept = self._training, self._training.settings, self.columns != without
         if settled is not None:
             settings = replace(settings, C=settled.C, gamma=settled.kernel.gamma)
-        inputs, shares = apply_strategy(
-            strategy,
-            self.columns[kept],
-            self._known[:, kept],
-            training.encoder,
-            training.background,
-        )
+        inputs, shares = apply_strategy(strategy, self.inputs, kept, self._known, training.encoder)
         learner = self._other_learner()
         # A vote learns nothing of a level that its sample lacks, so it is raced on every row.
         n_rows = training.effort.race_rows if quick and not isinstance(learner, Vote) else None

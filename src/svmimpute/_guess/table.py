@@ -19,7 +19,7 @@ from .._models.training import Training
 from .._options import Settings
 from .._runtime.progress import Progress
 from .._runtime.tasks import one_blas_thread, run
-from .._types import Floats, Mask
+from .._types import Floats, Indices, Mask
 from .column import ColumnModel, Fits, Sweep, score, train
 from .decide import decide
 from .selection import Choice, select
@@ -36,7 +36,9 @@ class TableModel:
     encoder: Encoder
     background: Background
     usable: Mask
-    """Columns by columns: whether the background may use the second to fill the first."""
+    usable_by: Indices | None
+    """A row of `usable` marks the columns that the background may use to fill others. This says
+    which row each column has; None gives the first row to the first column, and so on."""
     sweeps: tuple[Sweep, ...]
     """For each sweep, each target's model. There is one sweep unless iteration paid."""
     choices: Mapping[int, Choice]
@@ -78,10 +80,13 @@ class TableModel:
         by_inputs = defaultdict(list)
         for j in np.flatnonzero(holes.any(axis=0)).tolist():
             if j not in scores:
-                by_inputs[tuple(sorted({j, *np.flatnonzero(self.usable[j]).tolist()}))].append(j)
-        for columns, wanted in by_inputs.items():
+                usable = self.usable[j if self.usable_by is None else self.usable_by[j]].copy()
+                usable[j] = True
+                by_inputs[usable.tobytes()].append(j)
+        for usable_bytes, wanted in by_inputs.items():
+            columns = np.flatnonzero(np.frombuffer(usable_bytes, bool))
             dims = self.encoder.dims(columns)
-            inputs = Inputs(np.array(columns), dims, self.background.marginal(dims))
+            inputs = Inputs(columns, dims, self.background.marginal(dims))
             rows = np.flatnonzero(holes[:, wanted].any(axis=1))
             means = inputs.read(design, rows, n_jobs).inputs
             informed = design.has_any(rows, inputs.columns)
@@ -123,19 +128,31 @@ def fit_and_score(
             fits = iterate(training, progress or Progress())
         else:
             fits = _fit_once(training, progress, keep_models)
-        usable = np.zeros((len(plan.inputs),) * 2, dtype=bool)
-        for j, inputs in enumerate(plan.inputs):
-            usable[j, list(inputs)] = True
-            usable[j, list(follow_ups(table.conditions, j))] = False
-        model = TableModel(training.encoder, training.background, usable, fits.sweeps, fits.choices)
+        model = TableModel(
+            training.encoder, training.background, *_usable(table, plan), fits.sweeps, fits.choices
+        )
         return model, model._complete(table, training.design, fits.scores, n_jobs)
 
 
+def _usable(table: CodedTable, plan: Plan) -> tuple[Mask, Indices]:
+    """Whether a follow-up applies is read off its filter, so it may not help to fill that."""
+    lists, which = list(plan.input_lists.distinct), np.array(plan.input_lists.which, np.intp)
+    for j in sorted({condition.filter for condition in table.conditions}):
+        which[j] = len(lists)
+        lists.append(tuple(set(plan.inputs[j]) - set(follow_ups(table.conditions, j))))
+    usable = np.zeros((len(lists), len(which)), dtype=bool)
+    for row, inputs in zip(usable, lists, strict=True):
+        row[list(inputs)] = True
+    return usable, which
+
+
 def _fit_once(training: Training, progress: Progress | None, keep_models: bool) -> Fits:
-    function, targets = partial(_fit_column, training, keep_models), training.plan.targets
+    function = partial(_fit_column, training, keep_models)
+    # The dearest first, so that the threads end together.
+    targets = sorted(training.plan.targets, key=lambda j: -training.encoder.encodings[j].width)
     results = _each_column(function, targets, training.design, training.n_jobs, progress)
     choices, models, scores = {}, {}, {}
-    for j, result in zip(targets, results, strict=True):
+    for j, result in sorted(zip(targets, results, strict=True), key=lambda pair: pair[0]):
         choices[j], models[j], scores[j] = result
     return Fits((models,) if keep_models else (), choices, scores)
 

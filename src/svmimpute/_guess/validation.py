@@ -90,8 +90,8 @@ class Holdout:
         return max(by_rows, float(by_count))
 
 
-def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:
-    """Whether any input correlates with the target's block, after allowing for their number.
+def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32], n_offered: int) -> bool:
+    """Whether any input correlates with the target's block, allowing for the number offered.
 
     A hold-out is too small to show a weak relation that all the rows together leave in no doubt.
     The level of the test falls as rows grow, since a real relation then shows ever more clearly.
@@ -113,7 +113,7 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32]) -> bool:
     both = high_x.T @ high_y
     expected = high_x.sum(axis=0)[:, None] * (seen.T @ high_y) / counts[:, None] + 1e-9
     surprise = np.where(both > expected, rel_entr(both, expected) - both + expected, 0)
-    return bool(min(p_value, np.exp(-surprise.max())) * t.size < 3 / len(y) ** 1.6)
+    return bool(min(p_value, np.exp(-surprise.max())) * n_offered * y.shape[1] < 3 / len(y) ** 1.6)
 
 
 def _z(terms: Floats) -> float:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Floats, Indices, Mask
-from .encoding import Encoder
+from .factors import Factors
 from .gaussian import Gaussian
 
+_WIDEST = 512  # a full covariance costs the cube of this; past it each model fits its own
 _NARROW_BLOCK = 4  # a hole in a wider block would make its row's cost soar
 _MIXTURE_WIDTH = 32  # past this, the mixture costs more than the SVMs and gains little
 _ROWS_A_COMPONENT_AND_DIM = 8  # with fewer, a component's covariance is mostly noise
@@ -24,7 +25,7 @@ class Background:
     long one-hot blocks stay out of it.
     """
 
-    single: Gaussian
+    single: Gaussian | Factors
     mixture: Gaussian | None
     mixed: Mask
     """For each design column, whether the mixture covers it."""
@@ -33,12 +34,14 @@ class Background:
 
     @classmethod
     def fit(
-        cls, encoder: Encoder, design: NDArray[np.float32], weights: Floats | None, components: int
+        cls, widths: Indices, design: NDArray[np.float32], weights: Floats, components: int
     ) -> "Background":
-        """Fit both, with at most so many components, and compare them on hidden cells."""
-        single = Gaussian.fit(design, weights)
+        """Fit both, with at most so many components, and compare them on hidden cells.
+
+        `widths` has the number of design columns in each block.
+        """
+        single = (Factors if design.shape[1] > _WIDEST else Gaussian).fit(design, weights)
         plain = cls(single, None, np.zeros(design.shape[1], dtype=bool), 0.0)
-        widths = np.diff(encoder.edges)
         mixed = np.repeat(widths <= _NARROW_BLOCK, widths)
         if not 2 <= mixed.sum() <= _MIXTURE_WIDTH:
             return plain
@@ -62,6 +65,10 @@ class Background:
         gain = 1 - mixture_error / single_error if single_error else 0.0
         trust = float(np.interp(gain, [_LEAST_GAIN, _FULL_GAIN], [0, 1]))
         return cls(single, mixture, mixed, trust) if trust else plain
+
+    @property
+    def is_rough(self) -> bool:
+        return isinstance(self.single, Factors)
 
     def marginal(self, dims: Indices) -> "Background":
         mixed = self.mixed[dims]

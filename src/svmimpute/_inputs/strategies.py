@@ -40,13 +40,18 @@ class Inputs:
             inputs, variances = design.memo[key].take(rows, axis=1)
         return Cases(inputs, variances, design.values, rows)
 
-    def _work_out(self, design: Design, rows: Indices, n_jobs: int | None) -> NDArray[np.float32]:
+    def _work_out(self, design: Design, rows: Indices, n_jobs: int | None) -> NDArray[np.floating]:
         step = max(1, _CHUNK_CELLS // design.matrix.shape[1])
-        chunks = (
-            design.matrix.take(rows[start : start + step], axis=0).take(self.dims, axis=1)
-            for start in range(0, len(rows), step)
-        )
-        return np.concatenate(run(self._stand_in, chunks, n_jobs=n_jobs), axis=1)
+        if len(rows) <= step:
+            return self._stand_in(design.matrix.take(rows, axis=0).take(self.dims, axis=1))
+        moments = np.empty((2, len(rows), len(self.dims)), np.float32)
+
+        def work(start: int) -> None:
+            part = slice(start, start + step)
+            moments[:, part] = self._work_out(design, rows[part], 1)
+
+        run(work, range(0, len(rows), step), n_jobs=n_jobs, in_place=True)
+        return moments
 
     def _stand_in(self, cells: NDArray[np.float32]) -> NDArray[np.floating]:
         if isinstance(self.stand_in, Background):
@@ -56,20 +61,22 @@ class Inputs:
 
 
 def apply_strategy(
-    strategy: str,
-    columns: Indices,
-    known: Mask,
-    encoder: Encoder,
-    background: Background,
+    strategy: str, every: Inputs, kept: Mask, known: Mask, encoder: Encoder
 ) -> tuple[Inputs, Floats]:
     """The inputs under a strategy, and each training row's share of C; 0 leaves the row out.
 
-    `known` says, for each training row, which of `columns` have a value.
+    `every` has a column's conditional inputs, of which some are `kept`. `known` says, for each
+    training row, which of them all have a value.
     """
+    columns, known = every.columns[kept], known if kept.all() else known[:, kept]
     shares = np.count_nonzero(known, axis=1) / len(columns)
     if strategy == "conditional":
+        if kept.all():
+            return every, np.ceil(shares)
+        assert isinstance(every.stand_in, Background)
         dims = encoder.dims(columns)
-        return Inputs(columns, dims, background.marginal(dims)), np.ceil(shares)
+        background = every.stand_in.marginal(np.flatnonzero(np.isin(every.dims, dims)))
+        return Inputs(columns, dims, background), np.ceil(shares)
     if strategy == "complete_rows":
         shares = np.floor(shares)
     elif strategy == "drop_columns":

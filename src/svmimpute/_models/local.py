@@ -12,6 +12,11 @@ from .machines import Machines, Points, Recipe, Trainer
 from .partition import Partition, split
 from .target import Target
 
+GRID_STEPS = 128
+"""Points of total variance 1 are rounded to so many steps a unit, so that nearly every coordinate
+is saved as one byte. That moves a point by about 0.01, a tenth of the way to a near neighbour."""
+_LEAST_AXES_ON_GRID = 9  # with fewer, neighbours are nearer, and models are small anyway
+
 
 @dataclass(frozen=True, eq=False)
 class LocalMachines:
@@ -22,6 +27,8 @@ class LocalMachines:
     def fit(
         cls, points: Points, target: Target, recipe: Recipe, cell_rows: int, n_jobs: int | None
     ) -> "LocalMachines":
+        if points.shape[1] >= _LEAST_AXES_ON_GRID:
+            points = np.rint(points * GRID_STEPS) / GRID_STEPS
         partition, members = split(points, cell_rows)
         tasks = ((points[rows], target[rows]) for rows in members)
         return cls(partition, tuple(run(partial(_fit_cell, recipe), tasks, n_jobs=n_jobs)))

@@ -12,6 +12,7 @@ from .._inputs.background import Background
 from .._inputs.design import Design
 from .._inputs.encoding import Encoder, NumberEncoding
 from .._inputs.lookups import FOLDS, Repeats
+from .._inputs.strategies import Inputs
 from .._options import Settings
 from .._types import Indices
 from .effort import EFFORTS, Effort
@@ -20,6 +21,7 @@ from .target import Target
 
 # Even where the holes take only whole clusters, later rows may come from a known one.
 _MOST_WHOLE_FOR_LOOKUPS = 0.8
+_BACKGROUND_ROWS = 3000  # for a Gaussian that just one column of a wide table uses
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ class Training:
         conditional = settings.strategy in ("auto", "conditional") and bool(plan.targets)
         effort = EFFORTS[settings.effort].for_rows(len(weights))
         components = effort.components if conditional else 1
-        background = Background.fit(encoder, design.matrix, weights, components)
+        background = Background.fit(np.diff(encoder.edges), design.matrix, weights, components)
         splitter = Splitter(table, find_groups(table.values, plan.columns_read))
         seed = settings.random_state
         if seed is None:
@@ -92,6 +94,15 @@ class Training:
         counts = np.bincount(values.astype(np.intp), weights)
         classes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return rows, Target(values, weights, classes)
+
+    def conditional_inputs(self, columns: Indices) -> Inputs:
+        """These columns, with a model of them alone to stand in for their holes."""
+        dims = self.encoder.dims(columns)
+        if not self.background.is_rough:
+            return Inputs(columns, dims, self.background.marginal(dims))
+        rows, widths = self.order[:_BACKGROUND_ROWS], np.diff(self.encoder.edges)[columns]
+        cells = self.design.matrix[np.ix_(rows, dims)]
+        return Inputs(columns, dims, Background.fit(widths, cells, self.table.row_weights[rows], 1))
 
     def repeats(self, column: int, inputs: Indices) -> Repeats:
         """Those of a column's inputs that it may look up."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from .declaration import GUESSING, Flag, Options, option
 
+MOST_MODELLED = 100  # a model of every column costs time and space with the square of their number
+
 
 @dataclass(frozen=True, eq=False)
 class Controls(Options):
@@ -74,9 +76,21 @@ class Controls(Options):
         (*GUESSING, "draw"),
         Flag("add 0/1 columns that mark the fills"),
     )
+    skip_complete: bool | None = option(
+        None,
+        "bool, optional",
+        "Fit no model for a column without holes, which saves time; a later hole there gets a "
+        f"linear guess, with a warning. By default True only past {MOST_MODELLED} columns.",
+        ("SVMImputer",),
+        Flag("fit no model for a column without holes"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.skip_complete not in (None, True, False):
+            raise ValueError(
+                f"skip_complete= must be True, False or None, not {self.skip_complete!r}."
+            )
         for control, example in (("bounds", "(0, 120)"), ("not_applicable", "-1")):
             value = getattr(self, control)
             if value is not None and not isinstance(value, Mapping):

@@ -13,6 +13,7 @@ from .._guess import Choice, TableModel
 from .._guess.column import ColumnModel
 from .._inputs.background import Background
 from .._inputs.encoding import Encoder, LevelEncoding, NumberEncoding
+from .._inputs.factors import Factors
 from .._inputs.gaussian import Gaussian
 from .._inputs.lookups import Lookup
 from .._inputs.strategies import Inputs
@@ -73,13 +74,14 @@ RECORDS = {
     "column": Record(Column, "name role rule holes wanted coding flagged"),
     "rule": Record(Rule, "missing not_applicable conditions"),
     "coding": Record(Coding, "name kind levels origin unit low high"),
-    "table_model": Record(TableModel, "encoder background usable sweeps choices"),
+    "table_model": Record(TableModel, "encoder background usable usable_by sweeps choices"),
     "choice": Record(Choice, "strategy errors error dropped note"),
     "encoder": Record(Encoder, "encodings edges"),
     "number_encoding": Record(NumberEncoding, "unit mean spread fences limits knots scores"),
     "level_encoding": Record(LevelEncoding, "common rows"),
     "background": Record(Background, "single mixture mixed trust"),
     "gaussian": Record(Gaussian, "shares means covariances"),
+    "factors": Record(Factors, "means loadings noise"),
     "column_model": Record(ColumnModel, "inputs predictor specialists tally follow_ups"),
     "inputs": Record(Inputs, "columns dims stand_in"),
     "tally": Record(Tally, "column keys levels shares"),

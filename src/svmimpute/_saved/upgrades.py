@@ -25,6 +25,7 @@ def _rewrite(node: Any, step: Callable[[str, Fields], None]) -> Any:
 # For each record, its new fields, with the values that leave a model's fills as they were.
 _ADDED_IN_2: dict[str, Fields] = {
     "schema": {"groups": {"tuple": []}, "time": None},
+    "table_model": {"usable_by": None},
     "column_model": {"tally": None, "follow_ups": {"tuple": []}},
 }
 _DROPPED_IN_2 = {"column": "stand_in", "rule": "rows", "summary": "m", "column_report": "trace"}

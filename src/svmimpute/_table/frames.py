@@ -38,6 +38,22 @@ def renamed(table: Any, names: Sequence[str]) -> Any:
     return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()
 
 
+def converted(table: Any, library: str) -> Any:
+    """A data frame in "pandas" or "polars", with its types; anything else as it is."""
+    frame = nw.from_native(table, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame) or library not in ("pandas", "polars"):
+        return table
+    return frame.to_pandas() if library == "pandas" else frame.to_polars()
+
+
+def with_numbers(table: Any, names: Sequence[str]) -> Any:
+    """A data frame with these boolean columns as 0 and 1; anything else as it is."""
+    frame = nw.from_native(table, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        return table
+    return frame.with_columns(nw.col(*names).cast(nw.UInt8)).to_native()
+
+
 def _read(native: Any) -> Cells:
     series = nw.from_native(native, series_only=True)
     present = ~np.asarray(series.is_null().to_numpy(), bool)

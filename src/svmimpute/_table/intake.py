@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable, Plan
+from .._coded.table import InputLists
 from .._options import Controls
+from .._options.controls import MOST_MODELLED
 from .._types import Floats
 from . import objects
 from .cells import NUMERIC, TEMPORAL, Cells, holding
@@ -26,7 +28,7 @@ def code_table(
 ) -> tuple[Schema, CodedTable, Plan]:
     """Code a table for fitting, and warn of the columns that cannot be filled.
 
-    With `ahead`, a column that `controls.columns` names gets a model even if it has no hole.
+    With `ahead`, columns without holes get a model too, as `controls.skip_complete` says.
     """
     source = open_table(table)
     shape = (source.n_rows, len(source.names))
@@ -39,6 +41,9 @@ def code_table(
     request = Request(controls, source.names, source.n_rows)
     reader = Reader(source, range(shape[1]), request.rules)
     weights = _weights(request, reader)
+    skip_complete = controls.skip_complete
+    if skip_complete is None:
+        skip_complete = shape[1] > MOST_MODELLED
     coded, columns, targets = TableBuilder(*shape), [], set()
     for i, name in enumerate(source.names):
         reading = reader.read(i)
@@ -53,10 +58,11 @@ def code_table(
         )
         if coding is not None:
             coded.append(coding, reading.typed, reading.not_applicable)
-        if role == "filled" and (holes or (ahead and request.columns is not None)):
+        expected = role == "filled" and bool(holes or (ahead and request.columns is not None))
+        if expected or (role == "filled" and ahead and not skip_complete):
             targets.add(i)
         wanted = request.columns is None or i in request.columns
-        flagged = bool(controls.add_indicator) and (i in targets or (role == "empty" and wanted))
+        flagged = bool(controls.add_indicator) and (expected or (role == "empty" and wanted))
         if flagged:
             check_flag_is_new(name, source.names)
         rule = request.rules[i]
@@ -205,9 +211,11 @@ def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
             raise ValueError(f"inputs= lists {name!r} among its own inputs. Take it out.")
     coded = [i for i, column in enumerate(schema.columns) if column.coding is not None]
     weights = request.weights if isinstance(request.weights, int) else None
-    inputs = []
-    for target in coded:
-        given = request.inputs_of(target)
-        allowed = (set(coded) - {weights} if given is None else given) - {target}
-        inputs.append(tuple(j for j, i in enumerate(coded) if i in allowed))
-    return Plan(tuple(j for j, i in enumerate(coded) if i in targets), tuple(inputs))
+    lists = {
+        target: tuple(
+            j for j, i in enumerate(coded) if (i != weights if given is None else i in given)
+        )
+        for target, given in ({None: None} | request.inputs).items()
+    }
+    inputs = InputLists(lists.get(i, lists[None]) for i in coded)
+    return Plan(tuple(j for j, i in enumerate(coded) if i in targets), inputs)

@@ -1,8 +1,5 @@
 """What was learnt about a table's columns: enough to code new rows and to write fills back."""
 
-import inspect
-import traceback
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable, Condition, Keys
+from .._runtime.caller import warn
 from .._types import Floats, Mask
 from .cells import Cells, Fill
 from .coding import Coding
@@ -159,8 +157,7 @@ class Schema:
             if column.role in _UNFILLABLE and column.wanted and column.holes
         ]
         if lines:
-            message = f"Cannot fill every column: {'; '.join(lines)}."
-            warnings.warn(message, stacklevel=_depth_of_the_callers_code())
+            warn(f"Cannot fill every column: {'; '.join(lines)}.")
 
     def _kept(self, keep_empty: bool) -> list[int]:
         dropped = [c.role == "empty" and c.wanted and not keep_empty for c in self.columns]
@@ -225,13 +222,3 @@ class TableBuilder:
             mask[:, j] = rows
         skipped = mask if self._not_applicable else None
         return CodedTable(values, tuple(self._n_levels), weights, skipped, conditions)
-
-
-def _depth_of_the_callers_code() -> int:
-    """The stack level at which a warning shows the user's own line."""
-    modules = (
-        frame.f_globals.get("__name__", "")
-        for frame, _ in traceback.walk_stack(inspect.currentframe())
-    )
-    ours = ("svmimpute", "sklearn")
-    return next((k for k, name in enumerate(modules) if name.partition(".")[0] not in ours), 1)

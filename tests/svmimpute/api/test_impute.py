@@ -265,7 +265,8 @@ def test_a_bad_option_is_refused_even_if_there_is_nothing_to_fill(truth, option)
 
 def test_the_function_and_the_transformer_take_the_same_options():
     function = set(inspect.signature(svmimpute.impute).parameters) - {"table"}
-    assert set(svmimpute.SVMImputer().get_params()) == function | {"keep_empty_features"}
+    for_later_rows = {"keep_empty_features", "skip_complete"}
+    assert set(svmimpute.SVMImputer().get_params()) == function | for_later_rows
 
 
 def test_every_public_name_loads():

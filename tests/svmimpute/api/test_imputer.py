@@ -152,7 +152,9 @@ def test_a_new_hole_in_a_complete_column_is_filled(imputer, table, truth):
         return (imputer(**options).fit(table).transform(new)["x"] - truth["x"]).std()
 
     assert miss() < 0.5 * truth["x"].std()
-    assert miss(columns=["x"]) < 0.8 * miss()  # with a model of its own, which can curve
+    with pytest.warns(UserWarning, match="linear guess"):
+        linear = miss(skip_complete=True)
+    assert miss(columns=["x"], skip_complete=True) < 0.8 * linear  # a model of its own can curve
 
 
 def test_new_rows_that_do_not_match_are_refused(imputer, table):

@@ -35,4 +35,6 @@ def test_the_mixture_is_kept_only_where_one_gaussian_falls_short(curved):
     values = np.hstack([x, np.abs(x) if curved else -x, x]) + rng.normal(0, 0.2, (1500, 3))
     table = CodedTable(values, (0, 0, 0))
     encoder = Encoder.fit(table)
-    assert (Background.fit(encoder, encoder.encode(table), None, 8).mixture is not None) == curved
+    assert (
+        Background.fit(np.ones(3, int), encoder.encode(table), np.ones(1500), 8).mixture is not None
+    ) == curved

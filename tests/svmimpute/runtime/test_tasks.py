@@ -2,6 +2,7 @@ import threading
 import time
 from concurrent.futures import CancelledError
 
+import joblib
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -12,10 +13,6 @@ from svmimpute._runtime.progress import Progress
 
 def blas_threads(_=None):
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
-
-def thread_id(_):
-    return threading.get_ident()
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3, -1, None])
@@ -31,11 +28,50 @@ def test_a_bad_n_jobs_is_named(n_jobs):
         _tasks.run(abs, [1], n_jobs=n_jobs)
 
 
-def test_a_run_inside_a_task_stays_on_that_thread():
-    def outer(_):
-        return set(_tasks.run(thread_id, range(4), n_jobs=4)) == {threading.get_ident()}
+@pytest.mark.parametrize("n_jobs", [1, 2, 3])
+def test_runs_inside_runs_never_have_more_threads_at_work_than_were_asked_for(n_jobs):
+    at_work, counts = set(), []
 
-    assert _tasks.run(outer, range(2), n_jobs=2) == [True, True]
+    def inner(_):
+        at_work.add(threading.get_ident())
+        time.sleep(0.002)
+        counts.append(len(at_work))
+        at_work.remove(threading.get_ident())
+
+    _tasks.run(lambda _: _tasks.run(inner, range(6), n_jobs=8), range(5), n_jobs=n_jobs)
+    assert len(counts) == 30 and max(counts) <= n_jobs
+
+
+def test_the_last_task_gets_the_cores_that_the_others_have_left():
+    both_running, first_done = threading.Barrier(2, timeout=30), threading.Event()
+
+    def outer(is_last):
+        if not is_last:
+            return first_done.set()
+        first_done.wait(30)
+        time.sleep(0.2)
+        return sorted(_tasks.run(lambda _: both_running.wait(), range(2), n_jobs=2))
+
+    assert _tasks.run(outer, [False, True], n_jobs=2) == [None, [0, 1]]
+
+
+def test_the_last_few_tasks_take_turns_step_by_step():
+    order, progress = [], Progress()
+
+    def chain(number):
+        for _ in range(4):
+            order.append(number)
+            time.sleep(0.005)
+            yield
+        return number
+
+    assert _tasks.run(chain, range(3), n_jobs=2, progress=progress) == [0, 1, 2]
+    assert order.index(2) < 4 and progress.done == 15
+
+
+def test_a_backend_that_cannot_stream_its_results():
+    with joblib.parallel_config(backend="multiprocessing"):
+        assert _tasks.run(abs, [-1, -2, -3], n_jobs=2) == [1, 2, 3]
 
 
 @pytest.mark.parametrize(("n_tasks", "in_turn"), [(1, False), (2, True)])

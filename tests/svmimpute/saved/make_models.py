@@ -84,6 +84,15 @@ def panel(rng):
     return table, {"groups": "unit", "time": "time", "effort": "fast"}
 
 
+def wide(rng):
+    """Too many design columns for one covariance, and axes enough for vectors on a grid."""
+    level = rng.normal(size=(200, 1))
+    ranks = (level + rng.normal(0, 0.3, (200, 24))).argsort(axis=0).argsort(axis=0)
+    table = pd.DataFrame(ranks * 24 // 200).add_prefix("q").map("a{}".format)
+    table["y"] = np.where(rng.random(200) < 0.2, np.nan, level[:, 0].round(2))
+    return table, {"effort": "fast", "skip_complete": True}
+
+
 def from_python(make):
     table, options = make(np.random.default_rng(1))
     imputer = svmimpute.SVMImputer(**options).fit(table[:-NEW_ROWS])
@@ -114,6 +123,6 @@ def from_the_command():
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for make in (survey, long, linked, swept, panel):
+    for make in (survey, long, linked, swept, panel, wide):
         from_python(make)
     from_the_command()

@@ -16,8 +16,13 @@ from svmimpute._saved.records import RECORDS, VERSION
 
 HERE = Path(__file__).parent
 FOLDERS = [HERE / f"version_{version}" for version in range(1, VERSION + 1)]
+MODELS = [path for folder in FOLDERS for path in sorted(folder.glob("*.report.csv"))]
 every_version = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-every_model = pytest.mark.parametrize("name", ["survey", "long", "linked", "swept"])
+every_model = pytest.mark.parametrize(
+    ("folder", "name"),
+    [(path.parent, path.name.removesuffix(".report.csv")) for path in MODELS],
+    ids=lambda part: getattr(part, "name", part),
+)
 
 
 def read(path):
@@ -33,8 +38,8 @@ def records_in(folder):
     return [(node["type"], node["fields"]) for node in found if "type" in node]
 
 
-@every_version
 @every_model
+@pytest.mark.filterwarnings("ignore:The holes in .* get only a linear guess")
 def test_a_model_gives_the_fills_that_it_gave(folder, name):
     rows, filled = (read(folder / f"{name}.{part}.csv") for part in ("rows", "filled"))
     assert rows.isna().any(axis=None)
@@ -42,7 +47,6 @@ def test_a_model_gives_the_fills_that_it_gave(folder, name):
     assert_frame_equal(loaded.transform(rows), filled, atol=1e-3)
 
 
-@every_version
 @every_model
 def test_a_model_has_the_report_that_it_had(folder, name):
     expected = pd.read_csv(folder / f"{name}.report.csv", index_col=0)
@@ -50,7 +54,8 @@ def test_a_model_has_the_report_that_it_had(folder, name):
     report = svmimpute.load(folder / f"{name}.svmimpute").report_
     found = [[getattr(column, figure) for figure in expected] for column in report.values()]
     assert_frame_equal(pd.DataFrame(found, list(report), expected.columns), expected)
-    assert report.to_html().count('class="chart"') == (expected["strategy"] != "").sum()
+    was_filled = (expected["strategy"] != "") & (expected["holes"] > 0)
+    assert report.to_html().count('class="chart"') == was_filled.sum()
 
 
 @every_version

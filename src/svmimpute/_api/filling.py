@@ -28,8 +28,8 @@ class Filling:
     values: np.ndarray
 
     def summary(self, holes: np.ndarray | None = None) -> Summary:
-        holes = self.coded.holes if holes is None else holes
-        fills = {j: self.values[holes[:, j], j] for j in self.schema.fillable}
+        filled = self.coded.holes if holes is None else holes
+        fills = {j: self.values[filled[:, j], j] for j in self.schema.fillable}
         choices = self.model.choices if self.model else {}
         return describe(self.schema, self.coded, fills, choices, holes=holes)
 

@@ -13,8 +13,10 @@ from .._guess import Choice
 from .._table import Coding, Schema
 from .._table.column import REASONS
 from .distributions import compare
+from .excerpts import Stretches
 from .facts import ColumnReport, Summary, Trace
 from .patterns import find_pattern
+from .structure import likely_keys
 
 _FEW_VALUES = 12
 _NUMERAL = re.compile(r" *-?(0|[1-9]\d*)(\.\d+)? *")
@@ -35,8 +37,13 @@ def describe(
     `holes` is for new rows, where `coded` also lacks the cells that hold an unseen level.
     """
     unknown = coded.holes
+    stretches, groups, time = None, None, None
+    if coded.keys is not None:
+        stretches = Stretches(schema.codings, coded, coded.keys)
+    elif holes is None:
+        groups, time = likely_keys(schema, coded, (j for j in fills if fills[j].size))
     holes = unknown if holes is None else holes
-    places = itertools.count()
+    places, keys = itertools.count(), coded.keys.columns if coded.keys else ()
     columns = []
     for column in schema.columns:
         skipped = "" if column.role == "filled" else REASONS[column.role]
@@ -50,14 +57,22 @@ def describe(
             report,
             not_applicable=int(np.isnan(values).sum() - unknown[:, j].sum()),
             unseen=int(unknown[:, j].sum()) - column.holes,
+            looks_like_codes=report.looks_like_codes and j not in keys,
+            looks_like_numbers=report.looks_like_numbers and j not in keys,
             skipped=skipped,
             _trace=(traces or {}).get(j),
         )
+        if stretches is not None and j in fills:
+            report = replace(report, _excerpts=stretches.excerpts(j, holes[:, j], fills[j]))
         if choices and j in choices:
             report = _with_choice(report, choices[j], column.coding)
         elif report.holes and not skipped:
             report = replace(report, strategy="linear" if traces is None else "draws")
         columns.append(report)
+    if groups is not None:
+        columns[groups] = replace(columns[groups], looks_like_groups=True, looks_like_codes=False)
+    if time is not None:
+        columns[time] = replace(columns[time], looks_like_time=True, looks_like_codes=False)
     m = max((len(trace.mean) for trace in (traces or {}).values()), default=0)
     return Summary(len(holes), tuple(columns), find_pattern(schema.names, holes), m)
 

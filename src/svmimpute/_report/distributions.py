@@ -49,7 +49,7 @@ def _bin_shares(coding: Coding, observed: np.ndarray, filled: np.ndarray) -> Dis
         return _shares(np.clip(bins, 0, n_bins - 1), n_bins)
 
     last = n_bins - 1 if shift else n_bins
-    labels = [_show(coding, (first + k) * width, width) for k in range(last + 1)]
+    labels = [show_value(coding, (first + k) * width, width) for k in range(last + 1)]
     if any(part.min() < (first - shift) * width for part in parts):
         labels[0] = f"≤ {labels[0]}"
     if any(part.max() > (first + last + shift) * width for part in parts):
@@ -79,7 +79,7 @@ def _shares(codes: np.ndarray, n: int) -> np.ndarray:
     return np.bincount(codes.astype(np.intp), minlength=n) / max(len(codes), 1)
 
 
-def _show(coding: Coding, coded: float, width: float) -> str:
+def show_value(coding: Coding, coded: float, width: float) -> str:
     """A coded value in the column's own terms, as exactly as bins of `width` need."""
     if coding.kind == "number":
         if 1e-4 <= width < 1e12:

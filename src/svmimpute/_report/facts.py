@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._options.settings import BASELINE
+from .._panels import SIMPLE_FILLS
 
 # A validation error has more noise than this, so a smaller gain is no evidence of one.
 _LEAST_GAIN = 0.01
@@ -31,6 +32,22 @@ class Trace:
     mean: np.ndarray
     spread: np.ndarray
     r_hat: float
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Some of one unit's rows in one column, laid out on axes that run from 0 to 1."""
+
+    unit: str
+    places: np.ndarray
+    heights: np.ndarray
+    """Draws by rows; best guesses count as one draw."""
+    filled: np.ndarray
+    ends: tuple[str, ...]
+    """The first and the last time; empty if the rows do not lie along time."""
+    ticks: tuple[float, ...]
+    labels: tuple[str, ...]
+    """One for each of the `ticks`, which are heights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,22 +79,32 @@ class ColumnReport:
     note: str = ""
     looks_like_codes: bool = False
     looks_like_numbers: bool = False
+    looks_like_groups: bool = False
+    looks_like_time: bool = False
     _distribution: Distribution | None = field(default=None, repr=False)
     _trace: Trace | None = field(default=None, repr=False)
+    _excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)
+
+    @property
+    def baseline(self) -> str:
+        """Which of `errors` the fill is compared with: that of the best of the simple fills."""
+        tried = [name for name in (*SIMPLE_FILLS, BASELINE) if name in self.errors]
+        return min(tried, key=self.errors.__getitem__, default=BASELINE)
 
     @property
     def baseline_error(self) -> float:
-        return self.errors.get(BASELINE, math.nan)
+        return self.errors.get(self.baseline, math.nan)
 
     @property
     def relative_error(self) -> float:
-        """The validation error over the mean's or mode's; NaN if there is nothing to compare."""
+        """The validation error over the baseline's; NaN if there is nothing to compare."""
         return self.error / self.baseline_error if self.baseline_error > 0 else math.nan
 
     @property
     def no_better(self) -> bool:
-        """Whether the fill is the mean or mode, or did no better than that in validation."""
-        return self.strategy == BASELINE or self.relative_error > 1 - _LEAST_GAIN
+        """Whether the fill is a simple one, or did no better than that in validation."""
+        is_simple = self.strategy in (BASELINE, *SIMPLE_FILLS)
+        return is_simple or self.relative_error > 1 - _LEAST_GAIN
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,6 @@ import math
 from html import escape
 from importlib import resources
 
-from .._options.settings import BASELINE
 from .._text import count, for_notebook, listing, number, percent, shorten, show
 from . import svg, wording
 from .facts import ColumnReport, Summary
@@ -35,13 +34,15 @@ def fragment(summary: Summary) -> str:
 def whole(summary: Summary, spell: Spell = str) -> str:
     """A page with no script and no outside file."""
     style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
-    key = f"A bar is the error, and its whole track the mean's or mode's. {wording.CAVEAT}"
+    track = "baseline's" if wording.by_neighbours(summary) else "mean's or mode's"
+    key = f"A bar is the error, and its whole track the {track}. {wording.CAVEAT}"
     sections = {
         "Take care": _remarks(wording.cautions(summary, spell)),
         "Skipped": _remarks(wording.skipped(summary, spell)),
         "Columns": _paragraph(key, "aside") * wording.validated(summary)
         + _overview(summary, linked=True),
         "Holes": _pattern(summary),
+        "Groups and series": _series(summary),
         "Distributions": _cards(wording.modelled(summary), summary.m),
     }
     anchors = {title: title.lower().replace(" ", "-") for title in sections if sections[title]}
@@ -102,6 +103,28 @@ def _pattern(summary: Summary) -> str:
     )
 
 
+def _series(summary: Summary) -> str:
+    cards = "\n".join(
+        f'<div class="card"><h3>{escape(show(column.name))}</h3>'
+        f"{''.join(map(svg.excerpt, column._excerpts))}</div>"
+        for column in summary.columns
+        if column._excerpts
+    )
+    advice = "For each column, the rows with most holes, and up to two ordinary sets. " + (
+        "Draws should step about as far as the observed values do."
+        if summary.m
+        else "Best guesses run more smoothly than observed values."
+    )
+    return _with_legend(advice, cards) if cards else ""
+
+
+def _with_legend(advice: str, cards: str) -> str:
+    return (
+        f'<p class="aside">{advice}</p><p class="legend">{_LEGEND}</p>'
+        f'<div class="cards">{cards}</div>'
+    )
+
+
 def _cards(columns: list[ColumnReport], m: int) -> str:
     if not columns:
         return ""
@@ -113,10 +136,7 @@ def _cards(columns: list[ColumnReport], m: int) -> str:
     )
     advice += " A shift is no fault if the rows with holes differ from the others."
     cards = "\n".join(_card(k, column) for k, column in enumerate(columns))
-    return (
-        f'<p class="aside">{advice}</p><p class="legend">{_LEGEND}</p>'
-        f'<div class="cards">{cards}</div>'
-    )
+    return _with_legend(advice, cards)
 
 
 def _card(k: int, column: ColumnReport) -> str:
@@ -127,10 +147,10 @@ def _card(k: int, column: ColumnReport) -> str:
         facts.append(f"R-hat {wording.r_hat(column._trace)}")
     parts = [f"<h3>{escape(show(column.name))}</h3>", _paragraph(" · ".join(facts), "aside")]
     if column.no_better:
-        parts.append(_paragraph(f"No better than the {wording.baseline(column)}.", "verdict"))
+        parts.append(_paragraph(f"No better than {wording.the_baseline(column)}.", "verdict"))
     elif not math.isnan(column.relative_error):
         parts.append(
-            _paragraph(f"Error {wording.verdict(column)} than the {wording.baseline(column)}'s.")
+            _paragraph(f"Error {wording.verdict(column)} than {wording.the_baseline(column)}'s.")
         )
     if column._distribution is not None:
         parts.append(svg.distribution(column._distribution))
@@ -143,7 +163,7 @@ def _card(k: int, column: ColumnReport) -> str:
 
 def _tried(column: ColumnReport) -> str:
     lines = [
-        f"{wording.baseline(column) if name == BASELINE else name}: {number(error)}"
+        f"{wording.fill_name(name, column)}: {number(error)}"
         for name, error in column.errors.items()
     ]
     lines += [f"{name}: {reason}" for name, reason in column.dropped.items()]

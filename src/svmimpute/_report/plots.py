@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from .._options.settings import BASELINE
 from .._text import NAME_LENGTH, shorten, show
-from .facts import ColumnReport, Distribution, Pattern
-from .wording import r_hat, verdict
+from .facts import ColumnReport, Distribution, Excerpt, Pattern
+from .wording import r_hat, the_baseline, verdict
 
 _OBSERVED, _FILLED, _ERROR, _WEAK = "#8da2b8", "#d9661f", "#40556b", "#dba100"
 
@@ -34,13 +35,15 @@ def errors(columns: list[ColumnReport]) -> Any:
     axes = figure.subplots()
     ratios = [column.relative_error for column in columns]
     colours = [_WEAK if column.no_better else _ERROR for column in columns]
+    plain = all(column.baseline == BASELINE for column in columns)
+    texts = [verdict(c) + f" than {the_baseline(c)}" * (not plain) for c in columns]
     bars = axes.barh(range(len(columns)), ratios, color=colours)
     paper = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-    axes.bar_label(bars, list(map(verdict, columns)), padding=3, fontsize="small", bbox=paper)
+    axes.bar_label(bars, texts, padding=3, fontsize="small", bbox=paper)
     axes.axvline(1, color="0.5", linewidth=1, zorder=0)
     axes.set_yticks(range(len(columns)), [_label(column.name) for column in columns])
-    axes.set(xlim=(0, max(1, *ratios) * 1.2), ylim=(len(columns) - 0.5, -0.5))
-    axes.set_xlabel("validation error ÷ that of the mean or mode")
+    axes.set(xlim=(0, max(1, *ratios) * (1.2 if plain else 1.6)), ylim=(len(columns) - 0.5, -0.5))
+    axes.set_xlabel(f"validation error ÷ that of the {'mean or mode' if plain else 'baseline'}")
     return figure
 
 
@@ -71,6 +74,32 @@ def traces(columns: list[ColumnReport]) -> Any:
             axes.locator_params(axis="x", integer=True)
     figure.supxlabel("sweep", fontsize="medium")
     return figure
+
+
+def series(columns: list[ColumnReport]) -> Any:
+    columns = [column for column in columns if column._excerpts]
+    _at_least_one(len(columns), "None of these columns was filled with groups= or time=")
+    across = max(len(column._excerpts) for column in columns)
+    figure = _figure(1 + 3.7 * across, 0.5 + 1.9 * len(columns))
+    for down, column in enumerate(columns):
+        for place, rows in enumerate(column._excerpts):
+            axes = figure.add_subplot(len(columns), across, down * across + place + 1)
+            title = _label(column.name) + f" ({_label(rows.unit)})" * bool(rows.unit)
+            axes.set_title(title, fontsize="medium")
+            _draw_excerpt(axes, rows)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    return figure
+
+
+def _draw_excerpt(axes: Any, rows: Excerpt) -> None:
+    if rows.ends:
+        axes.plot(rows.places, rows.heights.T, color=_OBSERVED, linewidth=0.7, zorder=0)
+    seen, drawn = ~rows.filled, rows.heights[:, rows.filled]
+    axes.scatter(rows.places[seen], rows.heights[0, seen], 10, _ERROR, label="observed")
+    axes.scatter(np.tile(rows.places[rows.filled], len(drawn)), drawn, 10, _FILLED, label="filled")
+    axes.set_xticks(range(len(rows.ends)), [_label(end) for end in rows.ends], fontsize="small")
+    axes.set_yticks(rows.ticks, [_label(label, 20) for label in rows.labels], fontsize="small")
+    axes.set(xlim=(-0.04, 1.04), ylim=(-0.08, 1.08))
 
 
 def _draw_shares(axes: Any, shares: Distribution) -> None:

@@ -81,12 +81,16 @@ class Report(Mapping[Hashable, ColumnReport]):
         return plots.holes(self._summary.pattern, self._summary.n_rows)
 
     def plot_errors(self, columns: Sequence[Hashable] | None = None) -> "Figure":
-        """Plot each column's validation error against the mean's or mode's. Needs matplotlib."""
+        """Plot each column's validation error against its baseline's. Needs matplotlib."""
         return plots.errors(self._chosen(columns))
 
     def plot_distributions(self, columns: Sequence[Hashable] | None = None) -> "Figure":
         """Plot each column's observed values beside its fills. Needs matplotlib."""
         return plots.distributions(self._chosen(columns))
+
+    def plot_series(self, columns: Sequence[Hashable] | None = None) -> "Figure":
+        """Plot a few units' values and fills, given `groups` or `time`. Needs matplotlib."""
+        return plots.series(self._chosen(columns))
 
     def plot_traces(self, columns: Sequence[Hashable] | None = None) -> "Figure":
         """Plot the mean and spread of each chain's draws, sweep by sweep. Needs matplotlib."""

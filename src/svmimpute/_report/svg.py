@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 
 from .._text import number, shorten, show
-from .facts import Distribution, Trace
+from .facts import Distribution, Excerpt, Trace
 
 _WIDTH = 320
 
@@ -33,6 +33,26 @@ def traces(trace: Trace) -> str:
     """Each chain's mean and spread, sweep by sweep."""
     panels = _lines(trace.mean, "mean", 0) + _lines(trace.spread, "standard deviation", 165)
     return _chart(104, "The chains' traces", panels)
+
+
+def excerpt(rows: Excerpt) -> str:
+    """One unit's observed values and fills, joined by a line if they lie along time."""
+    left, radius = 66, 2.2 if len(rows.places) <= 50 else 1.5
+    xs, ys = left + 4 + (_WIDTH - left - 8) * rows.places, 72 - 52 * rows.heights
+    parts = [_text(left, 11, shorten(show(rows.unit), 40), title=rows.unit)]
+    for path in ys if rows.ends else ():
+        points = "L".join(f"{x:.1f} {y:.1f}" for x, y in zip(xs, path, strict=True))
+        parts.append(f'<path class="course" d="M{points}"/>')
+    for name, dots in (("observed", ys[:1]), ("filled", ys)):
+        shown = np.flatnonzero(rows.filled == (name == "filled"))
+        marks = "".join(f"M{xs[k]:.1f} {y:.1f}h0" for k in shown for y in dots[:, k])
+        parts.append(f'<path class="dots {name}" stroke-width="{2 * radius}" d="{marks}"/>')
+    parts.append(f'<path class="axis" d="M{left} 16V77H{_WIDTH}"/>')
+    for tick, label in zip(rows.ticks, rows.labels, strict=True):
+        parts.append(_text(left - 3, 75 - 52 * tick, shorten(show(label), 12), "end", "small"))
+    for end, x, anchor in zip(rows.ends, (left, _WIDTH), ("start", "end"), strict=False):
+        parts.append(_text(x, 89, shorten(show(end), 22), anchor, "small"))
+    return _chart(92, "One unit's observed and filled values", "".join(parts))
 
 
 def _histogram(shares: Distribution) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .._options.settings import BASELINE
+from .._panels import INTERPOLATION, SIMPLE_FILLS
 from .._text import TextTable, count, listing, number, percent, shorten, show
 from .facts import ColumnReport, Summary, Trace
 
@@ -61,11 +62,13 @@ def overview(summary: Summary, name: Callable[[str], str] = str) -> TextTable:
             row.append(r_hat(c._trace))
         else:
             row += [strategy(c), c.metric, number(c.error), number(c.baseline_error), verdict(c)]
+            row[-1:-1] = [baseline(c)] * by_neighbours(summary)
         rows.append(row)
     if summary.m:
         return TextTable((*header, "R-hat"), rows, words=(0, 1))
-    more = ("strategy", "metric", "error", "mean/mode", "comparison")
-    return TextTable((*header, *more), rows, words=(0, 1, 4, 5, 8))
+    against = ("baseline", "which is") if by_neighbours(summary) else ("mean/mode",)
+    more = ("strategy", "metric", "error", *against, "comparison")
+    return TextTable((*header, *more), rows, words=(0, 1, 4, 5, 8, 9))
 
 
 def candidates(summary: Summary) -> TextTable:
@@ -91,11 +94,18 @@ def cautions(summary: Summary, spell: Spell = str) -> list[Remark]:
 
 def _cautions_on(column: ColumnReport) -> Iterator[tuple[int, str]]:
     if column.strategy == BASELINE:
-        yield 0, f"Filled with the {baseline(column)}" + f", as {column.note}" * bool(column.note)
+        yield 0, f"Filled with the {strategy(column)}" + f", as {column.note}" * bool(column.note)
+    elif column.strategy in SIMPLE_FILLS:
+        why = column.note or "nothing did better in validation"
+        yield 1, f"Filled by {_named(column.strategy, column)}, as {why}"
     elif column.no_better:
-        yield 1, f"No better than the {baseline(column)} in validation"
+        yield 1, f"No better than {the_baseline(column)} in validation"
     elif column.strategy == "linear":
         yield 2, "Filled from linear relations only (naming it in columns= fits a model)"
+    if column.looks_like_groups:
+        yield 2, "Seems to say which rows belong together (name it in groups= to use that)"
+    if column.looks_like_time:
+        yield 2, "Seems to order the rows in time (name it in time= to use that)"
     if column.unseen:
         yield 2, "Holds levels not seen in fitting, which were kept and taken as unknown"
     if column._trace is not None and _chains_disagree(column._trace):
@@ -156,11 +166,32 @@ def validated(summary: Summary) -> bool:
 
 def baseline(column: ColumnReport) -> str:
     """The simple fill that this column's is compared with."""
-    return "mode" if column.kind == "category" else "mean"
+    return fill_name(column.baseline, column)
+
+
+def the_baseline(column: ColumnReport) -> str:
+    return _named(column.baseline, column)
+
+
+def by_neighbours(summary: Summary) -> bool:
+    """Whether some column has interpolation or its group's mean to beat."""
+    return any(name in column.errors for column in summary.columns for name in SIMPLE_FILLS)
 
 
 def strategy(column: ColumnReport) -> str:
-    return baseline(column) if column.strategy == BASELINE else column.strategy
+    return fill_name(column.strategy, column)
+
+
+def fill_name(name: str, column: ColumnReport) -> str:
+    """A strategy's name. A category has a mode where a number has a mean."""
+    if name != BASELINE and name not in SIMPLE_FILLS:
+        return name
+    name = "mean" if name == BASELINE else name
+    return name.replace("mean", "mode") if column.kind == "category" else name
+
+
+def _named(name: str, column: ColumnReport) -> str:
+    return "the " * (name != INTERPOLATION) + fill_name(name, column)
 
 
 def verdict(column: ColumnReport) -> str:

@@ -33,7 +33,7 @@ from .._panels.memory import Memory
 from .._panels.model import PanelModel
 from .._panels.scales import Indicators, Power
 from .._panels.series import Clock, Series
-from .._report.facts import ColumnReport, Distribution, Pattern, Summary
+from .._report.facts import ColumnReport, Distribution, Excerpt, Pattern, Summary
 from .._table import Coding, Column, Rule, Schema
 
 VERSION = 2
@@ -110,9 +110,12 @@ RECORDS = {
     "column_report": Record(
         ColumnReport,
         "name kind holes not_applicable unseen skipped strategy metric error errors dropped note "
-        "looks_like_codes looks_like_numbers distribution",
+        "looks_like_codes looks_like_numbers looks_like_groups looks_like_time distribution "
+        "excerpts",
         distribution="_distribution",
+        excerpts="_excerpts",
     ),
+    "excerpt": Record(Excerpt, "unit places heights filled ends ticks labels"),
     "distribution": Record(Distribution, "observed filled labels ticks"),
     "pattern": Record(Pattern, "names shares combinations"),
 }

@@ -26,6 +26,11 @@ def _rewrite(node: Any, step: Callable[[str, Fields], None]) -> Any:
 _ADDED_IN_2: dict[str, Fields] = {
     "schema": {"groups": {"tuple": []}, "time": None},
     "table_model": {"usable_by": None},
+    "column_report": {
+        "looks_like_groups": False,
+        "looks_like_time": False,
+        "excerpts": {"tuple": []},
+    },
     "column_model": {"tally": None, "follow_ups": {"tuple": []}},
 }
 _DROPPED_IN_2 = {"column": "stand_in", "rule": "rows", "summary": "m", "column_report": "trace"}

@@ -55,7 +55,7 @@ def test_a_model_has_the_report_that_it_had(folder, name):
     found = [[getattr(column, figure) for figure in expected] for column in report.values()]
     assert_frame_equal(pd.DataFrame(found, list(report), expected.columns), expected)
     was_filled = (expected["strategy"] != "") & (expected["holes"] > 0)
-    assert report.to_html().count('class="chart"') == was_filled.sum()
+    assert report.to_html().count('aria-label="Observed beside') == was_filled.sum()
 
 
 @every_version

@@ -13,6 +13,7 @@ from .._runtime.caller import warn
 from .._runtime.progress import showing
 from .._runtime.tasks import count_threads
 from .._table import Schema, code_table
+from .._table.opening import is_partitioned
 from .._text import listing
 from .._types import Table
 
@@ -42,10 +43,21 @@ def fit(
     n_jobs: int | None,
     progress: bool | None,
     keep_models: bool,
+    is_sample: bool = False,
 ) -> Filling:
-    """Fit a table's models and guess its holes; with `keep_models`, for later rows too."""
+    """Fit a table's models and guess its holes; with `keep_models`, for any later rows too.
+
+    A sample keeps its models for the rest of its table, which has holes in the same columns.
+    """
     count_threads(n_jobs)
+    if is_partitioned(table):
+        from .partitions import sampling
+
+        with sampling(table, controls, settings.random_state) as rows:
+            how: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress, "is_sample": True}
+            return fit(rows, controls, settings, keep_models=keep_models, **how)
     schema, coded, plan = code_table(table, controls, ahead=keep_models)
+    keep_models |= is_sample
     if not (schema.fillable if keep_models else plan.targets):
         return Filling(schema, None, coded, coded.values)
     with showing("Filling", progress) as steps:

@@ -1,10 +1,13 @@
 """`impute`: fill one table, and keep no model."""
 
+from functools import partial
 from typing import Any
 
 from .._options import Controls, Running, Settings, taking_options
+from .._table import Schema
+from .._table.opening import is_partitioned
 from .._types import Table
-from .filling import fit
+from .filling import apply, fit
 
 
 @taking_options("impute")
@@ -13,13 +16,14 @@ def impute(table: Table, **options: Any) -> Table:
 
     Parameters
     ----------
-    table : pandas or Polars DataFrame, Arrow Table, or 2-D array
+    table : pandas, Polars or Dask DataFrame, Arrow Table, or 2-D array
         NaN, None, NA, NaT, nulls and masked cells are holes. It is not changed.
     **options
 
     Returns
     -------
-    The same kind of table, with the same types, categories, index and order.
+    The same kind of table, with the same types, categories, index and order. A Dask DataFrame
+    is fitted now, on a sample, and filled when it is computed.
 
     See Also
     --------
@@ -38,4 +42,13 @@ def impute(table: Table, **options: Any) -> Table:
     """
     controls, settings = Controls.among(options), Settings.among(options)
     filling = fit(table, controls, settings, **vars(Running.among(options)), keep_models=False)
+    if is_partitioned(table):
+        from .partitions import fill_lazily
+
+        fill = partial(_fill_part, filling.schema, filling.model)
+        return fill_lazily(table, filling.schema, fill)
     return filling.schema.restore(table, filling.values)
+
+
+def _fill_part(schema: Schema, model: Any, part: Table) -> Table:
+    return schema.restore(part, apply(schema, model, part, n_jobs=1, progress=False).values)

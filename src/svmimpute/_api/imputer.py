@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -18,6 +19,7 @@ from .._options.signatures import documenting_options
 from .._report import Report
 from .._runtime.caller import calling_modules
 from .._table.frames import converted, renamed, with_numbers
+from .._table.opening import is_partitioned
 from .._table.request import row_mask
 from . import filling as _filling
 
@@ -69,7 +71,8 @@ class SVMImputer(TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : pandas or Polars DataFrame, Arrow Table, or 2-D array
+        X : pandas, Polars or Dask DataFrame, Arrow Table, or 2-D array
+            Of a long Dask DataFrame a sample is fitted.
         y : ignored
         sample_weight : array of shape (n_rows,), optional
             Row weights, in place of the parameter `weights`.
@@ -80,6 +83,8 @@ class SVMImputer(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """Fit the columns' models and return `X` filled. The parameters are those of `fit`."""
         values = self._fit(X, sample_weight)
+        if is_partitioned(X):
+            return self.transform(X)
         return self._for_scikit_learn(
             self._schema.restore_features(X, values, self.keep_empty_features)
         )
@@ -92,6 +97,13 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         The same kind of table as `X`, with the columns of `get_feature_names_out`.
         """
         check_is_fitted(self)
+        if is_partitioned(X):
+            from .partitions import check_units, fill_lazily
+
+            serial = copy(self).set_params(n_jobs=1, progress=False)
+            parts = fill_lazily(X, self._schema, serial.transform)
+            check_units(X, self._schema)
+            return parts
         self._schema.check_no_other_columns(X)
         filling = _filling.apply(
             self._schema, self._model, X, n_jobs=self.n_jobs, progress=self.progress

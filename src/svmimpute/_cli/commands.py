@@ -80,7 +80,9 @@ def _fill(arguments: Namespace, stack: ExitStack) -> None:
 
 def _fit_sample(batch: Batch, controls: Controls, settings: Settings, running: Any) -> Any:
     """The sample has a hole in each column that has any, and only those get a model."""
-    fitted = filling.fit(batch.rows, controls, settings, keep_models=True, **running)
+    fitted = filling.fit(
+        batch.rows, controls, settings, keep_models=False, is_sample=True, **running
+    )
     return fitted.schema, fitted.model, fitted.summary()
 
 
@@ -169,7 +171,7 @@ def _output(arguments: Namespace, source: Input, n_draws: int = 0) -> Output:
 def _read(arguments: Namespace, source: Input) -> tuple[Batch, bool]:
     """The table or, with True, a sample of it."""
     file = source.file
-    size = streaming.sample_size(arguments, file) if "sample_rows" in arguments else None
+    size = streaming.sample_size(arguments, file, source.has_units)
     with showing("Reading", _running(arguments)["progress"]) as progress:
         seed = arguments.random_state or 0
         batch = streaming.draw_sample(file, size, seed, progress) if size else file.read()

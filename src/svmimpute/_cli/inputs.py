@@ -1,6 +1,5 @@
 """Open the command's input under its flags, and turn the flags into controls for its table."""
 
-import re
 import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,11 +14,11 @@ from .._files.table_file import Batch, TableFile
 from .._files.text.spelt import SpeltFile
 from .._options import Controls
 from .._table import Schema
+from .._table.reading import located
 from . import spellings
 from .arguments import CONTROLS, UsageError, flag, given
 from .flags import ColumnFlags, find_name, split_codes
 
-_ROW = re.compile(r"\brow (\d+) \(counting from 0\)")
 _SPELT = ["csv", "xlsx"]
 # The formats to which each reading flag applies.
 _APPLIES = {
@@ -51,6 +50,9 @@ class Input:
         _check_flags(arguments, file)
         names = dict(zip(file.own_names, _as_fitted(file.own_names, schema), strict=True))
         self.flags = ColumnFlags(arguments, [*names.values()])
+        fitted_units = schema and (schema.groups or schema.time is not None)
+        self.has_units = bool(self.flags.groups or self.flags.time or fitted_units)
+        """Whether a row's fills hang on other rows."""
         wanted = {*self.flags.named, *(str(c.name) for c in (schema.columns if schema else ()))}
         names = {own: n for own, n in names.items() if own not in file.row_labels or n in wanted}
         file.prepare(names, self._spelling([*names.values()], schema, saved or {}))
@@ -111,8 +113,7 @@ class Input:
 
     def located(self, error: ValueError, batch: Batch) -> ValueError:
         """An error of the library, with its rows as the user would look them up in the file."""
-        word = self.file.row_word
-        return ValueError(_ROW.sub(lambda m: f"{word} {batch.places[int(m[1])]}", str(error)))
+        return located(error, lambda row: f"{self.file.row_word} {batch.places[row]}")
 
 
 def _check_flags(arguments: Namespace, file: TableFile) -> None:

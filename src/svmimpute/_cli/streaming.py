@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ from .._report import Summary
 from .._runtime.progress import Progress
 from .._table.marked import MarkedTable
 from .._table.sampling import Pool, Sampler, ranks_from, sample_rows
+from .arguments import UsageError
 
 # For a table of long text, whose cells say little of its size.
 _SAMPLE_BYTES = 256 * limits.MIB
@@ -24,13 +26,23 @@ _ROWS_TO_READ_BY = 100_000
 Fill = Callable[[Batch], tuple[MarkedTable, Summary]]
 
 
-def sample_size(arguments: Namespace, file: TableFile) -> int | None:
+def sample_size(arguments: Namespace, file: TableFile, has_units: bool) -> int | None:
     """The rows to sample, or None if the table is to be held whole."""
-    asked = arguments.sample_rows
-    if not file.streams or asked == "all":
+    asked: Any = getattr(arguments, "sample_rows", "all")
+    if asked == "all" or (asked and file.n_rows <= asked):
         return None
-    if asked:
-        return asked if file.n_rows > asked else None
+    if asked and has_units:
+        raise UsageError(
+            "With --groups or --time the table is held whole, since batches would cut its units. "
+            "Leave out --sample-rows. If memory is short, split the file between groups, fit on "
+            "one part and fill each with --model."
+        )
+    if asked and not file.streams:
+        raise UsageError(
+            "--sample-rows is for CSV, Parquet and Feather. Other formats are held whole."
+        )
+    if asked or has_units or not file.streams:
+        return asked
     size = min(sample_rows(len(file.names)), file.n_rows * _SAMPLE_BYTES // max(file.n_bytes, 1))
     if file.n_rows <= 2 * size:
         return None
@@ -39,7 +51,7 @@ def sample_size(arguments: Namespace, file: TableFile) -> int | None:
 
 def draw_sample(file: TableFile, size: int, seed: int, progress: Progress) -> Batch:
     """Read the file once, and keep a sample that has each level and each way to write a value."""
-    sampler = Sampler(size, file.n_rows, len(file.names), pa.Table.take, pa.concat_tables)
+    sampler = Sampler.of(size, file.n_rows, len(file.names), pa.Table.take, pa.concat_tables)
     low, covering, n_rows = [], list[Pool](), 0
     progress.add(file.n_rows)
     for part in file.parts():

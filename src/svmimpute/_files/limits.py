@@ -32,7 +32,8 @@ def check_whole(n_bytes: int, n_cells: int) -> None:
     if n_bytes > WHOLE_BYTES or n_cells > WHOLE_CELLS:
         raise ValueError(
             f"The table is past the limit of {size(WHOLE_BYTES)} or {WHOLE_CELLS:,} cells for one "
-            "that is held in memory. Only fill and fit take more, from CSV, Parquet or Feather."
+            "that is held in memory. Only fill and fit take more, from CSV, Parquet or Feather; "
+            "with groups= or time=, split the file between groups."
         )
 
 

@@ -1,5 +1,6 @@
 """The source for whichever kind of table the caller has."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -17,3 +18,8 @@ def open_table(table: Any) -> Source:
         if frame is not None:
             return frame
     return ArraySource(table)
+
+
+def is_partitioned(table: Any) -> bool:
+    """Whether it is a Dask DataFrame, which has a source only for each of its partitions."""
+    return isinstance(table, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))

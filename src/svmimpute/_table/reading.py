@@ -1,6 +1,7 @@
 """Tell a column's observed cells from its holes and its cells that are not applicable."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,6 +73,12 @@ class Reader:
 def first_row(rows: Mask) -> str:
     """The first marked row, for a message."""
     return f"row {int(np.argmax(rows))} (counting from 0)"
+
+
+def located(error: ValueError, place: Callable[[int], str]) -> ValueError:
+    """An error about some rows of a larger table, with each row's place in that."""
+    rows = r"\brow (\d+) \(counting from 0\)"
+    return ValueError(re.sub(rows, lambda match: place(int(match[1])), str(error)))
 
 
 def check_finite(name: Hashable, cells: Cells) -> None:

@@ -30,8 +30,10 @@ def sample_rows(n_columns: int) -> int:
     return max(SAMPLE_CELLS // max(n_columns, 1), _FEWEST_ROWS)
 
 
-def ranks_from(seed: int | None, start: int, n_rows: int) -> Floats:
-    return np.random.Generator(np.random.PCG64(seed).advance(start)).random(n_rows)
+def ranks_from(seed: int, start: int, n_rows: int) -> Floats:
+    # Not the seed's own stream: a simulated table may hold those very numbers in a column.
+    stream = np.random.SeedSequence(seed, spawn_key=tuple(b"ranks"))
+    return np.random.Generator(np.random.PCG64(stream).advance(start)).random(n_rows)
 
 
 def strata_of(cells: Cells, codes: Sequence[Any], is_category: bool) -> list[Stratum]:
@@ -61,15 +63,20 @@ class Pool:
 @dataclass(frozen=True)
 class Sampler:
     size: int
-    n_rows: int
-    """In the table, or somewhat more."""
+    reach: float
+    """No higher rank can be among the `size` lowest."""
     n_columns: int
     take: Callable[[Any, Indices], Any]
     concat: Callable[[list[Any]], Any]
 
+    @classmethod
+    def of(cls, size: int, n_rows: int, *rest: Any) -> "Sampler":
+        """For a table of `n_rows`, or somewhat fewer."""
+        return cls(size, (1.1 * size + 5 * size**0.5) / n_rows, *rest)  # with some to spare
+
     def split(self, part: Pool) -> tuple[Pool, Pool]:
         """Of one part: the rows that may be among the lowest ranks, and those that cover levels."""
-        low = part.ranks < 1.1 * self.size / self.n_rows  # a tenth to spare, for chance
+        low = part.ranks <= self.reach
         return self._some(Pool(part.rows, part.places, part.ranks, []), low), self.covering([part])
 
     def covering(self, pools: Sequence[Pool]) -> Pool:

@@ -22,7 +22,8 @@ from svmimpute._report.patterns import PatternTable
 
 # Users meet these as results, and never import them.
 RESULTS = (CacheStats, ColumnReport, PatternTable, Score, Trace)
-CONSTRUCTED = {"SVC", "SVR", "SVMImputer", "Kernel", "KernelMatrix", "DecisionFunction"}
+SVMS = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
+CONSTRUCTED = {*SVMS, "SVMImputer", "Kernel", "KernelMatrix", "DecisionFunction"}
 
 
 def call(name, function):
@@ -35,11 +36,8 @@ def instances():
     """An object of each class that gets attributes as it is made or fitted."""
     X, y = np.arange(24.0).reshape(12, 2), np.arange(12) % 2
     holed = pd.DataFrame(np.where(X == 5, np.nan, X), columns=["a", "b"])
-    made = [
-        svmcore.SVC().fit(X, y),
-        svmcore.SVR().fit(X, y),
-        svmcore.KernelMatrix(X, svmcore.Kernel("linear")),
-    ]
+    made = [getattr(svmcore, name)().fit(X, y) for name in SVMS]
+    made += [svmcore.KernelMatrix(X, svmcore.Kernel("linear"))]
     made += [svmimpute.SVMImputer().fit(holed), svmimpute.draw(holed, 2)]
     return {type(instance): instance for instance in made}
 

@@ -1,7 +1,7 @@
 """Support vector machines on a vectorised, threaded SMO solver.
 
-`SVC` and `SVR` stand in for scikit-learn's. Under them, `solve` takes a `Problem` on a
-`KernelMatrix` and returns a `Solution`.
+`SVC`, `SVR`, `NuSVC`, `NuSVR` and `OneClassSVM` stand in for scikit-learn's. Under them, `solve`
+takes a `Problem` on a `KernelMatrix` and returns a `Solution`.
 """
 
 import importlib
@@ -16,8 +16,10 @@ from svmcore._solution import Solution
 from svmcore._solve import solve
 
 if TYPE_CHECKING:
-    from svmcore._estimators.svc import SVC
-    from svmcore._estimators.svr import SVR
+    from svmcore._estimators.one_class import OneClassSVM
+    from svmcore._estimators.onnx import register_onnx_converters
+    from svmcore._estimators.svc import SVC, NuSVC
+    from svmcore._estimators.svr import SVR, NuSVR
     from svmcore._mercer import MercerCheck, check_mercer
 
 __all__ = [
@@ -27,9 +29,13 @@ __all__ = [
     "Kernel",
     "KernelMatrix",
     "MercerCheck",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
     "Problem",
     "Solution",
     "check_mercer",
+    "register_onnx_converters",
     "show_config",
     "solve",
 ]
@@ -38,6 +44,10 @@ __all__ = [
 _LAZY = {
     "SVC": "_estimators.svc",
     "SVR": "_estimators.svr",
+    "NuSVC": "_estimators.svc",
+    "NuSVR": "_estimators.svr",
+    "OneClassSVM": "_estimators.one_class",
+    "register_onnx_converters": "_estimators.onnx",
     "MercerCheck": "_mercer",
     "check_mercer": "_mercer",
 }

@@ -6,10 +6,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from svmcore import _native
+
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 PointArray: TypeAlias = Any
-"""One point a row: a C-contiguous float64 array, or a float64 `scipy.sparse.csr_array`."""
+"""One point a row: a C-contiguous float64 array, or a float64 CSR matrix.
+
+A callable kernel also takes objects of any kind, as a list or an array of one dimension.
+"""
 
 
 def is_sparse(X: object) -> bool:
@@ -22,14 +27,14 @@ def as_points(X: Any, name: str = "X") -> PointArray:
     if np.iscomplexobj(X):
         raise ValueError(f"{name} holds complex numbers; kernels take real ones.")
     if is_sparse(X):
-        from scipy.sparse import csr_array
-
-        X = csr_array(X, dtype=np.float64)
+        if X.format != "csr" or X.dtype != np.float64:
+            X = X.tocsr().astype(np.float64)
         if not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
     else:
-        X = np.require(X, np.float64, ["C", "A", "E"])
+        X = np.asarray(X, dtype=np.float64, order="C")
+        X = X if X.flags.aligned else X.copy()
     if X.ndim != 2 or X.shape[1] == 0:
         raise ValueError(
             f"{name} must have one row a point and at least one column; its shape is {X.shape}."
@@ -38,9 +43,38 @@ def as_points(X: Any, name: str = "X") -> PointArray:
     return X
 
 
+def is_objects(X: Any) -> bool:
+    """Whether `X` is a sequence of things other than rows of numbers, such as strings."""
+    if isinstance(X, str | bytes) or is_sparse(X) or not hasattr(X, "__len__"):
+        return False
+    try:
+        array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        if array.ndim == 2 and array.dtype.kind in "OUS":
+            array.astype(np.float64)
+    except (TypeError, ValueError):
+        return True
+    return array.ndim > 2 or (array.ndim == 1 and array.size > 0 and array.dtype.kind not in "fiub")
+
+
+def as_arguments(X: Any, name: str = "X") -> PointArray:
+    """What a callable kernel is given: checked points, or the caller's objects."""
+    if not is_objects(X):
+        return as_points(X, name)
+    return list(X) if isinstance(X, list | tuple) else np.asarray(X)
+
+
+def count_rows(X: PointArray) -> int:
+    return int(X.shape[0]) if is_sparse(X) else len(X)
+
+
+def take_rows(X: PointArray, rows: Indices | slice) -> PointArray:
+    if isinstance(X, list) and not isinstance(rows, slice):
+        return [X[row] for row in rows]
+    return X[rows]
+
+
 def require_finite(values: Floats, name: str) -> None:
-    # The two extremes show any NaN or infinity, and need no array as large as the input.
-    if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
+    if not _native.all_finite(np.ascontiguousarray(values, dtype=np.float64)):
         raise ValueError(f"{name} contains NaN or infinity. Remove or fill those values first.")
 
 

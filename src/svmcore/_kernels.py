@@ -1,24 +1,30 @@
 """The kernels, as formulas in float64."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from svmcore import _native
 from svmcore._checks import (
     Floats,
     PointArray,
+    as_arguments,
     as_points,
+    count_rows,
     is_sparse,
     require_choice,
     require_number,
 )
+from svmcore._forms import TileForm
 
 OF_DOT_PRODUCT = ("linear", "poly", "sigmoid")
 OF_DISTANCE = ("rbf", "exponential", "imq")
+_LOG2_E = math.log2(math.e)
 
-OVERFLOW = (
+_OVERFLOW = (
     "The kernel values overflow. Scale the features, for example with StandardScaler, "
     "or lower gamma or degree."
 )
@@ -69,33 +75,61 @@ class Kernel:
         """The block of kernel values, rows of `X` by rows of `Z`."""
         if self.name == "precomputed":
             raise ValueError("A precomputed kernel has no formula to evaluate.")
-        X, Z = as_points(X), as_points(Z, "Z")
-        if X.shape[1] != Z.shape[1]:
+        convert = as_arguments if callable(self.name) else as_points
+        X, Z = convert(X), convert(Z, "Z")
+        if getattr(X, "ndim", 1) == getattr(Z, "ndim", 1) == 2 and X.shape[1] != Z.shape[1]:
             raise ValueError(f"X has {X.shape[1]} features but Z has {Z.shape[1]}.")
-        return against(self, Z, sparse=is_sparse(X))(X)
+        return find_block(self, X, Z)
 
 
 def is_built_in(kernel: Kernel) -> bool:
     return kernel.name in OF_DOT_PRODUCT + OF_DISTANCE
 
 
-def against(kernel: Kernel, Z: PointArray, sparse: bool = False) -> Callable[[PointArray], Floats]:
-    """The function from checked points X to the block k(X, Z); `sparse` if X will be."""
+def find_block(kernel: Kernel, X: PointArray, Z: PointArray) -> Floats:
+    """k(X, Z) in float64, for checked points."""
     if callable(kernel.name):
-        function = kernel.name
-        return lambda X: _checked_block(function(X, Z), (X.shape[0], Z.shape[0]))
-    of_distance = kernel.name in OF_DISTANCE
-    if sparse or is_sparse(Z):
-        from svmcore._sparse import SparsePoints
-
-        points = SparsePoints(Z)
-        measure = points.squared_distances if of_distance else points.dot_products
-        return lambda X: apply_formula(kernel, measure(X))
-    if of_distance:
+        return _checked_block(kernel.name(X, Z), (count_rows(X), count_rows(Z)))
+    if is_sparse(X) or is_sparse(Z):
+        return require_no_overflow(index_features(kernel, Z).block(as_sparse_points(X), 1))
+    if kernel.name in OF_DISTANCE:
         from scipy.spatial.distance import cdist
 
-        return lambda X: apply_formula(kernel, cdist(X, Z, "sqeuclidean"))
-    return lambda X: apply_formula(kernel, X @ Z.T)
+        return apply_formula(kernel, cdist(X, Z, "sqeuclidean"))
+    return apply_formula(kernel, X @ Z.T)
+
+
+def as_sparse_points(X: PointArray) -> _native.SparsePoints:
+    from scipy.sparse import csr_array
+
+    return _native.SparsePoints(X if is_sparse(X) else csr_array(X))
+
+
+def index_features(kernel: Kernel, Z: PointArray) -> _native.Postings:
+    return _native.Postings(as_sparse_points(Z), sparse_form(kernel))
+
+
+def sparse_form(kernel: Kernel) -> TileForm:
+    """Sparse points are not centred, and their dot products and distances are found in float64."""
+    form = plain_form(kernel, np.empty(0))
+    return replace(form, link="gaussian_distance") if form.link == "gaussian_dot" else form
+
+
+def plain_form(kernel: Kernel, centre: Floats) -> TileForm:
+    root = math.sqrt(kernel.gamma)
+    match kernel.name:
+        case "linear":
+            return TileForm("power", centre, 1.0)
+        case "poly":
+            return TileForm("power", centre, root, kernel.coef0 / 2, kernel.degree)
+        case "sigmoid":
+            return TileForm("tanh", centre, root, kernel.coef0 / 2)
+        case "rbf":
+            return TileForm("gaussian_dot", centre, root * math.sqrt(2 * _LOG2_E))
+        case "exponential":
+            return TileForm("exponential", centre, kernel.gamma * _LOG2_E)
+        case _:
+            return TileForm("inverse_root", centre, 1.0, kernel.imq_c * kernel.imq_c / 2)
 
 
 def apply_formula(kernel: Kernel, values: Floats) -> Floats:
@@ -116,8 +150,12 @@ def apply_formula(kernel: Kernel, values: Floats) -> Floats:
                 values **= kernel.degree
             else:
                 np.tanh(values, out=values)
-    if not np.isfinite(values).all():
-        raise ValueError(OVERFLOW)
+    return require_no_overflow(values)
+
+
+def require_no_overflow(values: Floats) -> Floats:
+    if not _native.all_finite(np.ascontiguousarray(values)):
+        raise ValueError(_OVERFLOW)
     return values
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from svmcore._checks import as_points, is_sparse
+from svmcore._checks import as_arguments, as_points, count_rows, is_sparse
 from svmcore._kernels import Kernel
 
 # The eigenvalues of this many points take about ten seconds, and the time grows as the cube.
@@ -81,11 +81,11 @@ def check_mercer(
         raise ValueError(f"rtol must be at least 0 and under 1, not {rtol!r}.")
     if not isinstance(kernel, Kernel):
         kernel = Kernel(kernel)
-    points = as_points(X)
-    if not 0 < points.shape[0] <= MAX_POINTS:
+    points = as_arguments(X) if callable(kernel.name) else as_points(X)
+    if not 0 < count_rows(points) <= MAX_POINTS:
         raise ValueError(
-            f"X has {points.shape[0]:,} points, and check_mercer takes at least one and at most "
-            f"{MAX_POINTS:,}. A sample of a larger set will do."
+            f"X has {count_rows(points):,} points, and check_mercer takes at least one and at "
+            f"most {MAX_POINTS:,}. A sample of a larger set will do."
         )
     if kernel.name != "precomputed":
         gram = kernel(points, points)

@@ -20,9 +20,23 @@ class Loss:
     epsilon: float
     is_classification: bool
     squared: bool
+    nu: float | None = None
+    """A share of ΣC that the coefficients' sizes add up to."""
+    is_one_class: bool = False
 
     def at(self, rows: Indices) -> "Loss":
         return replace(self, y=self.y[rows], C=self.C[rows])
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether the positive and the negative coefficients each have a total."""
+        return self.nu is not None and not self.is_one_class
+
+    def settled(self, epsilon: float) -> "Loss":
+        """The ordinary loss with the same solution, given the multiplier of the groups' totals."""
+        if self.is_classification:
+            return Loss(self.y, self.C / abs(epsilon), 0.0, True, False)
+        return Loss(self.y, self.C, epsilon, False, False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +68,8 @@ class Problem:
 
     @property
     def y(self) -> Floats:
-        return self._loss.y
+        loss = self._loss
+        return np.zeros(len(loss.y)) if loss.has_groups and loss.is_classification else loss.y
 
     @property
     def epsilon(self) -> float:
@@ -77,12 +92,7 @@ class Problem:
         y, C = as_row_values(y, matrix.n_rows, "y"), _as_prices(C, matrix.n_rows)
         if not (np.abs(y) == 1).all():
             raise ValueError("y must hold only -1 and +1. SVC takes other labels.")
-        bound, ridge = _bound_and_ridge(C, squared)
-        signed = y * bound
-        lower, upper = np.minimum(signed, 0.0), np.maximum(signed, 0.0)
-        if not (lower.any() and upper.any()):
-            raise ValueError("The rows with C above zero are all of one class; two are needed.")
-        return cls(matrix, lower, upper, ridge, Loss(y, C, 0.0, True, squared))
+        return cls._of(matrix, Loss(y, C, 0.0, True, squared))
 
     @classmethod
     def regression(
@@ -103,8 +113,36 @@ class Problem:
         y, C = as_row_values(y, matrix.n_rows, "y"), _as_prices(C, matrix.n_rows)
         require_finite(y, "y")
         require_number(epsilon, "epsilon", at_least=0)
-        bound, ridge = _bound_and_ridge(C, squared)
-        return cls(matrix, -bound, bound, ridge, Loss(y, C, float(epsilon), False, squared))
+        return cls._of(matrix, Loss(y, C, float(epsilon), False, squared))
+
+    @classmethod
+    def _of(cls, matrix: KernelMatrix, loss: Loss) -> "Problem":
+        """Any of the problems, from checked numbers. Those with `nu` change the constraint Σβ = 0.
+
+        One class has β ≥ 0, y = 0 and Σβ = ν ΣC. In ν-regression the positive and the negative β
+        each add up to at most ν ΣC / 2 in size, and in ν-classification to exactly that, with
+        y = 0. The multiplier of those two totals takes ε's place.
+        """
+        bound, ridge = _bound_and_ridge(loss.C, loss.squared)
+        if not loss.is_classification:
+            lower = np.zeros(len(bound)) if loss.is_one_class else -bound
+            return cls(matrix, lower, bound, ridge, loss)
+        signed = loss.y * bound
+        lower, upper = np.minimum(signed, 0.0), np.maximum(signed, 0.0)
+        if not (lower.any() and upper.any()):
+            raise ValueError("The rows with C above zero are all of one class; two are needed.")
+        return cls(matrix, lower, upper, ridge, loss)
+
+    @property
+    def _total(self) -> float:
+        """Σβ."""
+        loss = self._loss
+        return float(loss.nu * loss.C.sum()) if loss.nu and loss.is_one_class else 0.0
+
+    @property
+    def _group_total(self) -> float | None:
+        loss = self._loss
+        return float(loss.nu * loss.C.sum() / 2) if loss.nu and loss.has_groups else None
 
     @property
     def _is_hard(self) -> bool:
@@ -114,6 +152,30 @@ class Problem:
     def residual(self, coef: Floats, n_jobs: int | None = 1) -> Floats:
         """y − (K + diag(ridge)) coef, in float64."""
         return self.y - self.matrix.dot(coef, n_jobs) - self.ridge * coef
+
+    def _make_feasible(self, coef: Floats) -> None:
+        """Clip to the bounds and restore the totals, in place."""
+        np.minimum(np.maximum(coef, self.lower, out=coef), self.upper, out=coef)
+        total, size = float(coef.sum()), float(np.abs(coef).sum())
+        # A sum that is right but for rounding stays, or rows at a bound would come off it.
+        rounding = 1e-13 * size
+        if self._loss.is_one_class and total < self._total - rounding:
+            self._spread(coef, self.upper - coef, self._total - total)
+            return
+        positive, negative = (size + total) / 2 - self._total, (size - total) / 2
+        each = max(min(positive, negative, self._group_total or np.inf), 0)
+        for sign, excess in ((1, positive - each), (-1, negative - each)):
+            if excess > rounding:
+                self._spread(coef, np.maximum(sign * coef, 0), -sign * excess)
+
+    def _spread(self, coef: Floats, room: Floats, change: float) -> None:
+        """Add `change` to Σβ: at the free rows if they have room, or else at as few as will do."""
+        free_room = room * ((self.lower < coef) & (coef < self.upper) & (coef != 0))
+        if (available := free_room.sum()) > abs(change):
+            coef += free_room * (change / available)
+        else:
+            coef += np.sign(change) * np.clip(abs(change) - (np.cumsum(room) - room), 0, room)
+        np.minimum(np.maximum(coef, self.lower, out=coef), self.upper, out=coef)
 
     def _up_down(self, coef: Floats, residual: Floats) -> tuple[Floats, Floats]:
         """For each row, the gain from raising its coefficient and the loss from lowering it.
@@ -166,7 +228,7 @@ class Problem:
 
     def _has_diverged(self, coef: Floats) -> bool:
         """Whether β is on its way to overflow, as under an indefinite kernel with no bounds."""
-        return bool(np.abs(coef).max() > 1e50 * (1 + np.abs(self.y).max()))
+        return bool(np.abs(coef).max() > 1e50 * (1 + np.abs(self.y).max() + self._total))
 
     def _best_stretch(self, coef: Floats, residual: Floats) -> float:
         """The factor, at least 1, by which it pays to lengthen a hard-margin β.

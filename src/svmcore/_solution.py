@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmcore._checks import Floats, Indices, PointArray
+from svmcore._checks import Floats, Indices, PointArray, take_rows
 from svmcore._function import DecisionFunction
 from svmcore._kernels import Kernel
 from svmcore._problem import Loss
@@ -75,7 +75,7 @@ class Solution:
     def function(self) -> DecisionFunction:
         """The fitted function, to call on new rows."""
         support = self._support
-        vectors, coef = support.vectors[support.rows], self.coef[self.support]
+        vectors, coef = take_rows(support.vectors, support.rows), self.coef[self.support]
         return DecisionFunction(support.kernel, vectors, coef, self.intercept, support.tol)
 
     @property
@@ -99,6 +99,8 @@ class Solution:
     def slack(self) -> Floats:
         """How far each row is on the wrong side of its margin, or outside the tube: ξ."""
         loss = self._loss
+        if loss.is_one_class:
+            return np.maximum(-self.fitted, 0)
         if loss.is_classification:
             return np.maximum(1 - loss.y * self.fitted, 0)
         return np.maximum(np.abs(loss.y - self.fitted) - loss.epsilon, 0)
@@ -120,10 +122,14 @@ class Solution:
 
     @property
     def primal_objective(self) -> float:
-        """½‖f‖² + Σ Cᵢ·lossᵢ. Rows with infinite C are constraints, met within the gap."""
+        """½‖f‖² + Σ Cᵢ·lossᵢ, and for one class also the intercept times Σβ.
+
+        Rows with infinite C are constraints, met within the gap.
+        """
         soft = np.isfinite(self._loss.C)
         loss = self.slack[soft] ** (2 if self._loss.squared else 1)
-        return float(self._squared_norm / 2 + self._loss.C[soft] @ loss)
+        offset = self.intercept * self.coef.sum() if self._loss.is_one_class else 0.0
+        return float(self._squared_norm / 2 + self._loss.C[soft] @ loss + offset)
 
     @property
     def dual_objective(self) -> float:

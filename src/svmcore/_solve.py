@@ -1,6 +1,7 @@
 """From a problem to its solution, by any of the solvers."""
 
 import importlib
+import sys
 import threading
 import warnings
 from dataclasses import replace
@@ -8,15 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from svmcore._checks import Floats, as_row_values, require_choice, require_finite, require_number
+from svmcore._checks import as_row_values, require_choice, require_finite, require_number
 from svmcore._kernels import is_built_in
+from svmcore._matrix import KernelMatrix
 from svmcore._problem import Problem
 from svmcore._solution import Solution, Support
 from svmcore._solvers.contract import Limits, Outcome, Stop
+from svmcore._solvers.starts import find_start
 from svmcore._threads import count_threads
 
 SOLVERS = ("smo", "chunking", "interior_point", "active_set")
-_ROWS_TO_PROBE = 256
+_INDEFINITE = (
+    "The kernel matrix is not symmetric positive semi-definite, so the problem is not convex and "
+    "this solution (KKT gap {:.3g}) may not be the best. "
+    "svmcore.check_mercer shows the eigenvalues."
+)
 
 
 def solve(
@@ -67,11 +74,8 @@ def solve(
         raise TypeError("problem must come from Problem.classification or Problem.regression.")
     limits = Limits(tol, max_iter, count_threads(n_jobs), cancel)
     check_options(solver, limits)
-    outcome = run_solver(problem, solver, limits, start)
-    vectors = problem.matrix._vectors(np.flatnonzero(outcome.coef))
-    support = Support(problem.matrix.kernel, vectors, slice(None), tol)
-    solution = conclude(problem, outcome, support)
-    warn_of(find_doubt(problem, solver, outcome, solution), stacklevel=3)
+    solution, doubt = find_solution(problem, solver, limits, start)
+    warn_of(doubt)
     return solution
 
 
@@ -81,40 +85,45 @@ def check_options(solver: str, limits: Limits) -> None:
     require_number(limits.max_iter, "max_iter", at_least=-1, whole=True)
 
 
-def run_solver(problem: Problem, solver: str, limits: Limits, start: Any) -> Outcome:
+def find_solution(
+    problem: Problem, solver: str, limits: Limits, start: Any, with_vectors: bool = True
+) -> tuple[Solution, str]:
+    """The solution, and the warning that it needs, if any. Every estimator comes this way too."""
+    if problem._loss.has_groups and solver != "smo":
+        raise ValueError(
+            f"solver={solver!r} cannot solve a problem with nu, whose positive and negative "
+            "coefficients each have a total. Use solver='smo'."
+        )
     limits.check_cancel()
-    coef = np.zeros(len(problem.y)) if start is None else _feasible(problem, start)
+    if start is not None:
+        start = as_row_values(start, problem.matrix.n_rows, "start")
+        require_finite(start, "start")
     # The other solvers need SciPy's linear algebra, which is slow to import.
-    outcome = importlib.import_module(f"svmcore._solvers.{solver}").run(problem, coef, limits)
+    method = importlib.import_module(f"svmcore._solvers.{solver}")
+    outcome = method.run(problem, find_start(problem, start, limits), limits)
+    problem, outcome = outcome.settled(problem)
     # A hard margin that ends far worse than it began has been swamped by rounding.
     gave_up = outcome.stop and problem._is_hard and limits.max_iter < 0
     if gave_up and problem.kkt_gap(outcome.coef, outcome.residual) > 100 * np.ptp(problem.y):
         raise problem._infeasible()
-    if (outcome.coef.min() < 0) != (outcome.coef.max() > 0):
+    if not problem._total and (outcome.coef.min() < 0) != (outcome.coef.max() > 0):
         # Coefficients of one sign that sum to zero are crumbs left by rounding.
-        return replace(outcome, coef=np.zeros(len(coef)), residual=problem.y)
-    return outcome
+        outcome = replace(outcome, coef=np.zeros(len(outcome.coef)), residual=problem.y)
+    vectors = problem.matrix._vectors(outcome.coef.nonzero()[0]) if with_vectors else None
+    support = Support(problem.matrix.kernel, vectors, slice(None), limits.tol)
+    solution = _conclude(problem, outcome, support)
+    return solution, _find_doubt(problem, solver, outcome, solution)
 
 
-def _feasible(problem: Problem, start: Any) -> Floats:
-    """Clip to the bounds, then shrink the heavier sign until the sum is zero."""
-    coef = as_row_values(start, len(problem.y), "start")
-    require_finite(coef, "start")
-    np.clip(coef, problem.lower, problem.upper, out=coef)
-    excess = coef.sum()
-    # A sum that is zero but for rounding stays, or rows at a bound would come off it.
-    if abs(excess) > 1e-13 * np.abs(coef).sum():
-        heavier = coef > 0 if excess > 0 else coef < 0
-        coef[heavier] *= -coef[~heavier].sum() / coef[heavier].sum()
-    return coef
-
-
-def conclude(problem: Problem, outcome: Outcome, support: Support) -> Solution:
+def _conclude(problem: Problem, outcome: Outcome, support: Support) -> Solution:
     coef, residual = outcome.coef, outcome.residual
     up, down = problem._up_down(coef, residual)
     top, bottom = float(up.max()), float(down.min())
     on_edge = up[(up == down) & (coef != 0)]
-    intercept = float(on_edge.sum() / len(on_edge)) if len(on_edge) else top / 2 + bottom / 2
+    if len(on_edge):
+        intercept = float(on_edge.sum() / len(on_edge))
+    else:  # one end is missing if a total holds every row at its bound
+        intercept = bottom if top == -np.inf else top / 2 + bottom / 2
     fitted = problem.y - residual + intercept
     if problem._loss.squared:
         fitted -= problem.ridge * coef
@@ -126,41 +135,36 @@ def conclude(problem: Problem, outcome: Outcome, support: Support) -> Solution:
     )
 
 
-def find_doubt(problem: Problem, solver: str, outcome: Outcome, solution: Solution) -> str:
-    """The warning that this solution needs, if any."""
+def _find_doubt(problem: Problem, solver: str, outcome: Outcome, solution: Solution) -> str:
     doubts = []
     if not solution.converged:
+        is_nu = outcome.epsilon != 0
+        change = "raise nu" if is_nu and problem._loss.is_classification else "lower C"
         doubts.append(
             f"The solver stopped at a KKT gap of {solution.kkt_gap:.3g}, before it could show "
             f"that tol={solution._support.tol:g} is met: "
             f"{(outcome.stop or Stop.ROUNDING).value}. "
-            "Scale the features (for example with StandardScaler), lower C, or raise tol or "
+            f"Scale the features (for example with StandardScaler), {change}, or raise tol or "
             "max_iter."
         )
-        if solver != "interior_point":
+        if solver != "interior_point" and not is_nu:
             doubts.append("For a very large C, try solver='interior_point'.")
+    doubts.append(doubt_kernel(problem.matrix, solution.kkt_gap, solution.converged))
+    return " ".join(doubts).strip()
+
+
+def doubt_kernel(matrix: KernelMatrix, kkt_gap: float, converged: bool) -> str:
     # Users of the sigmoid kernel know it to be indefinite; it is named only when that has hurt.
-    if (doubts or not is_built_in(problem.matrix.kernel)) and _looks_indefinite(problem):
-        doubts.append(
-            "The kernel matrix is not symmetric positive semi-definite, so the problem is not "
-            f"convex and this solution (KKT gap {solution.kkt_gap:.3g}) may not be the best. "
-            "svmcore.check_mercer shows the eigenvalues."
-        )
-    return " ".join(doubts)
+    is_suspect = not (converged and is_built_in(matrix.kernel))
+    return _INDEFINITE.format(kkt_gap) if is_suspect and matrix._values.looks_indefinite else ""
 
 
-def _looks_indefinite(problem: Problem) -> bool:
-    """Try a sample of rows, leaving room for a kernel that was computed in float32."""
-    rows = np.arange(0, len(problem.y), -(-len(problem.y) // _ROWS_TO_PROBE))
-    block = problem.matrix.block(rows, rows)
-    allowance = 1e-5 * np.abs(block).max() * np.sqrt(len(rows))
-    if np.abs(block - block.T).max() > allowance:
-        return True
-    return bool(np.linalg.eigvalsh(block)[0] < -allowance)
-
-
-def warn_of(doubt: str, stacklevel: int) -> None:
+def warn_of(doubt: str) -> None:
+    """Warn at the first line outside this package."""
     if doubt:
         from sklearn.exceptions import ConvergenceWarning
 
-        warnings.warn(doubt, ConvergenceWarning, stacklevel=stacklevel)
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals["__name__"].startswith("svmcore."):
+            frame, level = frame.f_back, level + 1
+        warnings.warn(doubt, ConvergenceWarning, stacklevel=level)

@@ -112,7 +112,7 @@ def test_ctrl_c_stops_a_fit_and_a_prediction_and_leaves_no_thread_at_work():
     # Each call is minutes of work. CPU seconds are measured, which a busy machine does not stretch.
     script = """
         problem = regression(100_000, 40, C=100.0)
-        X = problem.matrix._X
+        X = problem.matrix._values.X
         function = svmcore.DecisionFunction(problem.matrix.kernel, X, np.ones(len(X)), 0.0)
         svc, labels = svmcore.SVC(C=100, n_jobs=2), np.arange(len(X)) % 3
         signal.signal(signal.SIGINT, signal.default_int_handler)

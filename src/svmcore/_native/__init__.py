@@ -3,36 +3,55 @@
 tiles, memory   the vector routines and the choice among them; raw arrays
 team            threads, Ctrl-C and cancellation
 cache, points   the LRU cache of kernel rows; dense points laid out for the tiles
-source          kernel values as the solver asks for them; tile_source is the fast one
+source          kernel values as the solver asks for them, from tile_source for dense points,
+                row_source for a matrix or a function, and sparse for sparse points
+totals          what the nu problems add
 working_set     the choice of rows for a round
 pairs           SMO steps inside the working set
 smo             rounds, shrinking and the float64 proof
-one_vs_one      the loop over pairs of classes
+votes           from decisions to votes and probabilities
+classifiers     the loop over a classifier's machines, and over their folds
+coordinates     coordinate descent under the linear kernel
 expansion       prediction
 """
 
 from svmcore._native.cache import RowCache
-from svmcore._native.expansion import Expansion
-from svmcore._native.one_vs_one import OneVsOne
-from svmcore._native.points import Points
+from svmcore._native.classifiers import Classifiers, Folds
+from svmcore._native.coordinates import descend_coordinates
+from svmcore._native.expansion import Expansion, ExpansionByOutput, ExpansionByQuery
+from svmcore._native.points import Points, all_finite, squared_distances
+from svmcore._native.row_source import FunctionSource, GramSource
 from svmcore._native.smo import Smo
-from svmcore._native.source import BlockSource, Source
+from svmcore._native.source import Source
+from svmcore._native.sparse import Postings, SparsePoints, SparseSource
 from svmcore._native.team import Team
 from svmcore._native.tile_source import TileSource
 from svmcore._native.tiles import build, instruction_set, instruction_sets, use_instruction_set
+from svmcore._native.votes import score_classes
 
 __all__ = [
-    "BlockSource",
+    "Classifiers",
     "Expansion",
-    "OneVsOne",
+    "ExpansionByOutput",
+    "ExpansionByQuery",
+    "Folds",
+    "FunctionSource",
+    "GramSource",
     "Points",
+    "Postings",
     "RowCache",
     "Smo",
     "Source",
+    "SparsePoints",
+    "SparseSource",
     "Team",
     "TileSource",
+    "all_finite",
     "build",
+    "descend_coordinates",
     "instruction_set",
     "instruction_sets",
+    "score_classes",
+    "squared_distances",
     "use_instruction_set",
 ]

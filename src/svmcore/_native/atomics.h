@@ -1,5 +1,6 @@
 /* What a team of threads needs from the compiler and the system. */
 #include <stddef.h>
+#include <time.h>
 
 #ifdef _WIN32
 #include <windows.h>
@@ -8,6 +9,16 @@ static inline void yield_core(void) { SwitchToThread(); }
 #include <sched.h>
 static inline void yield_core(void) { sched_yield(); }
 #endif
+
+static inline double seconds_now(void) {
+    struct timespec now;
+#ifdef _WIN32
+    timespec_get(&now, TIME_UTC);
+#else
+    clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 static inline void relax(void) {
 #if defined(__x86_64__)

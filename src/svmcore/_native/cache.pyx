@@ -14,21 +14,23 @@ cdef size_t ALIGNMENT = 64
 
 
 cdef class RowCache:
-    """Rows of equal size, within `budget` bytes that are taken only as rows arrive.
+    """Rows of equal size, of `width` values at most, within `budget` bytes taken as rows arrive.
 
     Rows are linked in a ring by age, through an extra entry at index `n_rows`.
     """
 
-    def __init__(self, Py_ssize_t n_rows, double budget):
-        cdef size_t longest_row = padded(n_rows) * sizeof(double)
+    def __init__(self, Py_ssize_t n_rows, Py_ssize_t width, double budget):
+        cdef size_t longest_row = padded(width) * sizeof(double)
         self.n_rows = n_rows
-        self.budget = <size_t>min(budget, <double>longest_row * n_rows)
+        self.budget = <size_t>min(budget, <double>longest_row * width)
         self.slab_size = min(self.budget, max(SLAB_SIZE // longest_row, <size_t>1) * longest_row)
         self.slabs = []
         self.arena = Arena()
         self.data = <char**>self.arena.take(n_rows * sizeof(char*))
         self.newer = self.arena.indices(n_rows + 1)
         self.older = self.arena.indices(n_rows + 1)
+        memset(self.data, 0, n_rows * sizeof(char*))
+        self.newer[n_rows] = n_rows
         self.clear()
 
     cdef void shape(self, size_t row_size, bint whole_rows) noexcept nogil:
@@ -43,7 +45,10 @@ cdef class RowCache:
             )
 
     cdef void clear(self) noexcept nogil:
-        memset(self.data, 0, self.n_rows * sizeof(char*))
+        cdef Py_ssize_t row = self.newer[self.n_rows]
+        while row != self.n_rows:
+            self.data[row] = NULL
+            row = self.newer[row]
         self.newer[self.n_rows] = self.older[self.n_rows] = self.n_rows
         self.used = self.next_slab = self.spare_size = 0
 

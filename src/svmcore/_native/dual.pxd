@@ -2,18 +2,42 @@
 #
 # With r = y - K coef - ridge * coef, a row's "up" value is r + up_offset and its "down" value is
 # r + down_offset. The KKT gap is the largest up less the least down.
+#
+# A nu problem has two groups, the positive and the negative coefficients, each with a total. Then
+# epsilon is no longer given, but is the multiplier of those totals: see totals.pyx.
 
 from libc.math cimport INFINITY
 
+cdef enum Totals:
+    NO_TOTALS
+    AT_MOST  # nu-regression; epsilon is the tube's half width
+    EXACTLY  # nu-classification; -epsilon is the margin
+
+# Arrays have a *slot* for each row of the problem; `rows` names each slot's row of the matrix.
 cdef struct Dual:
-    const double* y
-    const double* lower
-    const double* upper
-    const double* ridge
-    const double* diagonal
-    double epsilon
+    Py_ssize_t count
+    Py_ssize_t* rows
+    double* y
+    double* lower
+    double* upper
+    double* ridge
     double* coef
+    const double* diagonal  # by row of the matrix, as is the next
+    const double* sensitivity
+    double epsilon
+    Totals totals
+    double total  # of each group
+    double slack  # what each group still lacks of it
+
+# The slots that are not set aside, in order, with what each round reads of them all. The arrays
+# of numbers are padded to whole panels.
+cdef struct Active:
+    Py_ssize_t count
+    Py_ssize_t* slots
+    Py_ssize_t* rows
     double* residual
+    double* up_offset
+    double* down_offset
 
 
 cdef inline double up_offset(double coef, double upper, double epsilon) noexcept nogil:
@@ -28,5 +52,15 @@ cdef inline double down_offset(double coef, double lower, double epsilon) noexce
     return -epsilon if coef > 0 else epsilon
 
 
-cdef inline bint is_free(const Dual* dual, Py_ssize_t row) noexcept nogil:
-    return dual.coef[row] != 0 and dual.lower[row] < dual.coef[row] < dual.upper[row]
+cdef inline void set_offsets(const Dual* dual, Active* active, Py_ssize_t p) noexcept nogil:
+    cdef Py_ssize_t slot = active.slots[p]
+    active.up_offset[p] = up_offset(dual.coef[slot], dual.upper[slot], dual.epsilon)
+    active.down_offset[p] = down_offset(dual.coef[slot], dual.lower[slot], dual.epsilon)
+
+
+cdef inline bint is_free(const Dual* dual, Py_ssize_t slot) noexcept nogil:
+    return dual.coef[slot] != 0 and dual.lower[slot] < dual.coef[slot] < dual.upper[slot]
+
+
+cdef inline bint moves_in_groups(const Dual* dual) noexcept nogil:
+    return dual.totals != NO_TOTALS and dual.slack == 0

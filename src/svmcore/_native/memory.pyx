@@ -1,17 +1,22 @@
 """Raw memory for code that runs without the GIL."""
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport calloc, free, malloc
 
 cdef enum:
     CACHE_LINE = 64
 
 
 cdef class Arena:
-    """Uninitialised blocks, aligned to cache lines, that are freed together with their owner."""
+    """Blocks, aligned to cache lines, that are freed together with their owner."""
 
     cdef void* take(self, size_t size) except NULL nogil:
-        cdef void** block = <void**>malloc(size + 2 * CACHE_LINE)
+        return self.adopt(<void**>malloc(size + 2 * CACHE_LINE))
+
+    cdef void* zeroed(self, size_t size) except NULL nogil:
+        return self.adopt(<void**>calloc(size + 2 * CACHE_LINE, 1))
+
+    cdef void* adopt(self, void** block) except NULL nogil:
         if block == NULL:
             with gil:
                 raise MemoryError("There is not enough memory for the solver's working arrays.")

@@ -1,8 +1,8 @@
 libm = cc.find_library('m', required: false)
 
 foreach name : [
-  'tiles', 'memory', 'team', 'cache', 'points', 'source', 'tile_source',
-  'working_set', 'pairs', 'smo', 'one_vs_one', 'expansion',
+  'tiles', 'memory', 'team', 'cache', 'points', 'source', 'tile_source', 'row_source', 'sparse',
+  'totals', 'working_set', 'pairs', 'smo', 'votes', 'classifiers', 'coordinates', 'expansion',
 ]
   py.extension_module(
     name,

@@ -3,13 +3,14 @@ cimport cython
 from svmcore._native.dual cimport Dual
 from svmcore._native.memory cimport Arena
 from svmcore._native.source cimport Rows, Source
+from svmcore._native.working_set cimport WorkingSet
 
 
 @cython.final
 cdef class PairOptimiser:
     cdef Source source
     cdef Arena arena
-    cdef const Dual* dual
+    cdef Dual* dual
     cdef Rows members
     cdef size_t size
     cdef int width
@@ -17,17 +18,20 @@ cdef class PairOptimiser:
     cdef double* lower
     cdef double* upper
     cdef void* residual
-    cdef void* up_offset
-    cdef void* down_offset
+    cdef int n_groups
+    cdef bint may_shrink_totals
+    cdef void* up_offset[2]
+    cdef void* down_offset[2]
     cdef void* diagonal
     cdef double* ridge
     cdef int capacity
 
     cdef long long optimise(
-        self, const Dual* dual, Rows members, double middle, double target, long long max_steps
+        self, WorkingSet working_set, double middle, double target, long long max_steps
     ) except -1 nogil
-    cdef int load(self, double middle) except -1 nogil
+    cdef int load(self, WorkingSet working_set, double middle) except -1 nogil
     cdef void set_offsets(self, int position) noexcept nogil
+    cdef int select(self, int group) noexcept nogil
     cdef void* row(self, int position) except NULL nogil
     cdef int likely_next(self, int* positions, int wanted) noexcept nogil
     cdef double move(self, int i, int j, double step) noexcept nogil

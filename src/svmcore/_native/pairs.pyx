@@ -3,10 +3,21 @@
 cimport cython
 from libc.math cimport fabs
 
-from svmcore._native.dual cimport Dual, down_offset, up_offset
+from svmcore._native.dual cimport (
+    AT_MOST,
+    NO_TOTALS,
+    Dual,
+    down_offset,
+    moves_in_groups,
+    up_offset,
+)
 from svmcore._native.memory cimport Arena
-from svmcore._native.source cimport Rows, Source
+from svmcore._native.source cimport Source
 from svmcore._native.tiles cimport CHUNK, Routines, padded, read_real, write_real
+from svmcore._native.working_set cimport WorkingSet
+
+cdef enum:
+    REST = 8  # steps that a group sits out once it is within the target
 
 
 cdef inline double blocked(size_t size) noexcept nogil:
@@ -22,21 +33,22 @@ cdef class PairOptimiser:
         cdef Py_ssize_t width = padded(capacity)
         self.source, self.capacity = source, capacity
         self.arena = Arena()
-        self.coef = self.arena.doubles(8 * width)
+        self.coef = self.arena.doubles(10 * width)
         self.lower = self.coef + width
         self.upper = self.coef + 2 * width
         self.residual = self.coef + 3 * width
-        self.up_offset = self.coef + 4 * width
-        self.down_offset = self.coef + 5 * width
+        self.up_offset[0], self.up_offset[1] = self.coef + 4 * width, self.coef + 8 * width
+        self.down_offset[0], self.down_offset[1] = self.coef + 5 * width, self.coef + 9 * width
         self.diagonal = self.coef + 6 * width
         self.ridge = self.coef + 7 * width
 
     cdef long long optimise(
-        self, const Dual* dual, Rows members, double middle, double target, long long max_steps
+        self, WorkingSet working_set, double middle, double target, long long max_steps
     ) except -1 nogil:
         """Step until the set's own gap is within `target`, and return the number of steps.
 
         Residuals are held relative to `middle`, the middle of the gap, to spare their digits.
+        If there are two groups, they take turns.
         """
         cdef const Routines* routines = self.source.routines
         cdef size_t size = routines.real_size
@@ -44,53 +56,70 @@ cdef class PairOptimiser:
         cdef double top, bottom, own, floor, violation, curvature, step
         cdef void* rising
         cdef void* falling
-        cdef long long n_steps = 0
-        cdef int i, j
-        self.dual, self.members, self.size = dual, members, size
-        self.load(middle)
-        i = routines.step_and_select(
-            self.residual, self.up_offset, self.diagonal, self.diagonal, 0, self.width
-        )
+        cdef long long n_steps = 0, rest_until = 0
+        cdef int i, j = 0, group = 0, n_idle = 0
+        self.dual, self.members, self.size = working_set.dual, working_set.members, size
+        self.load(working_set, middle)
+        i = self.select(group)
         while n_steps < max_steps:
-            top = read_real(self.residual, i, size) + read_real(self.up_offset, i, size)
-            if not fabs(top) < blocked(size) / 2:
-                break
-            rising = self.row(i)
-            own = read_real(rising, i, size) + self.ridge[i]
-            floor = rounding * fabs(own) + (1e-18 if size == 4 else 1e-180)
-            j = routines.select_partner(
-                self.residual, self.down_offset, self.diagonal, rising, top, own, floor,
-                self.width, &bottom,
-            )
-            violation = top - read_real(self.residual, j, size)
-            violation -= read_real(self.down_offset, j, size)
-            if not (top - bottom > target and violation > 0) or i == j:
-                break
+            top = read_real(self.residual, i, size) + read_real(self.up_offset[group], i, size)
+            violation = 0
+            if fabs(top) < blocked(size) / 2:
+                rising = self.row(i)
+                own = read_real(rising, i, size) + self.ridge[i]
+                floor = rounding * fabs(own) + (1e-18 if size == 4 else 1e-180)
+                j = routines.select_partner(
+                    self.residual, self.down_offset[group], self.diagonal, rising, top, own, floor,
+                    self.width, &bottom,
+                )
+                violation = top - read_real(self.residual, j, size)
+                violation -= read_real(self.down_offset[group], j, size)
+            if not (violation > 0 and top - bottom > target) or i == j:
+                n_idle += 1
+                if n_idle == self.n_groups:
+                    break
+                group, rest_until = 1 - group, n_steps + REST
+                i = self.select(group)
+                continue
             falling = self.row(j)
             # The curvature comes from the rows that will make the update, or a pair could cycle.
             curvature = own + read_real(falling, j, size) + self.ridge[j]
             curvature -= read_real(rising, j, size) + read_real(falling, i, size)
             step = self.move(i, j, violation / max(curvature, floor))
+            n_steps, n_idle = n_steps + 1, 0
+            if self.n_groups == 2 and n_steps >= rest_until:
+                group = 1 - group
+            elif self.n_groups == 1 and moves_in_groups(self.dual):
+                break  # the totals have just been met
             i = routines.step_and_select(
-                self.residual, self.up_offset, rising, falling, step, self.width
+                self.residual, self.up_offset[group], rising, falling, step, self.width
             )
-            n_steps += 1
         self.source.team.spend(16.0 * n_steps * (self.width + 256))
         return n_steps
 
-    cdef int load(self, double middle) except -1 nogil:
+    cdef int select(self, int group) noexcept nogil:
+        return self.source.routines.step_and_select(
+            self.residual, self.up_offset[group], self.diagonal, self.diagonal, 0, self.width
+        )
+
+    cdef int load(self, WorkingSet working_set, double middle) except -1 nogil:
         cdef const Dual* dual = self.dual
-        cdef Py_ssize_t row
+        cdef const double* residual = working_set.active.residual
+        cdef Py_ssize_t slot
+        cdef double diagonal
         cdef int p
-        self.source.open_block(self.members, self.capacity)
+        self.source.open_block(self.members, working_set.positions, self.capacity)
         self.width = padded(self.members.count)
+        self.n_groups = 2 if moves_in_groups(dual) else 1
+        self.may_shrink_totals = dual.totals == AT_MOST and dual.epsilon == 0
         for p in range(self.width):
             if p < self.members.count:
-                row = self.members.index[p]
-                self.coef[p], self.ridge[p] = dual.coef[row], dual.ridge[row]
-                self.lower[p], self.upper[p] = dual.lower[row], dual.upper[row]
-                write_real(self.residual, p, self.size, dual.residual[row] - middle)
-                write_real(self.diagonal, p, self.size, dual.diagonal[row] + dual.ridge[row])
+                slot = working_set.slots[p]
+                self.coef[p], self.ridge[p] = dual.coef[slot], dual.ridge[slot]
+                self.lower[p], self.upper[p] = dual.lower[slot], dual.upper[slot]
+                diagonal = dual.diagonal[self.members.index[p]] + dual.ridge[slot]
+                write_real(self.residual, p, self.size, residual[working_set.positions[p]] - middle)
+                write_real(self.diagonal, p, self.size, diagonal)
             else:
                 self.coef[p] = self.lower[p] = self.upper[p] = 0
                 write_real(self.residual, p, self.size, 0)
@@ -99,19 +128,34 @@ cdef class PairOptimiser:
         return 0
 
     cdef void set_offsets(self, int position) noexcept nogil:
+        """Of two groups, the first is the positive coefficients. Zero is in both."""
         cdef double coef = self.coef[position], epsilon = self.dual.epsilon
-        cdef double up = up_offset(coef, self.upper[position], epsilon)
-        cdef double down = down_offset(coef, self.lower[position], epsilon)
-        write_real(self.up_offset, position, self.size, max(up, -blocked(self.size)))
-        write_real(self.down_offset, position, self.size, min(down, blocked(self.size)))
+        cdef double never = blocked(self.size)
+        cdef double up = max(up_offset(coef, self.upper[position], epsilon), -never)
+        cdef double down = min(down_offset(coef, self.lower[position], epsilon), never)
+        if self.n_groups == 2:
+            write_real(self.up_offset[1], position, self.size, up if coef < 0 else -never)
+            write_real(
+                self.down_offset[1], position, self.size,
+                down if coef <= 0 or self.may_shrink_totals else never,
+            )
+            up, down = up if coef >= 0 else -never, down if coef > 0 else never
+        write_real(self.up_offset[0], position, self.size, up)
+        write_real(self.down_offset[0], position, self.size, down)
 
     cdef double move(self, int i, int j, double step) noexcept nogil:
-        """Raise i and lower j by `step`, or up to a bound; zero is one if epsilon > 0."""
-        cdef bint has_tube = self.dual.epsilon > 0
+        """Raise i and lower j by `step`, or up to a bound; zero is one if epsilon has a part."""
+        cdef bint has_tube = self.dual.epsilon > 0 or self.dual.totals != NO_TOTALS
         cdef double ceiling = 0.0 if has_tube and self.coef[i] < 0 else self.upper[i]
         cdef double floor = 0.0 if has_tube and self.coef[j] > 0 else self.lower[j]
         cdef double room_i = ceiling - self.coef[i], room_j = self.coef[j] - floor
         step = min(step, room_i, room_j)
+        if self.dual.totals != NO_TOTALS:
+            if self.coef[i] >= 0 and self.coef[j] <= 0:
+                step = min(step, self.dual.slack)
+                self.dual.slack -= step
+            elif self.coef[i] < 0 and self.coef[j] > 0:
+                self.dual.slack += step
         # Rooms that differ only by rounding are both used up, so that no row is left a crumb free.
         cdef double reach = step * (1 + 1e-14)
         self.coef[i] = ceiling if reach >= room_i else self.coef[i] + step
@@ -150,8 +194,8 @@ cdef class PairOptimiser:
                 continue
             residual = read_real(self.residual, p, self.size)
             score = max(
-                residual + read_real(self.up_offset, p, self.size),
-                -residual - read_real(self.down_offset, p, self.size),
+                residual + up_offset(self.coef[p], self.upper[p], self.dual.epsilon),
+                -residual - down_offset(self.coef[p], self.lower[p], self.dual.epsilon),
             )
             if found == wanted and not score > scores[found]:
                 continue

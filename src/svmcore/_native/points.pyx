@@ -1,117 +1,122 @@
 """Dense points, and their two layouts for the tiles."""
 
-from libc.stdint cimport int32_t
+cimport cython
 
 from svmcore._native.memory cimport Arena, address
-from svmcore._native.tiles cimport (
-    LINK_EXPONENTIAL,
-    LINK_GAUSSIAN_DISTANCE,
-    LINK_GAUSSIAN_DOT,
-    LINK_INVERSE_ROOT,
-    LINK_POWER,
-    LINK_TANH,
-    PANEL,
-    Link,
-    Routines,
-)
+from svmcore._native.tiles cimport PANEL, STAGED_MARGIN, Routines, chosen_set, read_form
 
 import numpy as np
 
-cdef dict LINKS = {
-    "power": LINK_POWER,
-    "tanh": LINK_TANH,
-    "gaussian_dot": LINK_GAUSSIAN_DOT,
-    "gaussian_distance": LINK_GAUSSIAN_DISTANCE,
-    "exponential": LINK_EXPONENTIAL,
-    "inverse_root": LINK_INVERSE_ROOT,
-}
+cdef enum:
+    SIDE_BY_SIDE = 8  # sums that the compiler may keep in vector lanes
 
 
+def all_finite(values):
+    """Whether a C-contiguous float64 array is free of NaN and infinity, in one pass."""
+    cdef Py_ssize_t i, k, count = values.size, whole = count - count % SIDE_BY_SIDE
+    cdef const double* data = <double*>address(values, sizeof(double), count)
+    cdef double zeros[SIDE_BY_SIDE]
+    cdef double total = 0
+    with nogil:
+        for k in range(SIDE_BY_SIDE):
+            zeros[k] = 0 * data[whole + k] if whole + k < count else 0.0
+        for i from 0 <= i < whole by SIDE_BY_SIDE:
+            for k in range(SIDE_BY_SIDE):
+                zeros[k] += 0 * data[i + k]
+        for k in range(SIDE_BY_SIDE):
+            total += zeros[k]
+    return total == 0
+
+
+def squared_distances(X, centre):
+    """From each row of a C-contiguous float64 array to one point."""
+    cdef Py_ssize_t row, i, k, n_rows = X.shape[0], n_features = X.shape[1]
+    cdef Py_ssize_t whole = n_features - n_features % SIDE_BY_SIDE
+    result = np.empty(n_rows)
+    cdef const double* point = <double*>address(X, sizeof(double), n_rows * n_features)
+    cdef const double* origin = <double*>address(centre, sizeof(double), n_features)
+    cdef double* out = <double*>address(result, sizeof(double), n_rows)
+    cdef double sums[SIDE_BY_SIDE]
+    cdef double total
+    with nogil:
+        for row in range(n_rows):
+            total = 0
+            for k in range(SIDE_BY_SIDE):
+                sums[k] = 0
+            for i from 0 <= i < whole by SIDE_BY_SIDE:
+                for k in range(SIDE_BY_SIDE):
+                    sums[k] += (point[i + k] - origin[i + k]) ** 2
+            for i in range(whole, n_features):
+                total += (point[i] - origin[i]) ** 2
+            for k in range(SIDE_BY_SIDE):
+                total += sums[k]
+            out[row] = total
+            point += n_features
+    return result
+
+
+@cython.final
 cdef class Points:
-    """The rows `where` (None for all) of a C-contiguous float64 array, under a `TileForm`."""
+    """The rows of a C-contiguous float64 array, under a `TileForm`.
 
-    def __init__(self, X, where, form):
-        cdef Py_ssize_t n_rows = X.shape[0], n_features = X.shape[1]
-        self.arrays = (X, where, form.centre)
-        self.data = <double*>address(X, sizeof(double), n_rows * n_features)
-        self.count = n_rows if where is None else len(where)
-        if where is not None:
-            self.where = <Py_ssize_t*>address(where, sizeof(Py_ssize_t), self.count)
+    With `staged_bytes` of 4 or 8, all are staged at once in that precision. In any other, a point
+    is staged each time that it is wanted. The object never changes, so threads may share it.
+    """
+
+    def __init__(self, X, form, size_t staged_bytes=0):
+        cdef Py_ssize_t row, n_features = X.shape[1]
+        self.arrays = (X, form.centre)
+        self.count = X.shape[0]
+        self.data = <double*>address(X, sizeof(double), self.count * n_features)
         self.work, self.is_linear = form.work, form.is_linear
-        self.form.link = <Link>LINKS[form.link]
-        self.form.degree = form.degree
-        self.form.sparse = form.sparse
+        self.form = read_form(form)
         self.form.n_features = n_features
         self.form.centre = <double*>address(form.centre, sizeof(double), n_features)
-        self.form.scale = form.scale
-        self.form.bias = form.bias
-
-    def squared_norms(self):
-        """Each point's squared distance from the centre, before scaling."""
-        result = np.empty(self.count)
-        cdef double* norms = <double*>address(result, sizeof(double), self.count)
-        cdef const double* centre = self.form.centre
-        cdef const double* point
-        cdef Py_ssize_t row, k, last = self.form.n_features - 1
-        cdef double even, odd
+        self.staged_precision = staged_bytes
+        if staged_bytes == 0:
+            return
+        cdef const Routines* routines = (
+            chosen_set().float32 if staged_bytes == 4 else chosen_set().float64
+        )
+        self.arena = Arena()
+        self.staged = <const void**>self.arena.take(self.count * sizeof(void*))
+        # Sparse points leave most of this untouched, and so take less memory.
+        cdef char* spare = <char*>self.arena.take(self.count * self.staged_size(routines))
         with nogil:
             for row in range(self.count):
-                point = self.point(row)
-                even = (point[last] - centre[last]) ** 2 if last % 2 == 0 else 0.0
-                odd = 0
-                for k in range(0, last, 2):
-                    even += (point[k] - centre[k]) ** 2
-                    odd += (point[k + 1] - centre[k + 1]) ** 2
-                norms[row] = even + odd
-        return result
+                self.staged[row] = spare
+                spare += routines.stage(&self.form, self.point(row), spare)
 
     cdef const double* point(self, Py_ssize_t row) noexcept nogil:
-        return self.data + (row if self.where == NULL else self.where[row]) * self.form.n_features
+        return self.data + row * self.form.n_features
+
+    cdef size_t staged_size(self, const Routines* routines) noexcept nogil:
+        """The most that one staged point takes."""
+        cdef size_t size = (self.form.n_features + 1) * routines.real_size
+        return (2 * size if self.form.sparse else size) + STAGED_MARGIN
 
     cdef size_t panel_size(self, const Routines* routines) noexcept nogil:
         return (self.form.n_features + 1) * PANEL * routines.real_size
 
+    cdef const void* find_staged(
+        self, const Routines* routines, Py_ssize_t row, char* scratch, Py_ssize_t place
+    ) noexcept nogil:
+        """A staged point. If it has to be made, it takes the given place in `scratch`."""
+        if routines.real_size == self.staged_precision:
+            return self.staged[row]
+        scratch += place * self.staged_size(routines)
+        routines.stage(&self.form, self.point(row), scratch)
+        return scratch
+
     cdef void pack(
         self, const Routines* routines, const Py_ssize_t* rows, Py_ssize_t first,
-        Py_ssize_t count, void* panel
+        Py_ssize_t count, char* scratch, void* panel
     ) noexcept nogil:
         """One panel from `first` on, out of a list of `count` rows (NULL: 0, 1, 2 and so on)."""
-        cdef const double* points[PANEL]
+        cdef const void* staged[PANEL]
         cdef int lane, lanes = min(count - first, <Py_ssize_t>PANEL)
         for lane in range(lanes):
-            points[lane] = self.point(first + lane if rows == NULL else rows[first + lane])
-        routines.pack(&self.form, points, lanes, panel)
-
-
-cdef class Staged:
-    """Slots for staged points, in the precision of `routines`, which the owner sets."""
-
-    def __init__(self, Points points, Py_ssize_t n_slots):
-        self.points = points
-        self.stride = points.form.n_features + 1
-        self.arena = Arena()
-        self.values = <char*>self.arena.doubles(n_slots * self.stride)
-        if points.form.sparse:
-            self.features = <int32_t*>self.arena.take(n_slots * self.stride * sizeof(int32_t))
-
-    cdef void put(self, Py_ssize_t slot, const double* point) noexcept nogil:
-        self.routines.stage(
-            &self.points.form,
-            point,
-            self.values + slot * self.stride * self.routines.real_size,
-            self.features + slot * self.stride if self.features != NULL else NULL,
-        )
-
-    cdef void evaluate(
-        self, Py_ssize_t first, int count, const void* panel, int lanes, void** out
-    ) noexcept nogil:
-        """Kernel values of `count` slots, from `first` on, against a panel."""
-        self.routines.evaluate(
-            &self.points.form,
-            self.values + first * self.stride * self.routines.real_size,
-            self.features + first * self.stride if self.features != NULL else NULL,
-            count,
-            panel,
-            lanes,
-            out,
-        )
+            staged[lane] = self.find_staged(
+                routines, first + lane if rows == NULL else rows[first + lane], scratch, lane
+            )
+        routines.pack(&self.form, staged, lanes, panel)

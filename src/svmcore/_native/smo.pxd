@@ -1,4 +1,4 @@
-from svmcore._native.dual cimport Dual
+from svmcore._native.dual cimport Active, Dual
 from svmcore._native.memory cimport Arena
 from svmcore._native.pairs cimport PairOptimiser
 from svmcore._native.source cimport Rows, Source, Terms
@@ -11,6 +11,16 @@ cdef enum Status:
     OUT_OF_STEPS
     OVERFLOW
 
+cdef enum:
+    MAX_DEPTH = 32
+
+# One depth of shrinking: the rows kept, their coefficients on entry, and the rows set aside.
+cdef struct Level:
+    Active active
+    double* before
+    Rows aside
+    double* aside_sums
+
 
 cdef class Smo:
     cdef readonly long long n_steps
@@ -22,29 +32,34 @@ cdef class Smo:
     cdef object arrays
     cdef const InstructionSet* instructions
     cdef const Routines* first_precision
-    cdef Rows everyone
+    cdef Level levels[MAX_DEPTH]
+    cdef Active* everyone
     cdef Terms terms
-    cdef Py_ssize_t* spare_rows
-    cdef double* spare_coef
+    cdef bint shrinking
     cdef double tol
     cdef long long max_steps
 
-    cdef const double* sensitivity
     cdef double usual_sensitivity
     cdef double drift
     cdef double noise_squared
+    cdef bint errors_add_up
 
+    cdef int run(self) except -1
+    cdef int work(self) except -1 nogil
     cdef int solve(self) except -1 nogil
+    cdef double target(self) noexcept nogil
     cdef bint is_float32(self) noexcept nogil
     cdef double noise(self) noexcept nogil
+    cdef Level* open_level(self, int depth) except NULL nogil
+    cdef int activate(self, Active* active, const Routines* routines) except -1 nogil
+    cdef int begin(self, const Routines* routines, const double* residual) except -1 nogil
     cdef int restart(self, const Routines* routines) except -1 nogil
     cdef void add_term(self, Py_ssize_t row, double coef) noexcept nogil
-    cdef void record_change(self, Py_ssize_t row, double change) noexcept nogil
-    cdef int apply_changes(self, Rows active) except -1 nogil
-    cdef void subtract_sums(self, Rows rows) noexcept nogil
-    cdef int descend(self, Rows active, double target) except -1 nogil
+    cdef void record_change(self, Active* active, Py_ssize_t p, double change) noexcept nogil
+    cdef int descend(self, int depth, double floor) except -1 nogil
     cdef Status reason_to_stop(self, double gap) noexcept nogil
-    cdef int do_round(self, Rows active, double gap) except -1 nogil
-    cdef bint should_shrink(self, Rows active) noexcept nogil
-    cdef int descend_shrunk(self, Rows active, double target) except -1 nogil
+    cdef int do_round(self, Active* active, double gap) except -1 nogil
+    cdef bint should_shrink(self, int depth) noexcept nogil
+    cdef int descend_shrunk(self, int depth, double floor) except -1 nogil
     cdef int prove(self) except -1 nogil
+    cdef double find_intercept(self) noexcept nogil

@@ -9,83 +9,112 @@ u * |change| * sensitivity over all changes, times a row's own sensitivity bound
 residual. `noise` adds the same terms in squares, and tells how large the error is likely to be.
 """
 
-from libc.math cimport INFINITY, fabs, isnan, sqrt
+from libc.math cimport INFINITY, fabs, isinf, isnan, sqrt
+from libc.string cimport memcpy, memset
 
-from svmcore._native.dual cimport Dual
+from svmcore._native.dual cimport (
+    AT_MOST,
+    EXACTLY,
+    NO_TOTALS,
+    Active,
+    is_free,
+    set_offsets,
+)
 from svmcore._native.memory cimport Arena, address
 from svmcore._native.pairs cimport PairOptimiser
 from svmcore._native.source cimport Rows, Source, Terms
-from svmcore._native.tiles cimport MAX_WORKING_SET, Routines, chosen_set
+from svmcore._native.tiles cimport MAX_WORKING_SET, Routines, chosen_set, padded
+from svmcore._native.totals cimport open_totals
 from svmcore._native.working_set cimport WorkingSet
 
 
 STATUS_NAMES = ("reached", "rounding", "out_of_steps", "overflow")
 
-cdef double INNER_SHARE = 0.1  # of the outer gap, at which a round ends
+cdef double INNER_SHARE = 0.3  # of the outer gap, at which a round ends
 cdef double SHRINK_BELOW = 0.75  # share of the active rows that are unsettled
 cdef double SHRUNK_SHARE = 0.03  # of the gap, at which the rows left out are looked at again
 cdef long long STEPS_PER_MEMBER = 20  # in a round, at most
+# Independent errors, each at its bound, add up to this many times `noise` once in 1e55 sums.
+cdef double NOISE_ALLOWED = 16
 
 
 cdef class Smo:
-    """One solve. It improves `coef` in place, and leaves y - (K + ridge) coef in `residual`."""
+    """The solver's working memory, for problems on the rows of one source."""
 
-    def __init__(self, Source source, problem, diagonal, sensitivity, coef, residual, set_size):
-        cdef Py_ssize_t row, n = source.n_rows, size = sizeof(double)
-        self.source = source
-        self.arrays = (problem, diagonal, sensitivity, coef, residual)
-        self.dual = Dual(
-            <double*>address(problem.y, size, n),
-            <double*>address(problem.lower, size, n),
-            <double*>address(problem.upper, size, n),
-            <double*>address(problem.ridge, size, n),
-            <double*>address(diagonal, size, n),
-            problem.epsilon,
-            <double*>address(coef, size, n),
-            <double*>address(residual, size, n),
-        )
-        self.sensitivity = <double*>address(sensitivity, size, n)
+    def __init__(self, Source source, diagonal, sensitivity, set_size, bint shrinking):
+        cdef Py_ssize_t n = source.width
+        self.source, self.shrinking = source, shrinking and source.can_shrink
+        self.arrays = (diagonal, sensitivity)
+        self.dual.diagonal = <double*>address(diagonal, sizeof(double), source.n_rows)
+        self.dual.sensitivity = <double*>address(sensitivity, sizeof(double), source.n_rows)
         set_size = min(set_size, n, MAX_WORKING_SET)
         self.working_set = WorkingSet(n, set_size)
         self.pairs = PairOptimiser(source, set_size)
         self.instructions = chosen_set()
         self.arena = Arena()
-        self.everyone = Rows(self.arena.indices(n), n)
+        self.everyone = &self.open_level(0).active
+        self.dual.rows = self.everyone.rows
         self.terms = Terms(self.arena.indices(n), self.arena.doubles(n), 0)
-        # Each level of shrinking stacks its rows here; the levels' sizes form a geometric series.
-        self.spare_rows = self.arena.indices(<Py_ssize_t>(n / (1 - SHRINK_BELOW)) + 1)
-        self.spare_coef = self.arena.doubles(<Py_ssize_t>(n / (1 - SHRINK_BELOW)) + 1)
-        for row in range(n):
-            self.everyone.index[row] = row
-            self.usual_sensitivity += self.sensitivity[row] / n
 
-    def run(self, double tol, long long max_steps, bint float32):
-        """Solve, and name how it ended."""
-        cdef int status
+    def improve(self, problem, rows, coef, residual, double tol, long long max_steps, bint float32):
+        """Solve a problem on the matrix's `rows` (None for all), from `coef` and in place.
+
+        Leaves y - (K + ridge) coef in `residual`, and returns how it ended, with epsilon.
+        """
+        cdef Py_ssize_t slot, n = self.source.width, size = sizeof(double)
+        cdef double* residuals = <double*>address(residual, size, n)
+        self.dual.count = n
+        y = problem.y  # it may be made on request, and must outlive the solve
+        self.dual.y = <double*>address(y, size, n)
+        self.dual.lower = <double*>address(problem.lower, size, n)
+        self.dual.upper = <double*>address(problem.upper, size, n)
+        self.dual.ridge = <double*>address(problem.ridge, size, n)
+        self.dual.coef = <double*>address(coef, size, n)
+        self.dual.epsilon, self.dual.totals = problem.epsilon, NO_TOTALS
+        if problem._group_total is not None:
+            self.dual.totals = EXACTLY if problem._loss.is_classification else AT_MOST
+            self.dual.total = problem._group_total
+        if rows is None:
+            for slot in range(n):
+                self.dual.rows[slot] = slot
+        else:
+            memcpy(self.dual.rows, address(rows, sizeof(Py_ssize_t), n), n * sizeof(Py_ssize_t))
         self.tol, self.max_steps = tol, max_steps
         self.first_precision = self.instructions.float32 if float32 else self.instructions.float64
+        status = self.run()
+        memcpy(residuals, self.everyone.residual, n * size)
+        return STATUS_NAMES[status], self.dual.epsilon
+
+    cdef int run(self) except -1:
+        """Do `work` without the GIL, and leave no thread and no unfinished row behind."""
+        cdef int status
         try:
             with nogil:
-                status = self.solve()
+                status = self.work()
         except BaseException:
             if self.source.cache is not None:
                 self.source.cache.clear()  # a row may be claimed but not filled
             raise
         finally:
             self.source.team.close()
-        return STATUS_NAMES[status]
+        return status
+
+    cdef int work(self) except -1 nogil:
+        return self.solve()
 
     cdef int solve(self) except -1 nogil:
-        """Solve the problem on the rows `everyone`."""
+        """Solve the problem in `dual`."""
         cdef int status, failed_proofs = 0
         self.n_steps = 0
+        if self.dual.totals != NO_TOTALS:
+            open_totals(&self.dual)
         self.restart(self.first_precision)
-        cdef double gap = self.working_set.survey(self.everyone)
-        if 0 < self.drift and gap <= self.tol + 2 * self.drift * self.usual_sensitivity:
+        cdef double gap = self.working_set.survey()
+        if 0 < self.drift and gap <= self.target() + 2 * NOISE_ALLOWED * self.noise():
             if self.prove():
                 return REACHED  # a warm start that needs no step
         while True:
-            status = self.descend(self.everyone, 0.9 * self.tol)
+            status = self.descend(0, 0)
             if status == OUT_OF_STEPS or status == REACHED or not self.is_float32():
                 if status != OVERFLOW and self.prove():
                     return REACHED
@@ -98,66 +127,93 @@ cdef class Smo:
             elif failed_proofs == 6:
                 return ROUNDING
 
+    cdef double target(self) noexcept nogil:
+        """`tol` in the problem's units: a nu-classifier's function is divided by its margin."""
+        if self.dual.totals != EXACTLY:
+            return self.tol
+        return self.tol * max(-self.dual.epsilon, 0.0) if self.dual.slack == 0 else 0.0
+
     cdef bint is_float32(self) noexcept nogil:
         return self.source.routines.real_size == 4
 
     cdef double noise(self) noexcept nogil:
         return self.usual_sensitivity * sqrt(self.noise_squared)
 
+    cdef Level* open_level(self, int depth) except NULL nogil:
+        """Each level has room for all rows. What it leaves untouched takes no memory."""
+        cdef Level* level = &self.levels[depth]
+        cdef Py_ssize_t n = padded(self.source.width)
+        cdef double* numbers
+        cdef Py_ssize_t* indices
+        if level.before == NULL:
+            numbers, indices = self.arena.doubles(5 * n), self.arena.indices(3 * n)
+            level.active = Active(0, indices, indices + n, numbers, numbers + n, numbers + 2 * n)
+            level.before, level.aside_sums = numbers + 3 * n, numbers + 4 * n
+            level.aside.index = indices + 2 * n
+        return level
+
+    cdef int activate(self, Active* active, const Routines* routines) except -1 nogil:
+        cdef Py_ssize_t p
+        for p in range(active.count, padded(active.count)):
+            active.residual[p], active.up_offset[p], active.down_offset[p] = 0, -INFINITY, INFINITY
+        self.working_set.activate(active)
+        return self.source.activate(
+            Rows(active.rows, active.count), routines, active == self.everyone
+        )
+
+    cdef int begin(self, const Routines* routines, const double* residual) except -1 nogil:
+        """Make every row active, with the given residual."""
+        cdef Py_ssize_t slot
+        self.everyone.count = self.dual.count
+        self.drift = self.noise_squared = self.usual_sensitivity = 0
+        self.errors_add_up, self.terms.count = False, 0
+        for slot in range(self.dual.count):
+            self.everyone.slots[slot], self.everyone.residual[slot] = slot, residual[slot]
+            self.usual_sensitivity += self.dual.sensitivity[self.dual.rows[slot]]
+            set_offsets(&self.dual, self.everyone, slot)
+        self.usual_sensitivity /= self.dual.count
+        self.working_set.attach(&self.dual)
+        return self.activate(self.everyone, routines)
+
     cdef int restart(self, const Routines* routines) except -1 nogil:
         """Rebuild every residual from the coefficients, in the given precision."""
-        cdef Py_ssize_t p, row
-        self.source.set_precision(routines)
-        self.source.activate(self.everyone)
-        self.drift = self.noise_squared = 0
-        self.working_set.attach(&self.dual)
-        self.terms.count = 0
-        for p in range(self.everyone.count):
-            row = self.everyone.index[p]
-            self.dual.residual[row] = self.dual.y[row]
-            self.working_set.note_move(row)
-            self.record_change(row, self.dual.coef[row])
-        return self.apply_changes(self.everyone)
+        cdef Py_ssize_t slot
+        self.begin(routines, self.dual.y)
+        for slot in range(self.dual.count):
+            if self.dual.coef[slot] != 0:
+                self.record_change(self.everyone, slot, self.dual.coef[slot])
+        return self.source.add_active(self.terms, self.everyone.residual)
 
     cdef void add_term(self, Py_ssize_t row, double coef) noexcept nogil:
+        """List a row of the matrix that is to be subtracted from residuals."""
         if coef != 0:
-            self.terms.index[self.terms.count], self.terms.coef[self.terms.count] = row, coef
+            self.terms.index[self.terms.count], self.terms.coef[self.terms.count] = row, -coef
             self.terms.count += 1
 
-    cdef void record_change(self, Py_ssize_t row, double change) noexcept nogil:
+    cdef void record_change(self, Active* active, Py_ssize_t p, double change) noexcept nogil:
         cdef double roundoff = 2.0 ** -24 if self.is_float32() else 2.0 ** -53
-        cdef double error = roundoff * fabs(change) * self.sensitivity[row]
-        self.add_term(row, change)
-        self.dual.residual[row] -= self.dual.ridge[row] * change
+        cdef double error = roundoff * fabs(change) * self.dual.sensitivity[active.rows[p]]
+        self.add_term(active.rows[p], change)
+        active.residual[p] -= self.dual.ridge[active.slots[p]] * change
         self.drift += error
         self.noise_squared += error * error
 
-    cdef int apply_changes(self, Rows active) except -1 nogil:
-        self.source.sum_active(self.terms)
-        self.subtract_sums(active)
-        return 0
-
-    cdef void subtract_sums(self, Rows rows) noexcept nogil:
-        cdef Py_ssize_t p
-        for p in range(rows.count):
-            self.dual.residual[rows.index[p]] -= self.source.sums[p]
-
-    cdef int descend(self, Rows active, double target) except -1 nogil:
-        """Bring the gap among the active rows within `target`, or say why not."""
+    cdef int descend(self, int depth, double floor) except -1 nogil:
+        """Bring the gap at this depth within the target or `floor`, or say why not."""
         cdef double gap
         cdef int status, n_rounds = 0
         while True:
-            gap = self.working_set.survey(active)
-            if gap <= target:
+            gap = self.working_set.survey()
+            if gap <= max(floor, 0.9 * self.target()):
                 return REACHED
             status = self.reason_to_stop(gap)
             if status != REACHED:
                 return status
-            if n_rounds > 0 and self.should_shrink(active):
-                status = self.descend_shrunk(active, max(target, SHRUNK_SHARE * gap))
+            if n_rounds > 0 and self.should_shrink(depth):
+                status = self.descend_shrunk(depth + 1, max(floor, SHRUNK_SHARE * gap))
                 n_rounds = 0
             else:
-                status = self.do_round(active, gap)
+                status = self.do_round(&self.levels[depth].active, gap)
                 n_rounds += 1
             if status != REACHED:
                 return status
@@ -167,104 +223,150 @@ cdef class Smo:
             return OVERFLOW
         if self.n_steps >= self.max_steps:
             return OUT_OF_STEPS
+        if self.is_float32() and gap < 1e-5 * self.dual.epsilon:
+            return ROUNDING  # a pair's residuals are stored with epsilon in them
         return ROUNDING if gap < self.noise() / 32 else REACHED
 
-    cdef int do_round(self, Rows active, double gap) except -1 nogil:
-        cdef double share = INNER_SHARE if active.count > self.working_set.capacity else 1e-4
-        cdef Py_ssize_t p, row
-        cdef double change
-        self.working_set.choose()
-        cdef Rows members = self.working_set.members
-        cdef long long n_steps = self.pairs.optimise(
-            &self.dual,
-            members,
+    cdef int do_round(self, Active* active, double gap) except -1 nogil:
+        cdef Py_ssize_t p, slot, size = self.working_set.capacity
+        cdef double change, share = INNER_SHARE if active.count > size else 1e-4
+        if self.dual.totals == EXACTLY and (self.dual.slack > 0 or self.target() == 0):
+            share = INNER_SHARE  # the margin is yet to be found
+        self.working_set.choose(size)
+        cdef Py_ssize_t n_members = self.working_set.members.count
+        self.n_steps += self.pairs.optimise(
+            self.working_set,
             self.working_set.bottom + gap / 2,
-            max(self.tol / 2, share * gap),
-            min(STEPS_PER_MEMBER * members.count, self.max_steps - self.n_steps),
+            max(self.target() / 2, share * gap),
+            min(STEPS_PER_MEMBER * n_members, self.max_steps - self.n_steps),
         )
-        self.n_steps += n_steps
         self.terms.count = 0
-        for p in range(members.count):
-            row = members.index[p]
-            change = self.pairs.coef[p] - self.dual.coef[row]
+        for p in range(n_members):
+            slot = self.working_set.slots[p]
+            change = self.pairs.coef[p] - self.dual.coef[slot]
             if change != 0:
-                self.dual.coef[row] = self.pairs.coef[p]
-                self.working_set.note_move(row)
-                self.record_change(row, change)
+                self.dual.coef[slot] = self.pairs.coef[p]
+                set_offsets(&self.dual, active, self.working_set.positions[p])
+                self.record_change(active, self.working_set.positions[p], change)
         if self.terms.count == 0:
             return ROUNDING
-        self.apply_changes(active)
-        self.source.team.spend(300.0 * active.count)
+        self.source.add_active(self.terms, active.residual)
+        self.source.team.spend(100.0 * active.count)
         return REACHED
 
-    cdef bint should_shrink(self, Rows active) noexcept nogil:
-        if not self.source.can_shrink or active.count <= self.working_set.capacity:
+    cdef bint should_shrink(self, int depth) noexcept nogil:
+        cdef Py_ssize_t count = self.levels[depth].active.count
+        if not self.shrinking or count <= self.working_set.capacity or depth + 1 == MAX_DEPTH:
             return False
+        if self.dual.totals == EXACTLY and self.dual.slack > 0:
+            return False  # a wider margin will unsettle more rows
         # Shrinking empties the cache, which is the greater help while it has room.
         if self.source.cache is not None and self.source.cache.used < self.source.cache.capacity:
             return False
-        return self.working_set.count_unsettled() < SHRINK_BELOW * active.count
+        return self.working_set.count_unsettled() < SHRINK_BELOW * count
 
-    cdef int descend_shrunk(self, Rows active, double target) except -1 nogil:
+    cdef int descend_shrunk(self, int depth, double floor) except -1 nogil:
         """Descend on the unsettled rows alone, then bring the others' residuals up to date."""
-        cdef Rows kept = Rows(self.spare_rows, self.working_set.count_unsettled())
-        cdef Rows left = Rows(self.spare_rows + kept.count, 0)
-        cdef double* before = self.spare_coef
-        cdef Py_ssize_t p, row
+        cdef Level* level = self.open_level(depth)
+        cdef Active* active = &self.levels[depth - 1].active
+        cdef Active* kept = &level.active
+        cdef Py_ssize_t p, k = 0
+        cdef bint is_kept
         for p in range(active.count):
-            row = active.index[p]
-            if self.working_set.is_unsettled(p):
-                kept.index[p - left.count], before[p - left.count] = row, self.dual.coef[row]
-            else:
-                left.index[left.count] = row
-                left.count += 1
-        self.spare_rows += active.count
-        self.spare_coef += active.count
-        self.source.activate(kept)
-        cdef int status = self.descend(kept, target)
-        self.spare_rows, self.spare_coef = kept.index, before
+            kept.slots[k], kept.rows[k] = active.slots[p], active.rows[p]
+            kept.residual[k], level.before[k] = active.residual[p], self.dual.coef[active.slots[p]]
+            kept.up_offset[k], kept.down_offset[k] = active.up_offset[p], active.down_offset[p]
+            level.aside.index[p - k] = active.rows[p]
+            k += self.working_set.is_unsettled(p)
+        kept.count, level.aside.count = k, active.count - k
+        self.activate(kept, self.source.routines)
+        cdef int status = self.descend(depth, floor)
         self.terms.count = 0
-        for p in range(kept.count):
-            self.add_term(kept.index[p], self.dual.coef[kept.index[p]] - before[p])
-        self.source.sum_afresh(self.terms, left, self.source.routines)
-        self.subtract_sums(left)
-        self.source.activate(active)
+        for k in range(kept.count):
+            self.add_term(kept.rows[k], self.dual.coef[kept.slots[k]] - level.before[k])
+        memset(level.aside_sums, 0, padded(level.aside.count) * sizeof(double))
+        self.source.add_afresh(self.terms, level.aside, self.source.routines, level.aside_sums)
+        k = 0
+        for p in range(active.count):
+            is_kept = k < kept.count and kept.slots[k] == active.slots[p]
+            if is_kept:
+                active.residual[p] = kept.residual[k]
+                active.up_offset[p], active.down_offset[p] = kept.up_offset[k], kept.down_offset[k]
+            else:
+                active.residual[p] += level.aside_sums[p - k]
+            k += is_kept
+        self.activate(active, self.source.routines)
         return status
 
     cdef int prove(self) except -1 nogil:
-        """Whether the true gap is within `tol`.
+        """Whether the true gap is within the target.
 
         If the error bounds leave that open, rebuild in float64 the residual of every row that
         might reach the middle of the gap. No other row can be part of the largest violation.
         A negative gap has no free row; then its ends set the intercept, and are checked.
-        So is any row whose likely error exceeds `tol`, for the sake of the fitted values.
+        So is any row whose likely error exceeds the target, for the sake of the fitted values.
+
+        With many terms, `drift` would put most rows in doubt. They are chosen by `noise` instead,
+        unless the rebuilt rows show that the errors are not independent.
         """
-        cdef double gap = self.working_set.survey(self.everyone)
+        cdef double gap = self.working_set.survey(), tol = self.target()
         cdef double middle = self.working_set.bottom + gap / 2
         cdef double reach_up = min(middle, self.working_set.top)
         cdef double reach_down = max(middle, self.working_set.bottom)
-        cdef double too_sensitive = self.tol / sqrt(self.noise_squared)
-        cdef double top = -INFINITY, bottom = INFINITY, up, down, noise = 0
-        cdef Rows doubtful = Rows(self.spare_rows, 0)
-        cdef Py_ssize_t p, row
+        cdef double too_sensitive = tol / sqrt(self.noise_squared), error = self.drift
+        cdef double top = -INFINITY, bottom = INFINITY, up, down, sensitivity, exact, noise = 0
+        cdef Active* active = self.everyone
+        cdef Level* spare = self.open_level(1)
+        cdef Py_ssize_t k, slot, count = 0
+        cdef bint is_larger = False
+        if self.dual.totals == EXACTLY and tol == 0:
+            return False
+        if not self.errors_add_up:
+            error = min(error, NOISE_ALLOWED * sqrt(self.noise_squared))
         self.terms.count = 0
-        for p in range(self.everyone.count):
-            row = self.everyone.index[p]
-            up = self.working_set.up[p] + self.drift * self.sensitivity[row]
-            down = self.working_set.down[p] - self.drift * self.sensitivity[row]
-            top, bottom = max(top, up), min(bottom, down)
-            if up >= reach_up or down <= reach_down or self.sensitivity[row] > too_sensitive:
-                doubtful.index[doubtful.count] = row
-                doubtful.count += 1
-            self.add_term(row, self.dual.coef[row])
-            noise += (2.0 ** -53 * self.dual.coef[row] * self.sensitivity[row]) ** 2
-        if top - bottom - min(gap, 0.0) <= self.tol:
+        for slot in range(active.count):
+            sensitivity = self.dual.sensitivity[active.rows[slot]]
+            up = active.residual[slot] + active.up_offset[slot]
+            down = active.residual[slot] + active.down_offset[slot]
+            top = max(top, up + self.drift * sensitivity)
+            bottom = min(bottom, down - self.drift * sensitivity)
+            spare.active.slots[count], spare.active.rows[count] = slot, active.rows[slot]
+            count += (
+                (up + error * sensitivity >= reach_up)
+                | (down - error * sensitivity <= reach_down)
+                | (sensitivity > too_sensitive)
+            )
+        if top - bottom - min(gap, 0.0) <= tol:
             return True
-        self.source.sum_afresh(self.terms, doubtful, self.instructions.float64)
-        for p in range(doubtful.count):
-            row = doubtful.index[p]
-            self.dual.residual[row] = self.dual.y[row] - self.dual.ridge[row] * self.dual.coef[row]
-        self.subtract_sums(doubtful)
-        self.working_set.survey(self.everyone)
+        for slot in range(active.count):
+            self.add_term(active.rows[slot], self.dual.coef[slot])
+            sensitivity = self.dual.sensitivity[active.rows[slot]]
+            noise += (2.0 ** -53 * self.dual.coef[slot] * sensitivity) ** 2
+        memset(spare.aside_sums, 0, padded(count) * sizeof(double))
+        self.source.add_afresh(
+            self.terms, Rows(spare.active.rows, count), self.instructions.float64, spare.aside_sums
+        )
+        for k in range(count):
+            slot, sensitivity = spare.active.slots[k], self.dual.sensitivity[spare.active.rows[k]]
+            exact = self.dual.y[slot] - self.dual.ridge[slot] * self.dual.coef[slot]
+            exact += spare.aside_sums[k]
+            is_larger |= fabs(exact - active.residual[slot]) > error * sensitivity / 4
+            active.residual[slot] = exact
+        if is_larger and error < self.drift:
+            self.errors_add_up = True
+            return self.prove()
+        self.working_set.measure_gap()
         gap = max(self.working_set.top, middle) - min(self.working_set.bottom, middle)
-        return gap + self.usual_sensitivity * sqrt(noise) <= self.tol
+        return gap + self.usual_sensitivity * sqrt(noise) <= tol
+
+    cdef double find_intercept(self) noexcept nogil:
+        """The mean over the free rows, or else the middle of what the others allow."""
+        cdef double total = 0, top = self.working_set.top, bottom = self.working_set.bottom
+        cdef Py_ssize_t slot, n_free = 0
+        for slot in range(self.dual.count):
+            if is_free(&self.dual, slot):
+                total += self.everyone.residual[slot] + self.everyone.up_offset[slot]
+                n_free += 1
+        if n_free:
+            return total / n_free
+        return bottom if isinf(top) else top if isinf(bottom) else top / 2 + bottom / 2

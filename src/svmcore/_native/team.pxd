@@ -22,6 +22,7 @@ cdef struct Worker:
 
 cdef class Team:
     cdef readonly int size
+    cdef readonly double shared_seconds  # of the leader, in jobs that all threads took part in
     cdef int started
     cdef Shared* shared
     cdef Worker* workers

@@ -19,6 +19,7 @@ cdef extern from "pythread.h" nogil:
     unsigned long PyThread_start_new_thread(void (*function)(void*) noexcept nogil, void* argument)
 
 cdef extern from "atomics.h" nogil:
+    double seconds_now()
     void relax()
     void yield_core()
     Py_ssize_t shared_read(void* at)
@@ -104,6 +105,7 @@ cdef class Team:
         if self.started == 0 or n_items < 2 or work < WORK_TO_SHARE:
             task(job, 0, n_items, 0)
             return self.spend(work)
+        self.shared_seconds -= seconds_now()
         shared.task, shared.job, shared.n_items = task, job, n_items
         shared.grain = 1 + <Py_ssize_t>(WORK_PER_CLAIM / work * n_items)
         n_claims = (n_items + shared.grain - 1) // shared.grain
@@ -112,6 +114,7 @@ cdef class Team:
         self.wake()
         claim_all(shared, 0)
         wait_for_zero(&shared.unfinished)
+        self.shared_seconds += seconds_now()
         return self.spend(work)
 
     cdef int spend(self, double work) except -1 nogil:

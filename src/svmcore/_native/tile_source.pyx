@@ -1,9 +1,11 @@
 """Kernel values of dense points, from the vector tiles."""
 
-from libc.string cimport memcpy, memset
+cimport cython
+from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from svmcore._native.cache cimport RowCache
-from svmcore._native.points cimport Points, Staged
+from svmcore._native.points cimport Points
 from svmcore._native.source cimport Rows, Source, Terms
 from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport (
@@ -20,14 +22,14 @@ cdef double WORK_PER_BATCH = 4e9  # keeps Ctrl-C prompt
 
 cdef enum:
     STAGED_VALUES = 1 << 16  # in a batch, so that it stays in the L2 cache
-    WIDE = 32  # features from which one row of the block takes about as long as six
-    WIDE_BATCH = 6
+    WIDE = 32  # features from which one row of the block takes about as long as four
+    WIDE_BATCH = 4
     ROWS_AHEAD = 12  # of the block, in one task
 
 
 cdef void pack_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
     for p in range(first, last):
-        (<TileSource>job).pack_panel(p)
+        (<TileSource>job).pack_panel(p, worker)
 
 
 cdef void stage_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
@@ -44,17 +46,20 @@ cdef void sum_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noe
     (<TileSource>job).sum_panels(first, last, worker)
 
 
+@cython.final
 cdef class TileSource(Source):
     """The active rows are kept packed; any other columns are packed as they are passed over."""
 
     cdef Points points
-    cdef Staged staged
-    cdef Py_ssize_t n_slots
+    cdef Py_ssize_t batch_size
+    cdef const void** staged
+    cdef char* batch_scratch
     cdef double layout_work
     cdef size_t largest_panel
+    cdef size_t worker_size
+    cdef char* worker_memory  # for each thread, a panel and then room to stage one
     cdef char* active_panels
     cdef bint is_packed
-    cdef char* scratch_panels
     cdef bint are_members_packed
     cdef char* member_panels
     cdef double* weight_vector  # NULL unless the kernel is linear
@@ -63,55 +68,69 @@ cdef class TileSource(Source):
     cdef Rows rows_to_pack
     cdef char* panels_to_fill
     cdef Terms batch
+    cdef const Routines* batch_routines
     cdef Rows columns
     cdef bint over_active
     cdef char** batch_slots
     cdef Py_ssize_t batch_stored
+    cdef double* sums
 
-    def __init__(self, Points points, RowCache cache, Team team):
-        Source.__init__(self, points.count, cache, team)
-        cdef Py_ssize_t n_features = points.form.n_features, n_panels = count_panels(points.count)
+    def __init__(self, Points points, Py_ssize_t width, RowCache cache, Team team):
+        Source.__init__(self, points.count, width, cache, team)
+        cdef Py_ssize_t n_features = points.form.n_features, n_panels = count_panels(width)
+        # Sized for float64. What float32 leaves untouched takes no memory.
+        cdef size_t largest_point = points.staged_size(chosen_set().float64)
+        self.largest_panel = points.panel_size(chosen_set().float64)
         self.points = points
-        self.can_shrink = True
         if n_features >= WIDE and not points.form.sparse:
             self.block_batch = WIDE_BATCH
-        self.n_slots = (1 + min(STAGED_VALUES // n_features, points.count) // CHUNK) * CHUNK
-        self.staged = Staged(points, max(self.n_slots, team.size * ROWS_AHEAD))
-        self.layout_work = 2000 + 40.0 * n_features  # mostly the wait for a point to arrive
-        # Sized for float64. The half that float32 leaves untouched takes no memory.
-        self.largest_panel = points.panel_size(chosen_set().float64)
+        self.batch_size = (1 + min(STAGED_VALUES // n_features, width) // CHUNK) * CHUNK
+        self.staged = <const void**>self.arena.take(self.batch_size * sizeof(void*))
+        self.batch_scratch = <char*>self.arena.take(self.batch_size * largest_point)
+        self.layout_work = 1000 + 20.0 * n_features  # mostly the wait for a point to arrive
+        self.worker_size = self.largest_panel + PANEL * largest_point
+        self.worker_memory = <char*>self.arena.take(team.size * self.worker_size)
         self.active_panels = <char*>self.arena.take(n_panels * self.largest_panel)
-        self.scratch_panels = <char*>self.arena.take(team.size * self.largest_panel)
         self.member_panels = <char*>self.arena.take(
             min(n_panels, count_panels(MAX_WORKING_SET)) * self.largest_panel
         )
         if points.is_linear and cache is None:  # the shortcut makes no rows to store
             self.weight_vector = self.arena.doubles(n_features)
 
-    cdef int activate(self, Rows active) except -1 nogil:
-        self.is_packed = self.are_members_packed = False
-        return Source.activate(self, active)
+    cdef char* scratch(self, int worker) noexcept nogil:
+        return self.worker_memory + worker * self.worker_size + self.largest_panel
 
-    cdef int add_computed(self, Terms terms, Py_ssize_t n_stored) except -1 nogil:
-        if terms.count > 0 and not self.is_packed:
+    cdef int activate(self, Rows active, const Routines* routines, bint is_whole) except -1 nogil:
+        self.is_packed = self.are_members_packed = False
+        return Source.activate(self, active, routines, is_whole)
+
+    cdef int pack_active(self) except -1 nogil:
+        if not self.is_packed:
             self.pack(self.active, self.active_panels)
             self.is_packed = True
-        self.columns, self.over_active, self.staged.routines = self.active, True, self.routines
-        return self.add_batches(terms, n_stored)
+        return 0
 
-    cdef int sum_afresh(self, Terms terms, Rows columns, const Routines* routines) except -1 nogil:
-        memset(self.sums, 0, padded(columns.count) * sizeof(double))
-        self.columns, self.over_active, self.staged.routines = columns, False, routines
-        return self.add_batches(terms, 0)
+    cdef int add_computed(self, Terms terms, Py_ssize_t n_stored, double* sums) except -1 nogil:
+        self.pack_active()
+        self.columns, self.over_active, self.batch_routines = self.active, True, self.routines
+        return self.add_batches(terms, n_stored, sums)
 
-    cdef int add_batches(self, Terms terms, Py_ssize_t n_stored) except -1 nogil:
-        cdef double row_work = (
-            self.points.work * padded(self.columns.count) * self.staged.routines.real_size / 4
-        )
+    cdef int add_afresh(
+        self, Terms terms, Rows columns, const Routines* routines, double* sums
+    ) except -1 nogil:
+        self.columns, self.over_active, self.batch_routines = columns, False, routines
+        return self.add_batches(terms, 0, sums)
+
+    cdef int add_batches(self, Terms terms, Py_ssize_t n_stored, double* sums) except -1 nogil:
+        cdef size_t precision = self.batch_routines.real_size
+        cdef double row_work = self.points.work * padded(self.columns.count) * precision / 4
+        cdef double stage_work = self.layout_work * (precision != self.points.staged_precision)
         cdef Py_ssize_t first = 0
         cdef Py_ssize_t size = min(
-            self.n_slots, (1 + <Py_ssize_t>(WORK_PER_BATCH / (1 + row_work)) // CHUNK) * CHUNK
+            self.batch_size,
+            (1 + <Py_ssize_t>(self.team.size * WORK_PER_BATCH / (1 + row_work)) // CHUNK) * CHUNK,
         )
+        self.sums = sums
         if self.weight_vector != NULL:
             return self.add_linear(terms, row_work)
         while first < terms.count:
@@ -119,9 +138,7 @@ cdef class TileSource(Source):
                 terms.index + first, terms.coef + first, min(size, terms.count - first)
             )
             self.batch_slots, self.batch_stored = self.slots + first, n_stored - first
-            self.team.run(
-                stage_task, <void*>self, self.batch.count, self.layout_work * self.batch.count
-            )
+            self.team.run(stage_task, <void*>self, self.batch.count, stage_work * self.batch.count)
             self.team.run(
                 sum_task, <void*>self, count_panels(self.columns.count), row_work * self.batch.count
             )
@@ -140,8 +157,8 @@ cdef class TileSource(Source):
             point = self.points.point(terms.index[i])
             for k in range(n_features):
                 self.weight_vector[k] += terms.coef[i] * point[k]
-        self.staged.put(0, self.weight_vector)
-        self.batch, self.batch_stored = Terms(NULL, &one, 1), 0
+        self.batch_routines.stage(&self.points.form, self.weight_vector, self.batch_scratch)
+        self.staged[0], self.batch, self.batch_stored = self.batch_scratch, Terms(NULL, &one, 1), 0
         return self.team.run(sum_task, <void*>self, count_panels(self.columns.count), 8 * row_work)
 
     cdef int pack(self, Rows rows, char* panels) except -1 nogil:
@@ -150,49 +167,60 @@ cdef class TileSource(Source):
             pack_task, <void*>self, count_panels(rows.count), self.layout_work * rows.count
         )
 
-    cdef void pack_panel(self, Py_ssize_t p) noexcept nogil:
+    cdef void pack_panel(self, Py_ssize_t p, int worker) noexcept nogil:
         self.points.pack(
             self.routines, self.rows_to_pack.index, p * PANEL, self.rows_to_pack.count,
-            self.panels_to_fill + p * self.points.panel_size(self.routines),
+            self.scratch(worker), self.panels_to_fill + p * self.points.panel_size(self.routines),
         )
 
     cdef void stage(self, Py_ssize_t i) noexcept nogil:
-        self.staged.put(i, self.points.point(self.batch.index[i]))
+        self.staged[i] = self.points.find_staged(
+            self.batch_routines, self.batch.index[i], self.batch_scratch, i
+        )
 
     cdef void sum_panels(self, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
-        cdef const Routines* routines = self.staged.routines
+        cdef const Routines* routines = self.batch_routines
         cdef size_t line = PANEL * routines.real_size
         cdef double tile[(CHUNK + 1) * PANEL]
+        cdef char* lines = <char*>((<size_t>tile | 63) + 1)
         cdef void* out[CHUNK]
-        cdef char* panel
+        cdef char* panel = self.worker_memory + worker * self.worker_size
         cdef Py_ssize_t p, start, i
         cdef int count
         for i in range(CHUNK):
-            out[i] = <void*>((<size_t>tile | 63) + 1 + i * line)
+            out[i] = lines + i * line
         for p in range(first, last):
             if self.over_active:
                 panel = self.active_panels + p * self.points.panel_size(routines)
             else:
-                panel = self.scratch_panels + worker * self.largest_panel
-                self.points.pack(routines, self.columns.index, p * PANEL, self.columns.count, panel)
+                self.points.pack(
+                    routines, self.columns.index, p * PANEL, self.columns.count,
+                    self.scratch(worker), panel,
+                )
             for start from 0 <= start < self.batch.count by CHUNK:
                 count = min(self.batch.count - start, <Py_ssize_t>CHUNK)
-                self.staged.evaluate(start, count, panel, PANEL, out)
+                if self.batch_stored > 0:
+                    for i in range(count):
+                        out[i] = lines + i * line
+                        if start + i < self.batch_stored:
+                            out[i] = self.batch_slots[start + i] + p * line
+                routines.evaluate(
+                    &self.points.form, self.staged + start, count, panel, PANEL, out, 0
+                )
                 routines.combine(
                     <const void**>out, self.batch.coef + start, count, 0, PANEL,
                     self.sums + p * PANEL,
                 )
-                for i in range(min(<Py_ssize_t>count, self.batch_stored - start)):
-                    memcpy(self.batch_slots[start + i] + p * line, out[i], line)
 
-    cdef int open_block(self, Rows members, Py_ssize_t capacity) except -1 nogil:
-        # A working set of all the active rows stays packed from round to round.
-        self.are_members_packed &= members.count == self.members.count == self.active.count
-        cdef bint was_mostly_used = 2 * self.n_used > self.members.count
-        Source.open_block(self, members, capacity)
-        self.staged.routines = self.routines
-        if self.cache is None and was_mostly_used:
-            # Computing the whole block ahead gives the same values, in full tiles on every thread.
+    cdef int open_block(
+        self, Rows members, const int32_t* columns, Py_ssize_t capacity
+    ) except -1 nogil:
+        # Computing the whole block ahead gives the same values, in full tiles on every thread.
+        # That pays if the last round computed enough of its rows one by one.
+        cdef bint ahead = 2 * self.n_uncached * (1 + self.team.started) > self.members.count
+        Source.open_block(self, members, columns, capacity)
+        self.are_members_packed = False
+        if ahead and not self.block_is_cache:
             self.pack_members()
             self.team.run(
                 block_task, <void*>self, (members.count + ROWS_AHEAD - 1) // ROWS_AHEAD,
@@ -202,6 +230,8 @@ cdef class TileSource(Source):
         return 0
 
     cdef int pack_members(self) except -1 nogil:
+        if self.members.count == self.active.count:
+            return self.pack_active()
         if not self.are_members_packed:
             self.pack(self.members, self.member_panels)
             self.are_members_packed = True
@@ -219,18 +249,22 @@ cdef class TileSource(Source):
         for i in range(count):
             positions[i] = part * ROWS_AHEAD + i
             out[i] = self.block + positions[i] * self.block_row_size
-        self.evaluate_members(positions, count, out, worker * ROWS_AHEAD)
+        self.evaluate_members(positions, count, out, worker)
 
     cdef void evaluate_members(
-        self, const int* positions, int count, void** out, Py_ssize_t slot
+        self, const int* positions, int count, void** out, int worker
     ) noexcept nogil:
         cdef size_t size = self.points.panel_size(self.routines)
-        cdef void* at[ROWS_AHEAD]
+        cdef bint is_all = self.members.count == self.active.count
+        cdef const char* panels = self.active_panels if is_all else self.member_panels
+        cdef const void* staged[ROWS_AHEAD]
         cdef Py_ssize_t p
         cdef int i
         for i in range(count):
-            self.staged.put(slot + i, self.points.point(self.members.index[positions[i]]))
+            staged[i] = self.points.find_staged(
+                self.routines, self.members.index[positions[i]], self.scratch(worker), i
+            )
         for p in range(count_panels(self.members.count)):
-            for i in range(count):
-                at[i] = <char*>out[i] + p * PANEL * self.routines.real_size
-            self.staged.evaluate(slot, count, self.member_panels + p * size, PANEL, at)
+            self.routines.evaluate(
+                &self.points.form, staged, count, panels + p * size, PANEL, out, p * PANEL
+            )

@@ -5,6 +5,7 @@ cdef extern from "tiles.h" nogil:
     enum:
         PANEL
         CHUNK
+        STAGED_MARGIN
         MAX_WORKING_SET
 
     ctypedef enum Link:
@@ -24,21 +25,32 @@ cdef extern from "tiles.h" nogil:
         double scale
         double bias
 
+    ctypedef struct Extremes:
+        double top
+        double bottom
+        double size
+
     ctypedef struct Routines:
         size_t real_size
-        void (*stage)(const Form*, const double*, void*, int32_t*) noexcept nogil
-        void (*pack)(const Form*, const double**, int, void*) noexcept nogil
+        size_t (*stage)(const Form*, const double*, void*) noexcept nogil
+        void (*pack)(const Form*, const void**, int, void*) noexcept nogil
         void (*evaluate)(
-            const Form*, const void*, const int32_t*, int, const void*, int, void**
+            const Form*, const void**, int, const void*, int, void**, Py_ssize_t
         ) noexcept nogil
+        void (*link)(const Form*, const double*, Py_ssize_t, void*) noexcept nogil
         void (*combine)(
             const void**, const double*, int, Py_ssize_t, Py_ssize_t, double*
         ) noexcept nogil
+        void (*pick)(const void*, const int32_t*, int, void*) noexcept nogil
         int (*step_and_select)(
             void*, const void*, const void*, const void*, double, int
         ) noexcept nogil
         int (*select_partner)(
             const void*, const void*, const void*, const void*, double, double, double, int, double*
+        ) noexcept nogil
+        Extremes (*survey)(const void*, const void*, const void*, Py_ssize_t) noexcept nogil
+        Py_ssize_t (*sift)(
+            const void*, const void*, double, double, double, Py_ssize_t, int32_t*
         ) noexcept nogil
 
     ctypedef struct InstructionSet:
@@ -50,6 +62,7 @@ cdef extern from "tiles.h" nogil:
 
 
 cdef const InstructionSet* chosen_set() noexcept
+cdef Form read_form(object form) except *
 
 
 cdef inline Py_ssize_t count_panels(Py_ssize_t count) noexcept nogil:

@@ -1,4 +1,4 @@
-"""The choice of instruction set, made at import."""
+"""The choice of instruction set, made at import, and the form of a kernel."""
 
 import os
 
@@ -13,6 +13,21 @@ cdef const InstructionSet* _chosen = svmcore_instruction_set(0)
 
 cdef const InstructionSet* chosen_set() noexcept:
     return _chosen
+
+
+cdef dict LINKS = {
+    "power": LINK_POWER,
+    "tanh": LINK_TANH,
+    "gaussian_dot": LINK_GAUSSIAN_DOT,
+    "gaussian_distance": LINK_GAUSSIAN_DISTANCE,
+    "exponential": LINK_EXPONENTIAL,
+    "inverse_root": LINK_INVERSE_ROOT,
+}
+
+
+cdef Form read_form(object form) except *:
+    """A `TileForm`, but for its centre."""
+    return Form(<Link>LINKS[form.link], form.degree, form.sparse, 0, NULL, form.scale, form.bias)
 
 
 def build():

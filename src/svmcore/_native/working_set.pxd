@@ -1,38 +1,43 @@
 cimport cython
+from libc.stdint cimport int32_t
 
-from svmcore._native.dual cimport Dual
+from svmcore._native.dual cimport Active, Dual
 from svmcore._native.memory cimport Arena
 from svmcore._native.source cimport Rows
+from svmcore._native.tiles cimport Routines
 
 
 @cython.final
 cdef class WorkingSet:
-    cdef const Dual* dual
+    cdef Dual* dual
+    cdef const Routines* float64
     cdef Arena arena
-    cdef Rows members
     cdef Py_ssize_t capacity
+    cdef Rows members
+    cdef Py_ssize_t* slots
+    cdef int32_t* positions
     cdef Py_ssize_t* kept
     cdef char* is_member
-    cdef double* up_offset
-    cdef double* down_offset
-    cdef Rows active
-    cdef double* up
-    cdef double* down
+    cdef int32_t* position_of
+    cdef Active* active
     cdef double top
     cdef double bottom
-    cdef int* candidates
+    cdef Py_ssize_t worst[4]
+    cdef int n_worst
+    cdef int32_t* candidates
     cdef short* bins
     cdef int up_cut
     cdef int down_cut
 
-    cdef void attach(self, const Dual* dual) noexcept nogil
-    cdef void note_move(self, Py_ssize_t row) noexcept nogil
-    cdef double survey(self, Rows active) noexcept nogil
+    cdef void attach(self, Dual* dual) noexcept nogil
+    cdef void activate(self, Active* active) noexcept nogil
+    cdef double survey(self) noexcept nogil
+    cdef double measure_gap(self) noexcept nogil
     cdef Py_ssize_t count_unsettled(self) noexcept nogil
     cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil
     cdef void forget(self) noexcept nogil
-    cdef void choose(self) noexcept nogil
+    cdef void choose(self, Py_ssize_t size) noexcept nogil
     cdef void take_worst(
-        self, const double* values, double worst, double best, Py_ssize_t wanted, int* last_cut
+        self, const double* offsets, double worst, double best, Py_ssize_t wanted, int* last_cut
     ) noexcept nogil
-    cdef void add(self, Py_ssize_t row) noexcept nogil
+    cdef void add(self, Py_ssize_t position) noexcept nogil

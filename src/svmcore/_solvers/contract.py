@@ -9,6 +9,7 @@ from dataclasses import astuple, dataclass, field, replace
 from enum import Enum
 
 from svmcore._checks import Floats
+from svmcore._problem import Problem
 from svmcore._solution import CacheStats
 
 MAX_DENSE_ROWS = 5000
@@ -21,6 +22,7 @@ class Stop(Enum):
     OUT_OF_STEPS = "it reached max_iter"
     ROUNDING = "float64 rounding error stopped its progress"
     STALLED = "the gap had stopped shrinking"
+    NO_MARGIN = "the classes overlap too much to leave a margin at so small a nu"
     OVERFLOW = "the coefficients grew towards overflow, and were put back to zero"
     UNBOUNDED = "the kernel is not positive semi-definite, and the objective has no bound"
     TOO_MANY_FREE = f"it holds at most {MAX_DENSE_ROWS:,} free rows (solver='smo' has no limit)"
@@ -48,6 +50,24 @@ class Outcome:
     n_iter: int
     cache: CacheStats = field(default_factory=CacheStats)
     stop: Stop | None = None
+    epsilon: float = 0.0
+    """In a problem whose groups have totals, their multiplier."""
+
+    def settled(self, problem: Problem) -> tuple[Problem, "Outcome"]:
+        """The same, as the outcome of the ordinary problem that has the same solution."""
+        loss = problem._loss
+        if not loss.has_groups:
+            return problem, self
+        if not loss.is_classification:
+            return Problem._of(problem.matrix, loss.settled(self.epsilon)), self
+        margin = abs(self.epsilon)
+        if not 1e-150 < margin < 1e150:
+            raise ValueError(
+                "The dual coefficients or intercepts are not finite: no margin was found. "
+                "Scale the features, or raise nu."
+            )
+        scaled = replace(self, coef=self.coef / margin, residual=loss.y + self.residual / margin)
+        return Problem._of(problem.matrix, loss.settled(margin)), scaled
 
     def then(self, later: "Outcome") -> "Outcome":
         """The outcome of a solve that went on from this one, with the work of both counted."""

@@ -38,7 +38,7 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         return Outcome(start, residual, 0)
 
     part = problem._subset(rows)
-    path = _CentralPath(part, newton.hessian(problem, rows))
+    path = _CentralPath(part, newton.hessian(problem, rows), problem._total)
     best, best_objective, n_iter = start, newton.objective_at_most(problem, start, residual), 0
     while n_iter < MAX_STEPS and n_iter != limits.max_iter:
         limits.check_cancel()
@@ -69,8 +69,8 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
 class _CentralPath:
     """The iterate. An inequality that is absent keeps s = 1 and z = 0."""
 
-    def __init__(self, problem: Problem, hessian: Floats) -> None:
-        self.problem, self.hessian = problem, hessian
+    def __init__(self, problem: Problem, hessian: Floats, total: float) -> None:
+        self.problem, self.hessian, self.total = problem, hessian, total
         self.curvature = newton.typical_curvature(hessian)
         lower, upper = problem.lower, problem.upper
         tube = np.full(len(lower), problem.epsilon > 0)
@@ -107,7 +107,7 @@ class _CentralPath:
             gradient = residual + p[0] - p[1] - p[2] + p[3] + (w[2] - w[3]) * dt
             # Taking out the intercept keeps the right side, and so the solve's error, small.
             gradient -= np.average(gradient, weights=1 / (barrier + self.curvature))
-            d = model.step(gradient, -self.coef.sum())
+            d = model.step(gradient, self.total - self.coef.sum())
             ds = self.present * [d, -d, dt - 2 * d * w[3] / tube, dt + 2 * d * w[2] / tube]
             dz = p - z - w * ds
             fastest_fall = max((-ds / s).max(), (-dz / np.where(self.present, z, 1)).max())
@@ -123,7 +123,7 @@ class _CentralPath:
         return length > 1e-6 and 1e-30 < self._mu(self.s, self.z) / (self.first_mu or 1) < 1e30
 
     def rounded(self) -> Floats | None:
-        """The iterate with rows moved onto their bounds; None if Σβ = 0 cannot then be restored."""
+        """The iterate with rows moved onto their bounds; None if Σβ cannot then be restored."""
         lower, upper = self.problem.lower, self.problem.upper
         w = self.z / self.s
         # As μ falls, z/s grows without limit on a bound and vanishes away from it.
@@ -132,7 +132,7 @@ class _CentralPath:
         bound = np.choose(pull.argmax(axis=0), [lower, upper, np.zeros_like(lower)])
         coef = np.where(held, bound, np.clip(self.coef, lower, upper))
 
-        excess = coef.sum()
+        excess = coef.sum() - self.total
         if abs(excess) <= 1e-15 * np.abs(coef).sum():
             return coef
         room = np.where(held, 0, np.minimum(coef - lower, upper - coef))

@@ -1,14 +1,19 @@
 """Two-level SMO: the choices made before the compiled solver starts, and its spells."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from svmcore import _native
 from svmcore._checks import Floats
-from svmcore._problem import Problem
+from svmcore._matrix import KernelMatrix
+from svmcore._problem import Loss, Problem
 from svmcore._solution import CacheStats
+from svmcore._solvers import linear
 from svmcore._solvers.contract import Limits, Outcome, Stop
+
+Solver = TypeVar("Solver", bound=_native.Smo)
 
 _UNLIMITED = 2**62
 _MOST_FREE_ROWS_FOR_NEWTON = 700
@@ -31,12 +36,15 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
     """
     n_rows = len(start)
     max_steps = _UNLIMITED if limits.max_iter < 0 else min(limits.max_iter, _UNLIMITED)
-    spell = first_spell(problem)
+    spell = first_spell(n_rows, problem._loss)
     # A caller who names a number of steps gets them all, and no other method's.
     patience = max(2e6, 1e3 * n_rows) if limits.max_iter < 0 else np.inf
-    may_hand_over = limits.max_iter < 0
+    may_hand_over = limits.max_iter < 0 and not problem._loss.has_groups
     best_gap, steps_at_best = np.inf, 0
-    outcome = _descend(problem, start, limits, min(spell, max_steps), float32=True)
+    head_start = linear.improve(problem, start, limits) if limits.max_iter < 0 else 0
+    outcome = _descend(problem, start, limits, min(spell, max_steps), float32=not head_start)
+    if head_start:
+        outcome = replace(outcome, n_iter=outcome.n_iter + head_start)
     while outcome.stop:
         coef = outcome.coef
         if outcome.stop is Stop.OVERFLOW or problem._has_diverged(coef):
@@ -50,7 +58,10 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
             coef, residual = outcome.coef, outcome.residual
         if outcome.stop is not Stop.OUT_OF_STEPS or outcome.n_iter >= max_steps:
             break
-        gap = problem.kkt_gap(coef, residual)
+        ordinary, settled = outcome.settled(problem)
+        gap = ordinary.kkt_gap(settled.coef, settled.residual)
+        if _lacks_margin(problem, outcome, gap) and limits.max_iter < 0:
+            break
         if gap < best_gap / 2:
             best_gap, steps_at_best = gap, outcome.n_iter
         elif outcome.n_iter - steps_at_best > patience:
@@ -63,7 +74,17 @@ def run(problem: Problem, start: Floats, limits: Limits) -> Outcome:
         # A spell that did not halve the gap may have been held up by float32.
         float32 = steps_at_best == outcome.n_iter
         outcome = outcome.then(_descend(problem, coef, limits, steps, float32))
+    if outcome.stop and limits.max_iter < 0:
+        ordinary, settled = outcome.settled(problem)
+        if _lacks_margin(problem, outcome, ordinary.kkt_gap(settled.coef, settled.residual)):
+            return replace(outcome, stop=Stop.NO_MARGIN)
     return outcome
+
+
+def _lacks_margin(problem: Problem, outcome: Outcome, gap: float) -> bool:
+    """Whether a ν-classifier's margin, after a whole spell, is still narrower than its gap."""
+    loss = problem._loss
+    return loss.has_groups and loss.is_classification and (gap > 1 or outcome.epsilon >= 0)
 
 
 def _give_up(problem: Problem, outcome: Outcome) -> Outcome:
@@ -71,6 +92,8 @@ def _give_up(problem: Problem, outcome: Outcome) -> Outcome:
     if np.isfinite(outcome.coef).all():
         direction = outcome.coef / np.abs(outcome.coef).max()
         problem._check_feasible(direction, problem.residual(direction))
+    if problem._loss.nu is not None:
+        raise ValueError("The dual coefficients or intercepts are not finite. Scale the features.")
     zeros = np.zeros(len(problem.y))
     return replace(outcome, coef=zeros, residual=problem.y, stop=Stop.OVERFLOW)
 
@@ -87,9 +110,8 @@ def _hand_over(problem: Problem, outcome: Outcome, limits: Limits) -> Outcome:
     return min(attempt, outcome, key=lambda end: problem.kkt_gap(end.coef, end.residual))
 
 
-def first_spell(problem: Problem) -> int:
-    n_rows = len(problem.y)
-    return 10_000 + 10 * n_rows if problem._is_hard else 200_000 + 200 * n_rows
+def first_spell(n_rows: int, loss: Loss) -> int:
+    return 10_000 + 10 * n_rows if loss.C.max() == np.inf else 200_000 + 200 * n_rows
 
 
 def _count_free(problem: Problem, coef: Floats) -> int:
@@ -100,41 +122,56 @@ def _descend(
     problem: Problem, coef: Floats, limits: Limits, max_steps: int, float32: bool
 ) -> Outcome:
     matrix, residual = problem.matrix, np.empty(len(coef))
-    with matrix._source(_native.Team(limits.n_threads, limits.check_cancel)) as (source, cache):
+    float32 = float32 and fits_float32(matrix, problem._loss, limits.tol)
+    with matrix._borrow_cache() as cache:
         before = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
-        source.can_shrink &= bool(limits.shrinking)
-        size = working_set_size(problem)
-        smo = _native.Smo(
-            source, problem, matrix._diagonal, matrix._sensitivity, coef, residual, size
+        smo = open_solver(_native.Smo, matrix, problem._loss.squared, cache, limits, float32)
+        status, epsilon = smo.improve(
+            problem, matrix._where, coef, residual, limits.tol, max_steps, float32
         )
-        status = smo.run(limits.tol, max_steps, float32 and fits_float32(problem, limits.tol))
         after = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
     used = CacheStats(after[0] - before[0], after[1] - before[1], after[2] - before[2])
-    return Outcome(coef, residual, smo.n_steps, used, _STOPS[status])
+    found = epsilon if problem._loss.has_groups else 0.0
+    return Outcome(coef, residual, smo.n_steps, used, _STOPS[status], found)
 
 
-def working_set_size(problem: Problem) -> int:
+def open_solver(
+    kind: type[Solver],
+    matrix: KernelMatrix,
+    squared: bool,
+    cache: _native.RowCache | None,
+    limits: Limits,
+    float32: bool,
+) -> Solver:
+    """The compiled solver, for problems on at most as many rows as `matrix` has."""
+    values, team = matrix._values, _native.Team(limits.n_threads, limits.check_cancel)
+    source = values.source(matrix.n_rows, cache, team, float32)
+    size = _working_set_size(matrix, squared)
+    return kind(source, values.diagonal, values.sensitivity, size, bool(limits.shrinking))
+
+
+def _working_set_size(matrix: KernelMatrix, squared: bool) -> int:
     """A larger set needs fewer rounds, but each of its steps and block rows costs more."""
-    matrix = problem.matrix
     n_rows = matrix.n_rows
     if not matrix._keeps_rows:
         return 512
     # With all rows in the set, its block is the cache and nothing is computed twice. Squared loss
     # takes few steps for each row, so gains from that for longer.
-    is_wide = matrix._tiling is None or matrix._tiling.form.work > 200
-    most = 256 if is_wide else 3500 if problem._loss.squared else 1400
+    is_wide = matrix._values.work > 200
+    most = 256 if is_wide else 3500 if squared else 1400
     if n_rows <= most and matrix._whole_megabytes <= max(matrix.cache_size, 16):
         return n_rows
-    if (n_rows < 4600 and problem._loss.squared) or (n_rows < 2500 and is_wide):
+    if (n_rows < 4600 and squared) or (n_rows < 2500 and is_wide):
         return 128
     return 256 if n_rows < 8000 else 512
 
 
-def fits_float32(problem: Problem, tol: float) -> bool:
+def fits_float32(matrix: KernelMatrix, loss: Loss, tol: float) -> bool:
     """Whether the numbers are in float32's range. The solver itself watches their precision."""
-    tiling = problem.matrix._tiling
-    if tiling is None or not tiling.fits_float32 or problem.epsilon > 1e5 * tol:
+    if not matrix._values.fits_float32 or loss.epsilon > 1e5 * tol:
         return False
-    if problem._loss.squared and problem.ridge.max() > 1e12:
+    if loss.squared and loss.C.min(where=loss.C > 0, initial=1) < 5e-13:
         return False
-    return problem._loss.is_classification or bool(np.abs(problem.y).max() < 1e12)
+    if loss.nu is not None and not 1e-6 < loss.C.max() < 1e6:
+        return False
+    return loss.is_classification or bool(np.abs(loss.y).max() < 1e12)

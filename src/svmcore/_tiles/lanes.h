@@ -1,4 +1,4 @@
-/* Moving numbers between lanes: partial loads, compaction and transposition. */
+/* Moving numbers between lanes: partial loads, masks and transposition. */
 
 typedef double doubles __attribute__((vector_size(LANES * sizeof(double))));
 
@@ -24,26 +24,17 @@ INLINE void load_doubles(doubles *to, const double *from, ptrdiff_t count) {
 #endif
 }
 
-/* Write the non-zeros among the first `width` lanes, with their numbers from `first` on. */
-INLINE int store_nonzeros(real *values, int32_t *numbers, vec x, int32_t first, int width) {
-    int count = 0;
-#if defined(X86) && VECTOR_BYTES == 64 && REAL_BYTES == 4
-    const __m512i lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-    const __mmask16 nonzero = _mm512_cmpneq_ps_mask(x, splat(0)) & ((1 << width) - 1);
-    count = __builtin_popcount(nonzero);
-    const __mmask16 written = (__mmask16)((1 << count) - 1);
-    _mm512_mask_storeu_ps(values, written, _mm512_maskz_compress_ps(nonzero, x));
-    _mm512_mask_storeu_epi32(
-        numbers, written,
-        _mm512_maskz_compress_epi32(nonzero, _mm512_add_epi32(lanes, _mm512_set1_epi32(first))));
+/* A bit for each lane in which a < b. */
+INLINE unsigned lanes_below(vec a, vec b) {
+#if defined(X86) && VECTOR_BYTES == 64
+    return BY_PRECISION(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_LT_OQ);
+#elif defined(X86)
+    return (unsigned)X86(movemask)((vec)(a < b));
 #else
-    for (int lane = 0; lane < width; lane++) {
-        values[count] = x[lane];
-        numbers[count] = first + lane;
-        count += x[lane] != 0;
-    }
+    unsigned mask = 0;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) mask |= (unsigned)(a[lane] < b[lane]) << lane;
+    return mask;
 #endif
-    return count;
 }
 
 INLINE real lane_sum(vec v) {

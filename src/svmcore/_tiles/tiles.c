@@ -5,8 +5,11 @@
 #include "vectors.h"
 #include "lanes.h"
 
+#include "layouts.h"
+#include "links.h"
 #include "kernel_values.h"
 #include "pairs.h"
+#include "violators.h"
 
 #define JOIN(a, b, c) a##b##c
 #define SYMBOL(target, suffix) JOIN(svmcore_, target, suffix)
@@ -22,4 +25,5 @@ const Routines SYMBOL(TARGET, _float32) =
 #else
 const Routines SYMBOL(TARGET, _float64) =
 #endif
-    {sizeof(real), stage, pack, evaluate, combine, step_and_select, select_partner};
+    {sizeof(real), stage, pack, evaluate, link_measures, combine, pick,
+     step_and_select, select_partner, survey, sift};

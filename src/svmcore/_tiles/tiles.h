@@ -1,10 +1,11 @@
 /* The vector routines under the solver and under prediction.
  *
- * Kernel values are made a tile at a time: up to CHUNK points against one panel of PANEL points.
+ * Kernel values are made a tile at a time: a few staged points against one panel of PANEL points.
  *
  *   - A *staged* point is 1 + n_features reals: its bias, then its centred and scaled features.
- *     Its values are broadcast, so zeros can be skipped. A sparse one lists only its non-zeros,
- *     beside 1 + n_features integers: their count, then their feature numbers.
+ *     Its values are broadcast, so zeros can be skipped. A sparse one is a list of pairs of a real
+ *     and an integer of the same size: the bias with the count of non-zeros, then each non-zero
+ *     with its place in a panel. STAGED_MARGIN bytes after a point may be read or written.
  *   - A *panel* holds the same numbers for PANEL points, transposed, so that each point is a
  *     vector lane.
  *
@@ -22,6 +23,7 @@
 
 enum {
     PANEL = 64,
+    STAGED_MARGIN = 64,
     CHUNK = 48,            /* a float32 sum has at most this many terms, then moves to float64 */
     MAX_WORKING_SET = 4096 /* a power of two: positions ride in the low bits of a real */
 };
@@ -46,24 +48,36 @@ typedef struct {
     double bias; /* unused by LINK_GAUSSIAN_DOT, which takes it from each point's norm */
 } Form;
 
+/* The largest residual + up_offset, the least residual + down_offset, and the sum of |residual|. */
+typedef struct {
+    double top, bottom, size;
+} Extremes;
+
 typedef struct {
     size_t real_size;
 
-    void (*stage)(const Form *form, const double *point, void *values, int32_t *features);
+    /* Returns the bytes that the staged point takes. */
+    size_t (*stage)(const Form *form, const double *point, void *staged);
 
     /* Lanes past `count` are zero. */
-    void (*pack)(const Form *form, const double *const *points, int count, void *panel);
+    void (*pack)(const Form *form, const void *const *staged, int count, void *panel);
 
-    /* out[i][lane] = k(staged point i, lane), for at least the first `lanes` lanes. */
-    void (*evaluate)(const Form *form, const void *values, const int32_t *features, int count,
-                     const void *panel, int lanes, void *const *out);
+    /* out[i][first + lane] = k(staged point i, lane), for at least the first `lanes` lanes. */
+    void (*evaluate)(const Form *form, const void *const *staged, int count, const void *panel,
+                     int lanes, void *const *out, ptrdiff_t first);
+
+    /* out[c] = the link of scale^2 * measures[c] + 2 * bias, where a measure is a plain dot product
+     * or squared distance. `count` is a multiple of PANEL, and `out` may be `measures`. */
+    void (*link)(const Form *form, const double *measures, ptrdiff_t count, void *out);
 
     /* sums[c] += sum over i of coef[i] * rows[i][first + c], for c < width rounded up to PANEL. */
     void (*combine)(const void *const *rows, const double *coef, int count, ptrdiff_t first,
                     ptrdiff_t width, double *sums);
 
-    /* residual -= step * (rising - falling); returns where residual + up_offset is largest.
-     * Here and below, `count` is a multiple of PANEL. */
+    /* out[c] = row[columns[c]]. Here and below, `count` is a multiple of PANEL. */
+    void (*pick)(const void *row, const int32_t *columns, int count, void *out);
+
+    /* residual -= step * (rising - falling); returns where residual + up_offset is largest. */
     int (*step_and_select)(void *residual, const void *up_offset, const void *rising,
                            const void *falling, double step, int count);
 
@@ -72,6 +86,13 @@ typedef struct {
     int (*select_partner)(const void *residual, const void *down_offset, const void *diagonal,
                           const void *rising, double top, double own_diagonal, double floor,
                           int count, double *bottom);
+
+    Extremes (*survey)(const void *residual, const void *up_offset, const void *down_offset,
+                       ptrdiff_t count);
+
+    /* Lists the positions where (residual + offset - origin) * scale < limit, and counts them. */
+    ptrdiff_t (*sift)(const void *residual, const void *offset, double origin, double scale,
+                      double limit, ptrdiff_t count, int32_t *positions);
 } Routines;
 
 typedef struct {

@@ -97,34 +97,3 @@ INLINE real largest_lane(vec v) {
     return v[0];
 }
 #endif
-
-/* Long dependent chains run on GROUP vectors in step, to keep the arithmetic units busy. */
-enum { GROUP = 4 };
-#define EACH(g) UNROLLED for (int g = 0; g < GROUP; g++)
-
-/* x = 2 ^ x. Results stop far below rounding level, yet high enough that products with them are
- * never subnormal, which is slow. NaN, from an overflowed distance, counts as very far. */
-INLINE void raise_two(vec *x) {
-    /* 2 ^ f on [-1/2, 1/2], highest power first: minimax to 1e-7, and Taylor to 2e-16. */
-    static const real series[] = {
-#if REAL_BYTES == 4
-        1.326473333e-03f, 9.671512643e-03f, 5.550733724e-02f, 2.402224209e-01f, 6.931469776e-01f,
-#else
-        2.5678435993488196e-11, 4.44553827187081e-10,   7.054911620801121e-09,
-        1.0178086009239696e-07, 1.3215486790144305e-06, 1.5252733804059838e-05,
-        0.00015403530393381606, 0.0013333558146428441,  0.009618129107628477,
-        0.055504108664821576,   0.2402265069591007,     0.6931471805599453,
-#endif
-        1};
-    /* Adding this leaves the nearest whole number in the low bits. */
-    const real shifter = BY_PRECISION(0x1.8p23f, 0x1.8p52);
-    vec whole[GROUP], power[GROUP];
-    EACH(g) x[g] = larger(x[g], splat(BY_PRECISION(-60, -200)));
-    EACH(g) whole[g] = x[g] + shifter;
-    EACH(g) x[g] -= whole[g] - shifter;
-    EACH(g) power[g] = splat(series[0]);
-    UNROLLED for (size_t k = 1; k < sizeof series / sizeof *series; k++) {
-        EACH(g) power[g] = multiply_add(power[g], x[g], splat(series[k]));
-    }
-    EACH(g) x[g] = (vec)((bits)power[g] + ((bits)whole[g] << BY_PRECISION(23, 52)));
-}

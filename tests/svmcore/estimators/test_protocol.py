@@ -13,15 +13,32 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from svmcore import SVC, SVR
+from svmcore import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+
+REPEATS = [f"check_sample_weight_equivalence_on_{layout}_data" for layout in ("dense", "sparse")]
+
+
+def checks_that_cannot_hold(svm):
+    if isinstance(svm, NuSVC):
+        return dict.fromkeys([*REPEATS, "check_class_weight_classifiers"], "nu is infeasible there")
+    if isinstance(svm, OneClassSVM):
+        return dict.fromkeys(REPEATS, "it asks for the labels of rows on the boundary")
+    if getattr(svm, "probability", False):
+        return dict.fromkeys(REPEATS, "the copies of a row fall into different folds")
+    return {}
 
 
 @parametrize_with_checks(
     [
         SVC(tol=1e-10),
         SVR(tol=1e-10),
+        NuSVC(),
+        NuSVR(tol=1e-10),
+        OneClassSVM(tol=1e-10),
+        SVC(tol=1e-10, probability=True),
         SVC(tol=1e-10, multi_class="ovr", loss="squared_hinge", kernel="exponential"),
-    ]
+    ],
+    expected_failed_checks=checks_that_cannot_hold,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -48,10 +65,8 @@ def test_cross_validation_cuts_a_precomputed_matrix_both_ways(model):
     )
 
 
-def test_probability_points_to_calibration_which_works(rows):
+def test_scikit_learns_calibration_gives_what_it_gives_with_libsvm(rows):
     X, y = rows(90, classes=3)
-    with pytest.raises(ValueError, match="CalibratedClassifierCV"):
-        SVC(probability=True).fit(X, y)
     ours = CalibratedClassifierCV(SVC(tol=1e-7), ensemble=False).fit(X, y)
     peer = CalibratedClassifierCV(sklearn.svm.SVC(tol=1e-7), ensemble=False).fit(X, y)
     assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=1e-4)

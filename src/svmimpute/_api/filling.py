@@ -91,8 +91,8 @@ def _warn_of_linear_guesses(
     lacking = [j for j in schema.fillable if j not in model.choices]
     if not coded.holes[:, lacking].any():
         return
-    holed = schema.recounted(table)[1].any(axis=0)  # a level that is new is not filled
-    if names := [repr(schema.names[j]) for j in lacking if holed[j]]:
+    holes = schema.recounted(table)[1]  # a level that is new is not filled
+    if names := [repr(schema.names[j]) for j in lacking if holes[:, j].any()]:
         warn(
             f"The holes in {listing(names)} get only a linear guess, since no model was fitted "
             "for a column without holes. Fit again, with such columns named in columns=."

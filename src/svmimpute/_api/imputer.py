@@ -104,6 +104,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
             parts = fill_lazily(X, self._schema, serial.transform)
             check_units(X, self._schema)
             return parts
+        X = self._schema.open(X)
         self._schema.check_no_other_columns(X)
         filling = _filling.apply(
             self._schema, self._model, X, n_jobs=self.n_jobs, progress=self.progress

@@ -90,13 +90,15 @@ def score(
         return typical
     informed = design.has_any(rows, model.inputs.columns)
     rows = rows[informed]
-    opinions = []
+    opinions, left = [], np.ones(len(rows), bool)
     for lacking, specialist in model.specialists.items():
-        lack = ~design.known[rows, lacking]
-        opinions.append((lack, _predict(specialist, design, rows[lack], n_jobs)))
-    found = overrule(
-        _predict(model, design, rows, n_jobs), opinions, isinstance(encoding, NumberEncoding)
-    )
+        if (lack := ~design.known[rows, lacking]).any():
+            opinions.append((lack, _predict(specialist, design, rows[lack], n_jobs)))
+            left &= ~lack
+    found = _predict(model, design, rows[left], n_jobs)
+    if opinions:
+        found = Scores.gathered(len(rows), [*opinions, (left, found)][: len(opinions) + left.any()])
+        found = overrule(found, opinions, isinstance(encoding, NumberEncoding))
     if isinstance(encoding, NumberEncoding):
         found = Scores(encoding.restore(found.candidates), found.merits)
     if model.tally is not None:
@@ -107,7 +109,10 @@ def score(
 
 
 def _predict(model: ColumnModel, design: Design, rows: Indices, n_jobs: int | None) -> Scores:
+    if 0 < len(rows) <= _CHUNK_ROWS:
+        return model.predictor.scores(model.inputs.read(design, rows, n_jobs))
     starts = range(0, len(rows), _CHUNK_ROWS)
     parts = [np.arange(start, min(start + _CHUNK_ROWS, len(rows))) for start in starts]
-    found = [model.predictor.scores(model.inputs.read(design, rows[p], n_jobs)) for p in parts]
-    return Scores.gathered(len(rows), list(zip(parts, found, strict=True)))
+    return Scores.gathered(
+        len(rows), [(p, _predict(model, design, rows[p], n_jobs)) for p in parts]
+    )

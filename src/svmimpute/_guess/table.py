@@ -28,6 +28,7 @@ from .sweeps import iterate, may_iterate, with_guesses
 Result = TypeVar("Result")
 
 _HOLES_WORTH_THREADS = 1000  # fewer are filled before threads have started
+_FEW_ROWS = 4  # too few to learn from, so these are served rows, with no time to spare
 _LONG_TABLE = 100_000  # past this the columns take turns and share the cores, to bound memory
 
 
@@ -188,5 +189,5 @@ def _each_column(
     n_jobs: int | None,
     progress: Progress | None,
 ) -> list[Result]:
-    in_turn = len(design.matrix) > _LONG_TABLE
+    in_turn = not _FEW_ROWS < len(design.matrix) <= _LONG_TABLE
     return run(function, tasks, n_jobs=n_jobs, progress=progress, in_turn=in_turn)

@@ -22,6 +22,9 @@ class ArraySource:
     def read(self, position: int) -> Cells:
         return Cells.of_array(self._array[:, position].copy())
 
+    def as_objects(self) -> list[list[Any]] | None:
+        return self._array.T.tolist() if self._array.dtype.kind in "fiuO" else None
+
     def rebuild(
         self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
     ) -> np.ndarray:

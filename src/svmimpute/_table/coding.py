@@ -67,6 +67,11 @@ class Coding:
         return _STEPS.get(self.unit, 1)
 
     @property
+    def is_plain_number(self) -> bool:
+        """Whether a value is its own code."""
+        return self.kind in NUMERIC and not self.levels and not self.origin
+
+    @property
     def metric(self) -> str:
         """What an error in this column measures."""
         return "share wrong" if self.levels else "RMSE" + f", {self.unit}" * bool(self.unit)

@@ -12,16 +12,17 @@ from . import objects
 from .cells import LABELLED, Cells, Fill
 from .coding import Coding
 from .column import Column
-from .reading import Reader, Reading
+from .new_rows import NewRows
+from .reading import Reading
 from .request import Rule
 
 
-def fills_from(columns: Sequence[Column], reader: Reader, values: Floats) -> dict[int, Fill]:
+def fills_from(columns: Sequence[Column], reader: NewRows, values: Floats) -> dict[int, Fill]:
     """For each column that is to be filled and has holes, its fills from the coded `values`."""
     coded = [(i, c, c.coding) for i, c in enumerate(columns) if c.coding is not None]
     fills = {}
     for j, (i, column, coding) in enumerate(coded):
-        if column.role != "filled":
+        if column.role != "filled" or i in reader.complete:
             continue
         reading = reader.read(i)
         rows = np.flatnonzero(reading.holes)

@@ -16,7 +16,7 @@ import numpy as np
 from .._types import Mask
 from .cells import Cells, Fill
 from .marked import MarkedTable
-from .source import Source, check_unique
+from .source import FEW_ROWS, Source, check_unique
 
 
 def open_frame(table: Any) -> Source | None:
@@ -85,22 +85,37 @@ class _Pandas:
         self.n_rows = len(frame)
 
     def read(self, position: int) -> Cells:
-        column = self._frame.iloc[:, position]
-        dtype = column.dtype
+        array = self._array(position)
+        dtype = array.dtype
         if isinstance(dtype, self._pd.CategoricalDtype):
-            codes = column.cat.codes.to_numpy()
+            codes = array.codes
             return Cells("category", codes, codes < 0, tuple(dtype.categories), dtype.ordered)
         if isinstance(dtype, np.dtype | self._pd.SparseDtype):
-            return Cells.of_array(column.to_numpy())
+            return Cells.of_array(np.asarray(array))
         if isinstance(dtype, self._pd.ArrowDtype):
-            return _Arrow.read_column(column.array.__arrow_array__())
-        if isinstance(
-            dtype, self._pd.StringDtype
-        ):  # narwhals would be most of a short batch's time
-            items = column.array.to_numpy(object, na_value=None)
-            present = ~column.array.isna()
+            return _Arrow.read_column(array.__arrow_array__())
+        if isinstance(dtype, self._pd.StringDtype):
+            if self.n_rows <= FEW_ROWS:
+                return Cells.of_objects(self._objects(position))
+            items, present = array.to_numpy(object, na_value=None), ~array.isna()
             return Cells.of_objects(items[present].tolist()).spread(present)
-        return _read(column.reset_index(drop=True).rename(None))
+        return _read(self._pd.Series(array))
+
+    def as_objects(self) -> list[list[Any]] | None:
+        return [self._objects(position) for position in range(len(self.names))]
+
+    def _objects(self, position: int) -> list[Any]:
+        array = self._array(position)
+        if isinstance(array.dtype, self._pd.StringDtype) and array.dtype.storage != "python":
+            return list(array.__arrow_array__().to_pylist())
+        return list(array.tolist()) if array.dtype.kind in "fiuO" else [None]
+
+    def _array(self, position: int) -> Any:
+        """A column without its index. Making a Series of each would be most of one row's time."""
+        if hasattr(self._frame, "_get_column_array"):
+            return self._frame._get_column_array(position)
+        column = self._frame.iloc[:, position]
+        return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
     def rebuild(
         self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
@@ -110,8 +125,10 @@ class _Pandas:
         filled = (frame if whole else frame.iloc[:, keep]).copy()
         for place, position in enumerate(keep):
             if position in fills:
-                column = self._write(frame.iloc[:, position], fills[position])
-                filled.isetitem(place, column.set_axis(frame.index))
+                column = self._write(self._array(position), fills[position])
+                if column.dtype.type is np.object_:  # an array of objects would have its type inferred
+                    column = pd.Series(column, frame.index, object)
+                filled.isetitem(place, column)
         if flags:
             padding = ("",) * (frame.columns.nlevels - 1)
             marks = {(name, *padding) if padding else name: flags[name] for name in flags}
@@ -119,16 +136,18 @@ class _Pandas:
             filled.columns.names, filled.attrs = frame.columns.names, frame.attrs
         return filled
 
-    def _write(self, column: Any, fill: Fill) -> Any:
-        pd, dtype, values = self._pd, column.dtype, fill.values
+    def _write(self, array: Any, fill: Fill) -> Any:
+        pd, dtype, values = self._pd, array.dtype, fill.values
         if fill.fresh:
-            return pd.Series(values, index=fill.rows).reindex(pd.RangeIndex(self.n_rows))
+            return pd.Series(values, index=fill.rows).reindex(pd.RangeIndex(self.n_rows)).array
         if isinstance(dtype, pd.ArrowDtype):
-            written = _Arrow.write_column(column.array.__arrow_array__(), fill)
-            return pd.Series(pd.arrays.ArrowExtensionArray(written))
+            written = _Arrow.write_column(array.__arrow_array__(), fill)
+            return pd.arrays.ArrowExtensionArray(written)
         if isinstance(dtype, pd.SparseDtype):
-            return self._write(column.sparse.to_dense(), fill).astype(dtype)
-        array = column.array.copy()
+            return pd.arrays.SparseArray(self._write(array.to_dense(), fill), dtype=dtype)
+        if isinstance(dtype, pd.StringDtype) and len(fill.rows) == self.n_rows:
+            return type(array)._from_sequence(values, dtype=dtype)  # Arrow is slow to set items
+        array = array.copy()
         if isinstance(dtype, pd.CategoricalDtype):
             categories = fill.categories(dtype.categories)
             if len(categories) > len(dtype.categories):
@@ -136,7 +155,7 @@ class _Pandas:
         elif isinstance(dtype, pd.DatetimeTZDtype):
             values = pd.DatetimeIndex(values, tz="UTC").tz_convert(dtype.tz)
         array[fill.rows] = values
-        return pd.Series(array, dtype=dtype if isinstance(dtype, np.dtype) else None, copy=False)
+        return array
 
 
 class _Polars:
@@ -154,6 +173,11 @@ class _Polars:
             return _read(column)
         codes, empty = column.to_physical().fill_null(0).to_numpy(), column.is_null().to_numpy()
         return Cells("category", codes, empty, tuple(column.dtype.categories), ordered=True)
+
+    def as_objects(self) -> list[list[Any]] | None:
+        # Python has no object for some dates, and only text and numbers have a shortcut.
+        columns, text = self._frame.get_columns(), self._pl.String
+        return [c.to_list() if c.dtype.is_numeric() or c.dtype == text else [None] for c in columns]
 
     def rebuild(
         self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
@@ -186,6 +210,12 @@ class _Arrow:
 
     def read(self, position: int) -> Cells:
         return self.read_column(self._table.column(position))
+
+    def as_objects(self) -> list[list[Any]] | None:
+        is_a = nw.dependencies.get_pyarrow().types
+        plain = (is_a.is_float64, is_a.is_integer, is_a.is_string, is_a.is_large_string)
+        columns = self._table.columns
+        return [c.to_pylist() if any(test(c.type) for test in plain) else [None] for c in columns]
 
     def rebuild(
         self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]
@@ -268,6 +298,9 @@ class _Marked(_Arrow):
     def read(self, position: int) -> Cells:
         masked = self._masks.get(str(self.names[position]), False)
         return replace(super().read(position), not_applicable=masked)
+
+    def as_objects(self) -> None:
+        return None
 
     def rebuild(
         self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]

@@ -57,7 +57,7 @@ def code_table(
             else None
         )
         if coding is not None:
-            coded.append(coding, reading.typed, reading.not_applicable)
+            coded.append(coding, coding.encode(reading.typed), reading.not_applicable)
         expected = role == "filled" and bool(holes or (ahead and request.columns is not None))
         if expected or (role == "filled" and ahead and not skip_complete):
             targets.add(i)

@@ -2,21 +2,23 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._coded import CodedTable, Condition, Keys
 from .._runtime.caller import warn
 from .._types import Floats, Mask
-from .cells import Cells, Fill
+from .cells import Fill
 from .coding import Coding
 from .column import REASONS, Column, check_flag_is_new, flag_name
 from .fills import constant_fill, fills_from
 from .keys import group_labels, times
+from .new_rows import NewRows, Shortcut, shortcuts
 from .opening import open_table
 from .reading import Reader, check_finite
-from .source import Source
 
 _UNFILLABLE = ("empty", "identifier", "unsupported")
 
@@ -31,30 +33,38 @@ class Schema:
     time: int | None = None
     """The places of the columns that `groups` and `time` name."""
 
-    @property
+    @cached_property
     def codings(self) -> tuple[Coding, ...]:
         """One for each column of the coded table."""
         return tuple(column.coding for column in self.columns if column.coding is not None)
 
-    @property
+    @cached_property
     def names(self) -> tuple[Hashable, ...]:
         """The names of the coded columns."""
         return tuple(coding.name for coding in self.codings)
 
-    @property
+    @cached_property
     def fillable(self) -> tuple[int, ...]:
         """The coded columns whose holes are filled."""
         return tuple(j for j, (i, _) in enumerate(self._coded) if self.columns[i].role == "filled")
 
-    @property
+    @cached_property
     def _coded(self) -> list[tuple[int, Coding]]:
         return [(i, c.coding) for i, c in enumerate(self.columns) if c.coding is not None]
 
+    @cached_property
+    def _shortcuts(self) -> dict[int, Shortcut]:
+        return shortcuts(self.columns)
+
     def encode(self, table: Any) -> CodedTable:
-        """Code rows whose columns match by name, or by position if either table has no names."""
-        reader = self._reader(open_table(table))
+        """Code new rows."""
+        reader = self.open(table)
         coded = TableBuilder(reader.source.n_rows, len(self.codings))
+        plain = reader.plain_codes(self._shortcuts)
         for i, coding in self._coded:
+            if i in plain:
+                coded.append(coding, plain[i])
+                continue
             reading = reader.read(i)
             cells = reading.cells_for(coding)
             if not (coding.accepts(cells) or cells.empty.all()):
@@ -63,7 +73,7 @@ class Schema:
                     f"now '{cells.kind}'. Convert it, and make any stray text empty."
                 )
             check_finite(coding.name, cells)
-            coded.append(coding, cells, reading.not_applicable)
+            coded.append(coding, coding.encode(cells), reading.not_applicable)
         return self.with_keys(coded.finish(self.conditions(reader)), reader)
 
     def with_keys(self, table: CodedTable, reader: Reader) -> CodedTable:
@@ -106,14 +116,14 @@ class Schema:
 
     def restore(self, table: Any, values: Floats) -> Any:
         """A copy of `table` whose holes take their guesses from the coded `values`."""
-        reader = self._reader(open_table(table))
+        reader = self.open(table)
         fills = fills_from(self.columns, reader, values)
         flagged = [i for i, c in enumerate(self.columns) if c.flagged and c.role == "filled"]
         return self._rebuild(reader, list(range(len(reader.source.names))), fills, flagged)
 
     def restore_features(self, table: Any, values: Floats, keep_empty: bool) -> Any:
         """As `restore`, but always with the columns that `feature_names` lists, in that order."""
-        reader = self._reader(open_table(table))
+        reader = self.open(table)
         fills = fills_from(self.columns, reader, values)
         for i, column in enumerate(self.columns):
             if column.role == "empty" and column.wanted:
@@ -129,7 +139,7 @@ class Schema:
 
     def check_no_other_columns(self, table: Any) -> None:
         """Refuse columns that were not there in fitting."""
-        reader = self._reader(open_table(table))
+        reader = self.open(table)
         known = set(reader.positions)
         others = [repr(name) for j, name in enumerate(reader.source.names) if j not in known]
         if others:
@@ -143,7 +153,7 @@ class Schema:
 
         Those leave out the cells with an unseen level, which the models take for holes.
         """
-        reader = self._reader(open_table(table))
+        reader = self.open(table)
         holes = np.column_stack([reader.read(i).holes for i in range(len(self.columns))])
         counts = holes.sum(axis=0).tolist()
         columns = (replace(c, holes=n) for c, n in zip(self.columns, counts, strict=True))
@@ -163,7 +173,14 @@ class Schema:
         dropped = [c.role == "empty" and c.wanted and not keep_empty for c in self.columns]
         return [i for i, drop in enumerate(dropped) if not drop]
 
-    def _reader(self, source: Source) -> Reader:
+    def open(self, table: Any) -> NewRows:
+        """Match the columns by name, or by position if either table has no names.
+
+        The other methods take the result in place of the table, which spares them a reading.
+        """
+        if isinstance(table, NewRows):
+            return table
+        source = open_table(table)
         rules = [column.rule for column in self.columns]
         if not (self.named and source.named):
             if len(source.names) != len(self.columns):
@@ -172,7 +189,9 @@ class Schema:
                     f"{len(self.columns)} features as input. Columns without names are "
                     "matched by position."
                 )
-            return Reader(source, range(len(rules)), rules)
+            return NewRows(source, range(len(rules)), rules)
+        if source.names == tuple(column.name for column in self.columns):
+            return NewRows(source, range(len(rules)), rules)
         # A saved model holds names such as dates as their text, and NaN does not equal itself.
         index: dict[Hashable, int] = {str(name): j for j, name in enumerate(source.names)}
         index |= {name: j for j, name in enumerate(source.names)}
@@ -183,7 +202,7 @@ class Schema:
                 f"The table lacks columns that were there in fitting: {', '.join(lacking)}. "
                 "Add them, empty if need be."
             )
-        return Reader(source, places, rules)
+        return NewRows(source, places, rules)
 
     def _rebuild(
         self, reader: Reader, keep: list[int], fills: dict[int, Fill], flagged: list[int]
@@ -206,11 +225,11 @@ class TableBuilder:
         self._not_applicable: dict[int, Mask] = {}
         self._n_levels: list[int] = []
 
-    def append(self, coding: Coding, cells: Cells, not_applicable: Mask) -> None:
+    def append(self, coding: Coding, codes: ArrayLike, not_applicable: Mask | None = None) -> None:
         j = len(self._n_levels)
-        self._values[:, j] = coding.encode(cells)
+        self._values[:, j] = codes
         self._n_levels.append(len(coding.levels))
-        if not_applicable.any():
+        if not_applicable is not None and not_applicable.any():
             self._not_applicable[j] = not_applicable
 
     def finish(

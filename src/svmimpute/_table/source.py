@@ -8,6 +8,8 @@ from .._types import Mask
 from . import objects
 from .cells import Cells, Fill
 
+FEW_ROWS = 40  # up to here, Python's objects cost less than a library's calls for each column
+
 
 class Source(Protocol):
     """The caller's table. It is never changed."""
@@ -19,6 +21,9 @@ class Source(Protocol):
 
     def read(self, position: int) -> Cells:
         """One column."""
+
+    def as_objects(self) -> list[list[Any]] | None:
+        """Every column as Python's objects, if there is a quick way to them."""
 
     def rebuild(
         self, keep: Sequence[int], fills: Mapping[int, Fill], flags: Mapping[str, Mask]

@@ -43,6 +43,34 @@ def test_the_flags_are_those_of_the_columns_that_had_holes(imputer, table):
     assert list(names[4:]) == ["missingindicator_y", "missingindicator_side"]
 
 
+@pytest.mark.parametrize("make", [pd.DataFrame, pa.table, pl.from_pandas])
+def test_a_few_rows_are_filled_as_they_are_in_a_long_batch(imputer, table, make):
+    table = table.assign(
+        count=np.arange(len(table)) % 7 - 1,
+        far=2**60 + np.arange(len(table)),
+        code=np.arange(len(table)) % 3 * 10,
+        flag=table["x"] > 0,
+    )
+    fitted = imputer(missing_values={"count": -1}, categorical=["code"]).fit(table)
+    new = table[:60].assign(code=table["code"].replace(20, 30), side=table["side"].str.upper())
+    new = pd.concat([new, table[:60]], ignore_index=True)
+
+    def filled(rows):
+        result = fitted.transform(make(rows))
+        return result if make is pd.DataFrame else result.to_pandas()
+
+    parts = [filled(new[start : start + 3]) for start in range(0, len(new), 3)]
+    pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), filled(new), atol=1e-4)
+
+
+def test_a_single_row_is_checked_as_a_batch_is(imputer, table):
+    fitted = imputer().fit(table)
+    with pytest.raises(ValueError, match="'x' holds inf"):
+        fitted.transform(table[:1].assign(x=np.inf))
+    with pytest.raises(ValueError, match="'x' was of the kind 'number'"):
+        fitted.transform(table[:1].assign(x="high"))
+
+
 def wide(n_columns):
     rng = np.random.default_rng(0)
     loadings = rng.choice([-1.0, 1.0], size=(2, n_columns))

@@ -87,7 +87,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     """The arguments. A code such as `-98,-99` or `--` is a flag's value, and no flag itself."""
     words: list[str] = []
     for word in argv:
-        if words[-1:] in (["--missing"], ["--missing-values"]) and re.match(r"-+(?![-a-z])", word):
+        if words[-1:] in (["--missing"], ["--missing-values"], ["--not-applicable"]) and re.match(
+            r"-+(?![-a-z])", word
+        ):
             word = f"{words.pop()}={word},"
         words.append(word)
     return _build_parser().parse_args(words)

@@ -27,9 +27,9 @@ class ColumnFlags:
         self.weights = arguments.weights and self._name("weights", arguments.weights)
         self.groups = self._list("groups")
         self.time = arguments.time and self._name("time", arguments.time)
-        self.inputs = self._by_column("inputs", lambda text: self._split("inputs", text), True)
-        self.missing_values = self._by_column("missing_values", split_codes, True)
-        self.not_applicable = self._by_column("not_applicable", split_codes, False)
+        self.inputs = self._by_column("inputs", lambda text: self._split("inputs", text))
+        self.missing_values = self._by_column("missing_values", split_codes)
+        self.not_applicable = self._by_column("not_applicable", split_codes)
         self.bounds = {
             name: _ends(text)
             for name, text in (self._pair("bounds", x) for x in self._all("bounds"))
@@ -74,13 +74,11 @@ class ColumnFlags:
         cut = next((cut for cut in cuts if find_name(text[:cut], self._names)), cuts[0])
         return self._name(keyword, text[:cut]), text[cut + 1 :]
 
-    def _by_column(
-        self, keyword: str, parse: Callable[[str], list[str]], may_be_for_all: bool
-    ) -> dict[Any, list[str]]:
+    def _by_column(self, keyword: str, parse: Callable[[str], list[str]]) -> dict[Any, list[str]]:
         """Under each column what is given for it, and under None what is given for all."""
         given: dict[Any, list[str]] = {}
         for text in self._all(keyword):
-            for_all = may_be_for_all and ("=" not in text or find_name(text, self._names))
+            for_all = "=" not in text or find_name(text, self._names)
             name, rest = (None, text) if for_all else self._pair(keyword, text)
             given.setdefault(name, []).extend(parse(rest))
         return given

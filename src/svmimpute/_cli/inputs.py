@@ -50,6 +50,14 @@ class Input:
         _check_flags(arguments, file)
         names = dict(zip(file.own_names, _as_fitted(file.own_names, schema), strict=True))
         self.flags = ColumnFlags(arguments, [*names.values()])
+        for code in self.flags.not_applicable.pop(None, ()):
+            if not (declaring := file.declaring(code)):
+                raise UsageError(
+                    f"--not-applicable needs a column and '=' in {code!r}, unless an SPSS, Stata "
+                    "or SAS file declares that code."
+                )
+            for name in {names[own] for own in declaring} - self.flags.conditions.keys():
+                self.flags.not_applicable.setdefault(name, []).append(code)
         fitted_units = schema and (schema.groups or schema.time is not None)
         self.has_units = bool(self.flags.groups or self.flags.time or fitted_units)
         """Whether a row's fills hang on other rows."""

@@ -43,6 +43,8 @@ class ColumnHints:
     is_copied: bool = False
     """A model does not use it, so nothing in it can be wrong: what has no type is text."""
     certain_decimal: str | None = None
+    has_times: bool = False
+    """Other rows have a time of day, so these dates are moments too."""
     is_settled: bool = False
     """The style holds, whatever these cells show."""
 

@@ -55,7 +55,12 @@ class ParquetFile(ArrowFile):
     def _open(self, part: Any, time_unit: str = "") -> Any:
         unit = time_unit or self._time_unit
         try:
-            return pq.ParquetFile(part, coerce_int96_timestamp_unit=unit, buffer_size=limits.MIB)
+            return pq.ParquetFile(
+                part,
+                coerce_int96_timestamp_unit=unit,
+                buffer_size=limits.MIB,
+                page_checksum_verification=True,
+            )
         except pa.ArrowInvalid as error:
             raise pa.ArrowInvalid(f"{self._name(part)}: {error}".removeprefix(".: ")) from None
 

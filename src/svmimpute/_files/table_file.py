@@ -112,6 +112,10 @@ class TableFile(ABC):
         """The whole table, a little at a time, if it `streams`."""
         raise NotImplementedError
 
+    def declaring(self, typed: str) -> list[str]:
+        """The columns for which the file itself declares or labels this code."""
+        return []
+
     def codes(self, name: str, typed: Iterable[str], column: Array) -> list[str]:
         """Values as they were typed, with each other spelling that the column has."""
         typed, kind = list(typed), column.type

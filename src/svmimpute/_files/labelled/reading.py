@@ -19,6 +19,7 @@ from .variable import Variable
 from .writing import Frame, write_frames
 
 _TITLES = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS transport"}
+_LETTERED = re.compile(r"\.[a-zA-Z_]")
 _RECORD = 80  # bytes in a SAS transport file
 # A few stray codes do not make a labelled question an amount.
 _LABELLED_SHARE = 0.95
@@ -117,13 +118,32 @@ class LabelledFile(TableFile):
         codes = [by_label.get(plain_form(text), "." * variable.is_text + text) for text in typed]
         return [code[variable.is_text :] for code in codes]
 
+    def declaring(self, typed: str) -> list[str]:
+        meta, number = self._meta, numbers_among([typed]).get(typed)
+
+        def declares(own: str) -> bool:
+            is_text, labels = meta.readstat_variable_types[own] == "string", self._labels(own)
+            code = typed if is_text else number
+            spans = () if code is None else meta.missing_ranges.get(own, ())
+            return (
+                (not is_text and bool(_LETTERED.fullmatch(typed)))
+                or code in labels
+                or plain_form(typed) in map(plain_form, labels.values())
+                or any(span["lo"] <= code <= span["hi"] for span in spans)
+            )
+
+        return [*filter(declares, self.own_names)]
+
+    def _labels(self, own: str) -> Mapping[Any, str]:
+        return self._meta.variable_value_labels.get(own, {})
+
     def codes(self, name: str, typed: Iterable[str], column: Array) -> list[str]:
         return super().codes(name, self._decoded(self._own(name), typed), column)
 
     def unmasked(self, name: str, codes: list[str], column: Array) -> list[str]:
         variable = self._variables[self._own(name)]
         for code in codes if not variable.is_text else ():
-            if not (numbers_among([code]) or re.fullmatch(r"\.[a-zA-Z_]", code)):
+            if not (numbers_among([code]) or _LETTERED.fullmatch(code)):
                 labels = listing(variable.value_labels.values()) or "none"
                 raise ValueError(f"{code!r} is no code or label of {name!r}. Its labels: {labels}.")
         return super().unmasked(name, codes, column)
@@ -135,6 +155,13 @@ class LabelledFile(TableFile):
         meta = self._meta
         labels = meta.column_names_to_labels
         return Codebook(meta.file_label or "", meta.notes, labels, meta.variable_value_labels)
+
+    def losses(self) -> list[str]:
+        held = {
+            "notes": self.format == "dta" and self._meta.notes,
+            "multiple-response sets": self._meta.mr_sets,
+        }
+        return [what for what, found in held.items() if found]
 
     def frame(self, filled: MarkedTable) -> Frame:
         """The file's variables with their fills, and any added columns."""

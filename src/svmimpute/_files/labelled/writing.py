@@ -117,8 +117,7 @@ def write_frames(frames: Sequence[Frame], codebook: Codebook, output: Output) ->
     else:
         letters = {name: _letters(variable) for name, variable in frame.items()}
         options["missing_user_values"] = {name: own for name, own in letters.items() if own}
-        if codebook.notes:
-            warnings.warn("The Stata file's notes are not written.", stacklevel=1)
+        options["version"] = 14  # the first with Unicode, and every later one reads it
     table = pd.DataFrame({name: _series(variable, package) for name, variable in frame.items()})
     with tempfile.TemporaryDirectory() as folder, open_output(output.path) as stream:
         try:  # the library takes no stream
@@ -149,7 +148,7 @@ def _series(variable: Variable, package: str) -> Any:
         return pd.Series(values, dtype=object)
     series = pd.Series(values, dtype="Int32" if variable.is_long and package == "dta" else None)
     if (tagged := variable.tags != "").any():
-        cells = series.to_numpy(object, na_value=None)
+        cells = series.to_numpy(object, copy=True, na_value=None)
         cells[tagged] = variable.tags[tagged]
         return pd.Series(cells, dtype=object)
     return series

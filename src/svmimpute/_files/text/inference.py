@@ -206,7 +206,7 @@ class _Scan:
             usual = iso_style(dates.has_date)
         elif self.hints.date_order and told not in (None, self.hints.date_order):
             usual = iso_style(dates.has_date, usual.step)
-        values = dates.values(order, usual.step)
+        values = dates.values(order, 1 if self.hints.has_times else usual.step)
         for other in dates.orders()[:1] if told and np.isnan(values).all() else ():
             if not np.isnan(dates.values(other))[self.observed].any():
                 raise ValueError(

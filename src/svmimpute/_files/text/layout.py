@@ -108,7 +108,7 @@ class Layout:
             end -= 1
             cells = [cell for cell in rows.record(end) if cell]
             is_total = bool(cells and _TOTAL.fullmatch(cells[0]))
-            is_short = len(cells) == 1 or (rows.widths[end] < width and not is_total)
+            is_short = not is_total and (len(cells) == 1 or rows.widths[end] < width)
             if cells and is_short and not FIGURE.fullmatch(cells[0]):
                 # One bare word may be all that is left of a row, in a file that was cut short.
                 is_prose = len(cells) > 1 or not cells[0].isalnum()

@@ -81,6 +81,7 @@ class SpeltFile(TableFile):
                 style=style,
                 certain_decimal=getattr(style, "mark", "."),
                 date_order=column.date_order,
+                has_times=pa.types.is_timestamp(column.values.type),
                 is_settled=True,
             )
         return replace(self.spelling, columns=columns)

@@ -4,7 +4,8 @@ import io
 import re
 import warnings
 import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 from xml.sax.saxutils import escape
 
@@ -44,6 +45,7 @@ _LOST = {
     "xl/richData/": "linked data types",
     "customXml/": "custom XML, such as Power Query's",
 }
+_SHEET = re.compile(rb"<(?:\w+:)?sheet\s")
 _SHAPE = re.compile(rb"<(\w+:)?(sp|cxnSp|grpSp)[ >]")
 _FORMULA_CELL = re.compile(r'<c r="([A-Z]+\d+)"([^>]*)>(<f\b[^>]*/>|<f\b[^<]*</f>)<v ?(?:/>|></v>)')
 
@@ -52,21 +54,17 @@ class Book:
     def __init__(self, file: IO[bytes]) -> None:
         self._results: dict[str, dict[str, Any]] = {}
         """By sheet and cell, the value that each formula had when Excel last computed it."""
-        try:
-            with warnings.catch_warnings(record=True, action="always") as caught:
-                self.losses = _checked_losses(file)
-                self._book = openpyxl.load_workbook(file, rich_text=True)
-                self.sheets = self._book.worksheets
-                self._find_results(file)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            KeyError,
-            SyntaxError,
-            TypeError,
-        ) as error:
-            raise damaged("Excel", error) from None
+        with _reading():
+            archive = zipfile.ZipFile(file)
+        _check_archive(archive.infolist(), size_of(file))
+        with _reading(), warnings.catch_warnings(record=True, action="always") as caught:
+            self.losses = _losses(archive)
+            self._book = openpyxl.load_workbook(file, rich_text=True)
+            # The library passes over a sheet whose part is absent.
+            if len(self._book.sheetnames) < len(_SHEET.findall(archive.read("xl/workbook.xml"))):
+                raise LookupError("a sheet is missing")
+            self.sheets = self._book.worksheets
+            self._find_results(file)
         said = (str(w.message).partition(" is not supported")[0] for w in caught or ())
         self.losses = [*dict.fromkeys([*self.losses, *(text.rstrip(".") for text in said)])]
         if not self.sheets:
@@ -126,26 +124,37 @@ class Book:
         return _FORMULA_CELL.sub(restore, xml)
 
 
-def _checked_losses(file: IO[bytes]) -> list[str]:
-    """What the workbook holds that the library does not keep, if it is a workbook within limits."""
-    packed = size_of(file)
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
-        if any(part.flag_bits & 1 for part in parts):
-            raise ValueError("The file is protected by a password. Save it without one.")
-        if "xl/workbook.xml" not in archive.namelist():
-            raise ValueError(
-                "The file is a zip archive or a workbook other than .xlsx. Unpack the table, or "
-                "save it as .xlsx or CSV."
-            )
-        limits.check_packing(unpacked := sum(part.file_size for part in parts), packed)
-        if unpacked > BOOK_BYTES:
-            raise ValueError(
-                f"The workbook unpacks to more than the limit of {limits.size(BOOK_BYTES)}. "
-                "Save the sheet as CSV."
-            )
-        names = archive.namelist()
-        drawings = (archive.read(n) for n in names if re.fullmatch(r"xl/drawings/\w+\.xml", n))
-        shapes = ["shapes and text boxes"] * any(map(_SHAPE.search, drawings))
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # on bad XML the library fails with any kind of error
+        raise damaged("Excel", error) from None
+
+
+def _check_archive(parts: list[zipfile.ZipInfo], packed: int) -> None:
+    """Refuse what is no workbook, or one past the limits."""
+    if any(part.flag_bits & 1 for part in parts):
+        raise ValueError("The file is protected by a password. Save it without one.")
+    if not any(part.filename == "xl/workbook.xml" for part in parts):
+        raise ValueError(
+            "The file is a zip archive or a workbook other than .xlsx. Unpack the table, or "
+            "save it as .xlsx or CSV."
+        )
+    limits.check_packing(unpacked := sum(part.file_size for part in parts), packed)
+    if unpacked > BOOK_BYTES:
+        raise ValueError(
+            f"The workbook unpacks to more than the limit of {limits.size(BOOK_BYTES)}. "
+            "Save the sheet as CSV."
+        )
+
+
+def _losses(archive: zipfile.ZipFile) -> list[str]:
+    """What the workbook holds that the library does not keep."""
+    names = archive.namelist()
+    drawings = (archive.read(n) for n in names if re.fullmatch(r"xl/drawings/\w+\.xml", n))
+    shapes = ["shapes and text boxes"] * any(map(_SHAPE.search, drawings))
     lost = (name for name in names if not _KEPT.fullmatch(name))
     return shapes + [next((v for k, v in _LOST.items() if n.startswith(k)), n) for n in lost]

@@ -39,7 +39,10 @@ class WorkbookFile(SpeltFile):
         self._values, self._locked = self._book.values(self._sheet)
         records = cut(_as_text(self._values).encode(), replace(dialect, separator=","))[0]
         self._records = replace(records, lines=1 + np.arange(len(records)))
-        self.layout = Layout(self._records, True)
+        try:
+            self.layout = Layout(self._records, True)
+        except ValueError as error:
+            raise ValueError(f"In {self.title}: {error} {self._of_others()}".strip()) from None
         self.own_names, self.n_rows = self.layout.names, len(records)
 
     def prepare(self, names: Mapping[str, str], spelling: Spelling) -> None:
@@ -63,9 +66,12 @@ class WorkbookFile(SpeltFile):
                     f"{name!r} has {locked.sum():,} formulas or merged cells without a stored "
                     f"value, from row {rows.lines[locked][0]}. They stay, and are not filled."
                 )
-        if others := [repr(s.title) for s in self._book.sheets if s is not self._sheet]:
-            self.notes.append(f"The other sheets are {listing(others)} (sheet= names one).")
+        self.notes += filter(None, [self._of_others()])
         return replace(batch, rows=replace(batch.rows, not_applicable=masks))
+
+    def _of_others(self) -> str:
+        others = [repr(sheet.title) for sheet in self._book.sheets if sheet is not self._sheet]
+        return f"The other sheets are {listing(others)} (sheet= names one)." if others else ""
 
     def losses(self) -> list[str]:
         return self._book.losses
@@ -101,7 +107,7 @@ class WorkbookFile(SpeltFile):
             for i in self.layout.header.lines.tolist():
                 put(title := self._sheet.cell(i, j), name)
                 title._style = copy(self._sheet.cell(i, self.layout.places[-1] + 1)._style)
-            for i, flag in zip(batch.places.tolist(), filled.table[name].tolist(), strict=True):
+            for i, flag in zip(batch.places.tolist(), filled.table[name].to_pylist(), strict=True):
                 self._sheet.cell(i, j, int(flag))
 
 

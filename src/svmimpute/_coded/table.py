@@ -99,6 +99,8 @@ class Plan:
     targets: tuple[int, ...]
     inputs: Sequence[tuple[int, ...]]
     """For every column of the table, the columns that may be used to fill it; never itself."""
+    named: frozenset[int] = frozenset()
+    """The columns whose inputs the user listed. None of those is screened out."""
 
     @cached_property
     def input_lists(self) -> InputLists:

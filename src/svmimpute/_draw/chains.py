@@ -1,7 +1,7 @@
 """Chained equations: each chain draws the incomplete columns in turn, sweep after sweep."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -52,17 +52,17 @@ def run_chains(
     # The chains need just one Gaussian, to start from.
     settings = Settings(strategy="mean_mode", random_state=int(pilot_seed.generate_state(1)[0]))
     with tasks.one_blas_thread():
-        training = Training.of(table, Plan(order, plan.inputs), settings, 1)
+        training = Training.of(table, replace(plan, targets=order), settings, 1)
         pilot = State.start(training, training.rng(5))
     progress.add(m * sweeps * len(order))
-    steps = tasks.run(partial(prepare, pilot), order, n_jobs=n_jobs, progress=progress)
+    prepared = tasks.run(partial(_prepare, pilot), order, n_jobs=n_jobs, progress=progress)
     del pilot
-    chain = partial(_run_chain, training, steps, sweeps)
+    chain = partial(_run_chain, training, prepared, sweeps)
     chains: list[tuple[list[Floats], Floats]] = tasks.run(
         chain, chain_seeds, n_jobs=n_jobs, progress=progress
     )
     drawn = {}
-    for i, target in enumerate(step.target for step in steps):
+    for i, target in enumerate(step.target for step, _ in prepared):
         if target.column in plan.targets:
             moments = np.array([moments[i] for _, moments in chains])
             values = np.array([values[i] for values, _ in chains])
@@ -70,22 +70,28 @@ def run_chains(
     return drawn
 
 
+def _prepare(pilot: State, column: int) -> tuple[Step, Curve | None]:
+    """The column's step, and the curve with which every chain starts."""
+    step = prepare(pilot, column)
+    return step, step.fit_curve(pilot, pilot.training.rng(8, column))
+
+
 def _run_chain(
     training: Training,
-    steps: list[Step],
+    prepared: list[tuple[Step, Curve | None]],
     sweeps: int,
     seed: np.random.SeedSequence,
 ) -> Generator[None, None, tuple[list[Floats], Floats]]:
     """Each target's last values, and their mean and spread after each sweep."""
     rng = np.random.default_rng(seed)
     state = State.start(training, rng)
-    curves: list[Curve | None] = [None] * len(steps)
+    steps, curves = [step for step, _ in prepared], [curve for _, curve in prepared]
     moments = np.empty((len(steps), sweeps, 2))
     drawn_dims = set(training.encoder.dims(step.target.column for step in steps))
     for sweep in range(sweeps):
         for i, step in enumerate(steps):
             target = step.target
-            if sweep == 0 or (_is_refit(sweep) and not drawn_dims.isdisjoint(target.dims)):
+            if _is_refit(sweep) and not drawn_dims.isdisjoint(target.dims):
                 curves[i] = step.fit_curve(state, rng)
             values = step.draw(curves[i], state, rng)
             state.write(target.column, target.holes, values)
@@ -104,4 +110,4 @@ def _mean_and_spread(values: Floats) -> tuple[float, float]:
 
 def _is_refit(sweep: int) -> bool:
     """SVRs are costly and their inputs settle, so they are refitted at 2, 6, 14 and so on."""
-    return (sweep + 2).bit_count() == 1
+    return sweep > 0 and (sweep + 2).bit_count() == 1

@@ -12,14 +12,14 @@ from .._types import Floats, Indices
 NEIGHBOURS = 7  # more would blur local structure, and fewer would hand on the same few values
 _CELL_ROWS = 2000  # each hole is compared with every donor of its cell
 _BATCH_CELLS = 200_000  # distances that fit in the processor's cache
+_REACH = 1.4  # of the usual distance; the spacing of donors varies about so much by chance
 _TIE_BREAK = 0.01  # far below any distance that matters, and far above float32's rounding
 
 # With gamma weights of shape a, a donor's share among k neighbours has the relative variance
-# (k − 1)/(ka + 1). A true resample has 1, and the usual a = 1 falls short of it. Here it is 1.1,
-# for a little of the error that resampling does not show.
-_SHAPE = ((NEIGHBOURS - 1) / 1.1 - 1) / NEIGHBOURS
+# (k − 1)/(ka + 1). This shape makes it 1, as in a true resample; the usual a = 1 falls short.
+_SHAPE = (NEIGHBOURS - 2) / NEIGHBOURS
 # The weights often decide among so few, which flattens the odds. This power of a merit undoes that.
-_MERIT_POWER = (NEIGHBOURS * _SHAPE + 1) / ((NEIGHBOURS - 1) * _SHAPE)
+_MERIT_POWER = 1 + 1 / (NEIGHBOURS * _SHAPE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +39,19 @@ class Bootstrap:
         return 1 + np.sqrt(_SHAPE) * (self.counts - 1)
 
     def pick(
-        self, candidates: Indices, merits: Floats, concentration: Floats, rng: np.random.Generator
+        self,
+        candidates: Indices,
+        merits: Floats,
+        rng: np.random.Generator,
+        support: Floats | float = 1.0,
     ) -> Indices:
         """A place in each row of candidates; over many bootstraps, about in proportion to merit.
 
-        Where `concentration` is above 1 the highest count wins more often, so chains differ more.
+        `support` is the share of a row's candidates that count as evidence. A root of a gamma
+        weight is about one of a smaller shape, so chains differ as they would with so few donors.
         """
-        odds = (merits**_MERIT_POWER * self.counts[candidates]) ** concentration[:, None]
-        running = odds.cumsum(axis=1)
+        odds = merits**_MERIT_POWER * self.counts[candidates]
+        running = (odds ** (1 / np.reshape(support, (-1, 1)))).cumsum(axis=1)
         passed = running < rng.random((len(running), 1)) * running[:, -1:]
         return np.asarray(passed.sum(axis=1))
 
@@ -66,6 +71,17 @@ def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:
     for cell, rows in partition.route(holes):
         found[rows] = members[cell][_search(donors[members[cell]], holes[rows], found.shape[1])]
     return found
+
+
+def share_in_reach(places: Floats, donors: Indices) -> Floats:
+    """For each hole, the share of its donors that are as near as donors usually are; one at least.
+
+    At the edge of the data the nearest donors are far, and say less than their number suggests.
+    """
+    holes = places[len(places) - len(donors) :]
+    distances = np.array([np.linalg.norm(holes - places[each], axis=1) for each in donors.T])
+    reach = _REACH * np.median(distances[-1]) + _TIE_BREAK
+    return np.maximum((distances <= reach).sum(axis=0), 1) / len(distances)
 
 
 def _search(donors: NDArray[np.float32], holes: NDArray[np.float32], k: int) -> Indices:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._coded import CodedTable, Keys, Plan
-from .._models.effects import draw_trend
+from .._models.effects import DrawnTrend, draw_trend
 from .._models.linear import Linear
 from .._models.scores import best_allowed
 from .._panels.constants import find_constants, groups_of, keys_beyond, spread
@@ -39,7 +39,7 @@ def with_structure(table: CodedTable, plan: Plan) -> tuple[CodedTable, Plan]:
         stretches = np.arange(len(layout)) * _BLOCKS // len(layout)
         blocks = layout.unit if layout.n_units >= _BLOCKS else stretches
         table = replace(table, units=blocks[layout.places])
-    return table, Plan(plan.targets, inputs)
+    return table, replace(plan, inputs=inputs)
 
 
 def prepare(pilot: State, column: int) -> Step:
@@ -88,19 +88,20 @@ class _GroupTuning(Tuning):
         target: DrawTarget,
         state: State,
         inputs: np.ndarray,
-        resampled: Floats,
+        counts: Floats | None,
         rng: np.random.Generator,
-    ) -> Floats:
+    ) -> DrawnTrend:
         layout, n = self.layout, target.n_donors
         if layout is None or layout.n_units == 1:
-            return super().trend(target, state, inputs, resampled, rng)
+            return super().trend(target, state, inputs, counts, rng)
         outer = np.zeros((len(inputs), 1))
         if len(layout.tiers) > 1:
             linear = Linear.fit(inputs[:n], target.signals, target.weights)
             outer = _outer_effects(layout, target.signals - linear(inputs[:n]), rng)
         ids = [layout.unit[layout.places], *(state.group_ids(target, j) for j in self.groupings)]
         signals = target.signals - outer[:n]
-        return draw_trend(inputs, signals, target.weights, resampled, ids, rng) + outer
+        trend = draw_trend(inputs, signals, target.weights, counts, ids, rng)
+        return trend._replace(predicted=trend.predicted + outer)
 
 
 def _outer_effects(layout: Layout, residuals: Floats, rng: np.random.Generator) -> Floats:

@@ -88,7 +88,7 @@ class SeriesStep(Step):
                 paths = expected + smoother.spreads[:, None] * shocks[near]
                 candidates = self._values(paths)
                 given = target, state, target.rows[holes], candidates, target.weights[near]
-                pick = partial(bootstrap.pick, near, concentration=np.ones(len(near)), rng=rng)
+                pick = partial(bootstrap.pick, near, rng=rng)
                 seen[wanted], picked = choose(*given, pick)
                 drawn = np.take_along_axis(paths, picked[:, None], axis=1)
                 drawn = drawn if self.scale is None else self.scale(seen[wanted])

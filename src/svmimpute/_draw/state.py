@@ -30,8 +30,8 @@ class State:
         values that they start with, and so must start with the right spread.
         """
         matrix, gaussian = training.design.matrix.copy(), training.background.single
-        weights = training.table.row_weights
-        rows = np.unique(rng.choice(len(matrix), _STOCK_ROWS, p=weights / weights.sum()))
+        weights, size = training.table.row_weights, min(_STOCK_ROWS, 2 * len(matrix))
+        rows = np.unique(rng.choice(len(matrix), size, p=weights / weights.sum()))
         stock = gaussian.fill(matrix[rows]) - gaussian.means[0]
         for first in range(0, len(matrix), _BATCH_ROWS):
             batch = matrix[first : first + _BATCH_ROWS]

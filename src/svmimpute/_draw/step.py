@@ -11,16 +11,15 @@ from .._models.tally import Key
 from .._models.target import Target
 from .._types import Floats, Indices
 from .curve import FOLDS, Curve, leading_parts
-from .donors import Bootstrap, nearest
+from .donors import Bootstrap, nearest, share_in_reach
 from .state import State
 from .targets import DrawTarget
 from .tuning import Tuning
 
 _MOST_PARTS = 3  # each costs an SVR a fold, and near donors carry the rest of a category
 _LEAST_CHANCE = 0.03  # a linear model's chances mean little below this
-_MOST_CONCENTRATION = 5.0  # the least that kept intervals for an interaction wide enough
 # Without any curve the evidence is about −2, as the folds' residuals pull against each other.
-_SOME_EVIDENCE, _CLEAR_EVIDENCE = -0.5, 1.0
+_SOME_EVIDENCE = -0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ def fit_curve(
     if tuning.recipe is None:
         return None
     inputs, n = state.inputs(target), target.n_donors
-    residuals = target.signals - tuning.trend(target, state, inputs, target.weights, rng)[:n]
+    residuals = target.signals - tuning.trend(target, state, inputs, None, rng).predicted[:n]
     parts = Target(leading_parts(residuals, _MOST_PARTS), target.weights, None)
     if not parts.values.size:
         return None
@@ -63,12 +62,13 @@ def draw_values(
     if curve is not None:  # as one more input, so that the trend undoes the SVR's shrinkage
         inputs = np.hstack([inputs, curve(points)])
     bootstrap = Bootstrap.draw(n, rng)
-    predicted = tuning.trend(target, state, inputs, target.weights * bootstrap.weights, rng)
+    predicted, residuals = tuning.trend(target, state, inputs, bootstrap.weights, rng)
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
     places = np.hstack([points, predicted / spread])
     donors = nearest(places, n, rng)
-    reach = np.linalg.norm(places[n:] - places[donors[:, -1]], axis=1)
+    # A straight trend carries any donor's residual to a hole. A curve holds only near its data.
+    support = 1.0 if curve is None else share_in_reach(places, donors)
     merits = np.ones(donors.shape)
     if tuning.key is not None:
         ids = state.group_ids(target, tuning.key.column)
@@ -76,12 +76,11 @@ def draw_values(
         donors, merits = _with_same_key(donors, tuning.key, ids, unknown, rng)
     merits *= target.weights[donors]
     if target.seen_values is None:
-        merits *= _level_odds(target.signals, predicted, donors)
+        merits *= _level_odds(target.signals, target.signals - residuals, predicted[n:], donors)
         candidates = target.values[donors]
     else:
-        residuals = (target.signals - predicted[:n])[:, 0]
-        candidates = target.seen_values.nearest(predicted[n:] + residuals[donors])
-    pick = partial(bootstrap.pick, donors, concentration=_concentration(curve, reach), rng=rng)
+        candidates = target.seen_values.nearest(predicted[n:] + residuals[donors, 0])
+    pick = partial(bootstrap.pick, donors, support=support, rng=rng)
     return choose(target, state, target.holes, candidates, merits, pick)[0]
 
 
@@ -114,22 +113,8 @@ def _with_same_key(
     return np.hstack([near, same]), np.hstack([1 - share, share])
 
 
-def _concentration(curve: Curve | None, reach: Floats) -> Floats:
-    """For each hole 1, or more where the relation curves and its donors are unusually far.
-
-    A curve is least known at the edge of the data, where holes gather and few donors can correct
-    it. Resampling those donors does not show that error, and intervals would be too narrow.
-    """
-    if curve is None:
-        return np.ones(len(reach))
-    curved = np.interp(curve.evidence, [_SOME_EVIDENCE, _CLEAR_EVIDENCE], [0, 1])
-    remote = np.clip(reach / (np.median(reach) + 0.01) - 1, 0, 1)
-    return 1 + (_MOST_CONCENTRATION - 1) * curved * remote
-
-
-def _level_odds(signals: Floats, predicted: Floats, donors: Indices) -> Floats:
+def _level_odds(signals: Floats, at_donors: Floats, at_holes: Floats, donors: Indices) -> Floats:
     """How much likelier each donor's level is at the hole than it was in its own row."""
-    at_donors, at_holes = predicted[: len(signals)], predicted[len(signals) :]
     there = np.einsum("ij,ij->i", at_donors, signals)[donors]
     here = np.column_stack([np.einsum("ij,ij->i", at_holes, signals[c]) for c in donors.T])
     return np.clip(here, _LEAST_CHANCE, 1) / np.clip(there, _LEAST_CHANCE, 1)

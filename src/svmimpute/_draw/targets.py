@@ -9,11 +9,12 @@ from .._coded import CodedTable, Plan
 from .._coded.conditions import follow_ups
 from .._inputs.encoding import NumberEncoding
 from .._inputs.screening import screen
+from .._models.linear import Linear
 from .._models.training import Training
 from .._types import Floats, Indices
 
 _MOST_INPUTS = 120  # every step of every chain fits a regression on them
-_DONORS_PER_INPUT = 4  # with fewer, a regression's residuals are far too small to serve as noise
+_HARMLESS_SHARE = 0.15  # of the noise; fitting less than this narrows an interval by under 3%
 _SCREENING_ROWS = 3000  # shows any correlation that is worth an input
 
 
@@ -107,20 +108,32 @@ def make_target(training: Training, column: int) -> DrawTarget:
             seen_values = SeenValues(distinct, (signals[first[1:], 0] + signals[first[:-1], 0]) / 2)
     rows = np.concatenate([donors, np.flatnonzero(table.holes[:, column])])
     matrix = training.for_column(column).design.matrix
-    dims = _input_dims(encoder.dims(training.plan.inputs[column]), matrix, donors, signals)
+    dims = encoder.dims(training.plan.inputs[column])
+    if len(dims) > _MOST_INPUTS and column not in training.plan.named:
+        cells = matrix[np.ix_(donors[:_SCREENING_ROWS], dims)].astype(np.float64)
+        dims = _screened(cells, dims, signals[:_SCREENING_ROWS])
     shown = np.flatnonzero(np.isin(dims, encoder.dims(follow_ups(table.conditions, column))))
     shown_values = np.nan_to_num(matrix[:, dims[shown]][rows])
     return DrawTarget(column, rows, dims, shown, shown_values, seen, signals, weights, seen_values)
 
 
-def _input_dims(
-    dims: Indices, matrix: NDArray[np.float32], donors: Indices, signals: Floats
-) -> Indices:
-    """All the inputs, or the most telling ones where the donors are too few for all."""
-    room = min(_MOST_INPUTS, len(donors) // _DONORS_PER_INPUT)
-    if len(dims) <= room:
-        return dims
-    if not room:
-        return dims[:0]
-    cells = matrix[donors[:_SCREENING_ROWS]][:, dims].astype(np.float64)
-    return screen(cells, dims, signals[:_SCREENING_ROWS], room)
+def _screened(cells: Floats, dims: Indices, signals: Floats) -> Indices:
+    """The most telling inputs, but only as many as tell more than chance would.
+
+    The best k of p inputs fit about 2k·log(p ÷ k) rows' worth of pure noise. A fit on them takes
+    that for knowledge, and its draws would be too sure. So it is charged to each size of the set.
+    """
+    n, room = len(cells), _MOST_INPUTS
+    costs = {k: 2 * k * np.log(len(dims) / k) for k in room >> np.arange(room.bit_length())}
+    if costs[room] < _HARMLESS_SHARE * n:
+        return screen(cells, dims, signals, room)
+    best, least = dims[:0], n * np.log(signals.var(axis=0).sum() + 1e-12)
+    for k in (k for k in costs if k + costs[k] < 2 * n and k < n / 2):
+        chosen = screen(cells, dims, signals, k)
+        x = cells[:, np.isin(dims, chosen)]
+        x = np.nan_to_num(x - np.nansum(x, axis=0) / n)
+        left = (signals - Linear.fit(x, signals, np.ones(n))(x)).var(axis=0).sum()
+        # 2k for the slopes, and 2k more for the choice; a logarithm grows as the rows run out.
+        if (score := n * np.log(left + 1e-12) + (4 * k + costs[k]) * n / (n - k)) < least:
+            best, least = chosen, score
+    return best

@@ -7,7 +7,7 @@ import numpy as np
 from svmcore import Kernel
 
 from .._inputs.lookups import choose_lookups
-from .._models.effects import draw_trend
+from .._models.effects import DrawnTrend, draw_trend
 from .._models.linear import Linear
 from .._models.machines import Points, Recipe, Trainer
 from .._models.metric import Metric, learn_metric
@@ -20,6 +20,7 @@ from .state import State
 from .targets import DrawTarget
 
 _LEAST_DONORS = 40  # fewer cannot show a curve
+_DONORS_PER_INPUT = 4  # with fewer, the metric that is learnt for a curve follows the noise
 _TUNING_ROWS = 1100  # more choose no better, and the cost goes with their square
 _LOOKUP_ROWS = 20_000  # a lookup needs several rows a value, of however many values
 _HELD_SHARE = 0.3  # as for the guesses
@@ -57,9 +58,9 @@ class Tuning:
         target: DrawTarget,
         state: State,
         inputs: np.ndarray,
-        resampled: Floats,
+        counts: Floats | None,
         rng: np.random.Generator,
-    ) -> Floats:
+    ) -> DrawnTrend:
         """The linear part and freshly drawn effects, at the donors and then the holes."""
         training = state.training
         categories = [j for j in self.groupings if training.table.n_levels[j]]
@@ -67,7 +68,7 @@ class Tuning:
             own = np.isin(target.dims, training.encoder.dims(categories))
             inputs = np.delete(inputs, np.flatnonzero(own), axis=1)
         ids = [state.group_ids(target, j) for j in self.groupings]
-        return draw_trend(inputs, target.signals, target.weights, resampled, ids, rng)
+        return draw_trend(inputs, target.signals, target.weights, counts, ids, rng)
 
 
 def tune(target: DrawTarget, pilot: State, rng: np.random.Generator) -> Tuning:
@@ -88,16 +89,15 @@ def tune(target: DrawTarget, pilot: State, rng: np.random.Generator) -> Tuning:
     if not inputs.shape[1]:
         return tuning
     if tuning.groupings:
-        residuals = (
-            signals - tuning.trend(target, pilot, pilot.inputs(target), target.weights, rng)[:n]
-        )
+        trend = tuning.trend(target, pilot, pilot.inputs(target), None, rng)
+        residuals = signals - trend.predicted[:n]
 
     held, rest = training.splitter.hold_out(
         target.column, donors, _HELD_SHARE, round(_HELD_SHARE * _TUNING_ROWS), rng
     )
     rest = rest[: _TUNING_ROWS - len(held)]
     features, parts = inputs[rest], leading_parts(residuals, most=1)
-    curved = n >= _LEAST_DONORS and bool(parts.size)
+    curved = n >= max(_LEAST_DONORS, _DONORS_PER_INPUT * inputs.shape[1]) and bool(parts.size)
     # The metric follows the whole relation, less the groups' effects, in its leading directions.
     whole = residuals + linear(inputs)
     axes = np.linalg.eigh(np.atleast_2d(np.cov(whole.T, bias=True)))[1][:, -3:]

@@ -152,7 +152,7 @@ class _Split:
         widths, most = np.diff(training.encoder.edges)[columns], training.effort.most_inputs
         room = max(_DIMS_AN_INPUT * most, len(self._rows) // _ROWS_A_DIM)
         most = min(most, max(most // _DIMS_AN_INPUT, int(room / widths.mean())))
-        if len(columns) <= most:
+        if len(columns) <= most or self._column in training.plan.named:
             return columns
         cells = training.design.matrix.take(rows, axis=0).take(
             training.encoder.dims(columns), axis=1

@@ -107,7 +107,7 @@ def _fit_and_score(
 
     rest = tuple(j for j in plan.targets if j in doubtful or j in panel.keys.columns)
     rowwise, found = fit_and_score(
-        replace(table, units=runs), Plan(rest, plan.inputs), settings, **how
+        replace(table, units=runs), replace(plan, targets=rest), settings, **how
     )
     shares = {}
     for j in doubtful:

@@ -218,4 +218,5 @@ def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
         for target, given in ({None: None} | request.inputs).items()
     }
     inputs = InputLists(lists.get(i, lists[None]) for i in coded)
-    return Plan(tuple(j for j, i in enumerate(coded) if i in targets), inputs)
+    named = frozenset(j for j, i in enumerate(coded) if request.inputs_of(i) is not None)
+    return Plan(tuple(j for j, i in enumerate(coded) if i in targets), inputs, named)

@@ -30,20 +30,20 @@ def neighbourhoods():
 def test_a_donors_weight_varies_as_its_count_in_a_resample_does(neighbourhoods):
     candidates, bootstrap = neighbourhoods
     counts = bootstrap.counts[candidates]
-    assert 1 < (counts / counts.mean(axis=1, keepdims=True)).var() < 1.15
+    assert (counts / counts.mean(axis=1, keepdims=True)).var() == pytest.approx(1, abs=0.02)
     assert (bootstrap.weights.mean(), bootstrap.weights.var()) == pytest.approx((1, 1), rel=0.03)
 
 
 def test_donors_are_picked_about_in_proportion_to_merit(neighbourhoods):
     candidates, bootstrap = neighbourhoods
-    merits, concentration = np.array([0, 1, 1, 1, 2, 2, 3.0]), np.ones(len(candidates))
-    picked = bootstrap.pick(candidates, merits, concentration, np.random.default_rng(1))
+    merits = np.array([0, 1, 1, 1, 2, 2, 3.0])
+    picked = bootstrap.pick(candidates, merits, np.random.default_rng(1))
     assert np.bincount(picked) / len(picked) == pytest.approx(merits / 10, rel=0.1)
 
 
-def test_concentration_hands_more_holes_to_the_donor_with_the_highest_count(neighbourhoods):
+def test_little_support_hands_more_holes_to_the_donor_with_the_highest_count(neighbourhoods):
     candidates, bootstrap = neighbourhoods
     highest, rng = bootstrap.counts[candidates].argmax(axis=1), np.random.default_rng(1)
-    concentration = np.where(np.arange(len(candidates)) % 2, 5.0, 1.0)
-    won = bootstrap.pick(candidates, np.ones(NEIGHBOURS), concentration, rng) == highest
+    support = np.where(np.arange(len(candidates)) % 2, 0.2, 1.0)
+    won = bootstrap.pick(candidates, np.ones(NEIGHBOURS), rng, support) == highest
     assert won[::2].mean() < 0.5 < 0.7 < won[1::2].mean()

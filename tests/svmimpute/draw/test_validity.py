@@ -103,3 +103,22 @@ def test_a_table_too_long_for_one_cell_is_drawn_as_well():
     drawn = draw(np.column_stack([a, b, y]), m=1, max_iter=1)[0][:, 2]
     errors = (drawn - np.sin(2 * a) * b)[np.isnan(y)]
     assert np.quantile(np.abs(errors), 0.683) == pytest.approx(0.1, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    ("n_seen", "n_inputs", "n_telling"), [(42, 16, 16), (17, 4, 2), (25, 40, 0), (40, 200, 0)]
+)
+def test_in_a_small_sample_draws_differ_from_each_other_as_from_the_truth(
+    n_seen, n_inputs, n_telling
+):
+    """So they do if they come from the posterior. Inputs that fit the noise make them agree."""
+    apart, wrong = [], []
+    for seed in range(2000 // (n_inputs + 50) // 2):
+        rng = np.random.default_rng(seed)
+        table = rng.normal(size=(n_seen + 40, 1 + n_inputs))
+        table[:, 0] += table[:, 1 : 1 + n_telling].sum(axis=1) / np.sqrt(n_telling or 1)
+        truth, table[n_seen:, 0] = table[n_seen:, 0].copy(), np.nan
+        drawn = np.array(list(draw(table, m=3, max_iter=1, n_jobs=1)))[:, n_seen:, 0]
+        apart.append(drawn.var(axis=0, ddof=1).mean())
+        wrong.append(np.mean((drawn - truth) ** 2) / 2)
+    assert np.mean(apart) == pytest.approx(np.mean(wrong), rel=0.2)

@@ -188,11 +188,9 @@ class Rule:
             return None
         atom = self.clauses[0][0]
         equality = isinstance(atom, Comparison) and atom.deduces and len(atom.columns) > 1
-        return (
-            atom
-            if isinstance(atom, Comparison | Formula) and (equality or isinstance(atom, Formula))
-            else None
-        )
+        return atom if isinstance(atom, Comparison | Formula) and (
+            equality or isinstance(atom, Formula)
+        ) else None
 
     def broken(self, values: Floats) -> Mask:
         """The rows that have all the cells of a clause, and break it."""

@@ -135,12 +135,7 @@ def _finish(system: System, values: Floats, errors: Floats, binding: Mask, grid:
     # What lies on a grid but for the projection's own rounding is put on it.
     values[:] = np.where(np.abs(near - values) <= 1e-7 * errors, near, values)
     values[:] = _rounded(values, errors, grid)
-    polish(
-        system,
-        values,
-        np.where(values == near, errors * (system.grid == 0), errors * (grid == 0)),
-        binding,
-    )
+    polish(system, values, np.where(values == near, errors * (system.grid == 0), errors * (grid == 0)), binding)
     values[:] = _clipped(system, values, errors)
 
 

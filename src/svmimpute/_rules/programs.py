@@ -184,13 +184,7 @@ class _Program:
         elif isinstance(atom, Comparison):
             weights = dict(zip(atom.columns, atom.weights, strict=True))
             if atom.deduces:
-                yield [
-                    (
-                        weights,
-                        atom.bound - 0.99 * atom.tolerance,
-                        atom.bound + 0.99 * atom.tolerance,
-                    )
-                ]
+                yield [(weights, atom.bound - 0.99 * atom.tolerance, atom.bound + 0.99 * atom.tolerance)]
             else:
                 gap = min(abs(w) * self._gap(k) for k, w in weights.items() if k in self.cells)
                 yield [(weights, -math.inf, atom.bound - gap * (atom.relation == "<"))]

@@ -122,9 +122,7 @@ class Quantities:
     def _time(self, text: str) -> Fraction:
         value, is_date = days(text)
         self._has_written_date |= is_date
-        nodes = ast.walk(
-            ast.Tuple([self._statement.body, self._statement.condition or ast.Tuple([])])
-        )
+        nodes = ast.walk(ast.Tuple([self._statement.body, self._statement.condition or ast.Tuple([])]))
         names = (self._statement.name(n) for n in nodes if isinstance(n, ast.expr))
         if value is None or not any(map(self._vocabulary.is_time, names)):
             raise RuleError(

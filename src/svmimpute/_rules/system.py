@@ -174,9 +174,7 @@ class System:
 
     def _box(self) -> tuple[Floats, Floats]:
         """The range that bounds= and declared rules on one column alone leave to each."""
-        low, high = (
-            np.array([getattr(d, end) for d in self.domains], float) for end in ("low", "high")
-        )
+        low, high = (np.array([getattr(d, end) for d in self.domains], float) for end in ("low", "high"))
         for atom, clause, alone in zip(self.atoms, self.clause_of, self.alone, strict=True):
             simple = isinstance(atom, Comparison) and len(atom.columns) == 1 and not atom.deduces
             if simple and alone and self.rank[clause] == Rank.DECLARED:
@@ -226,9 +224,7 @@ def _ends(k: int, domain: Domain) -> Iterator[tuple[Rank, Clause]]:
 
 def _relative_tolerances(atom: Atom) -> list[tuple[int, float]]:
     if isinstance(atom, Comparison):
-        return [
-            (j, atom.precision * abs(w)) for j, w in zip(atom.columns, atom.weights, strict=True)
-        ]
+        return [(j, atom.precision * abs(w)) for j, w in zip(atom.columns, atom.weights, strict=True)]
     return [(atom.columns[0], atom.precision)] if isinstance(atom, Formula) else []
 
 

@@ -126,9 +126,7 @@ class _Pandas:
         for place, position in enumerate(keep):
             if position in fills:
                 column = self._write(self._array(position), fills[position])
-                if (
-                    column.dtype.type is np.object_
-                ):  # an array of objects would have its type inferred
+                if column.dtype.type is np.object_:  # an array of objects would have its type inferred
                     column = pd.Series(column, frame.index, object)
                 filled.isetitem(place, column)
         if flags:

@@ -70,9 +70,7 @@ def _samples(
     for block in (slice(start, start + width) for start in starts):
         if wanted[block].any():
             cells = np.ascontiguousarray(values[rows, block].T)
-            yield Sample(
-                cells, vocabulary.codings[block], wanted[block], always[block], len(starts)
-            )
+            yield Sample(cells, vocabulary.codings[block], wanted[block], always[block], len(starts))
 
 
 def _as_rule(finding: Finding, vocabulary: Vocabulary) -> Rule | None:

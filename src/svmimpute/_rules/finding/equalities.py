@@ -137,16 +137,10 @@ class _Relation:
     def as_product(self, weights: Floats) -> Finding | None:
         cells, loose = self.cells, None
         # The column that stands alone is the one that was worked out, and so rounded.
-        for subject in np.argsort(
-            [np.count_nonzero(weights * w > 0) for w in weights], kind="stable"
-        ):
+        for subject in np.argsort([np.count_nonzero(weights * w > 0) for w in weights], kind="stable"):
             powers = np.rint(-2 * weights / weights[subject]) / 2
             straight = len(cells) == 2 and powers.sum() == 0
-            if (
-                straight
-                or not powers.all()
-                or np.abs(powers + weights / weights[subject]).max() > 0.1
-            ):
+            if straight or not powers.all() or np.abs(powers + weights / weights[subject]).max() > 0.1:
                 continue
             ratios = 1 / np.prod(cells ** powers[:, None], axis=0)
             own = self.rounding[subject] / np.abs(cells[subject]) + 1e-12
@@ -174,11 +168,7 @@ class _Relation:
         enough = self.sample.threshold(1) + k * math.log(10 * self.n_columns)
         if evidence.max() < enough or evidence.min() < self.sample.threshold(self.n_columns):
             return None
-        return (
-            Finding(text, n, float(evidence.max()))
-            if exact or shares.max() > _LEAST_BROKEN
-            else None
-        )
+        return Finding(text, n, float(evidence.max())) if exact or shares.max() > _LEAST_BROKEN else None
 
 
 def _shuffled(cells: Floats) -> Floats:
@@ -202,9 +192,7 @@ def _roundest(low: float, high: float) -> float | None:
     return next((number for number in shown if low <= number <= high), None)
 
 
-def _sum_text(
-    names: list[str], weights: Floats, constant: float, subject: int, divisor: int
-) -> str:
+def _sum_text(names: list[str], weights: Floats, constant: float, subject: int, divisor: int) -> str:
     def added(terms: list[tuple[float, str]]) -> str:
         text = ""
         for weight, name in sorted(terms, key=lambda term: (not term[1], term[0] < 0)):

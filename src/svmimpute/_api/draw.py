@@ -8,14 +8,16 @@ from typing import Any, overload
 import numpy as np
 
 from .._coded import CodedTable
-from .._draw import SWEEPS, r_hat, run_chains
+from .._draw import SWEEPS, draw_holes, r_hat
 from .._options import Controls, Settings, taking_options
 from .._options.settings import check_count
-from .._report import Report, Summary, Trace, describe
+from .._report import Report, Summary, Trace, describe, with_rules
+from .._rules import RuledTable, with_leeway
 from .._runtime.progress import showing
 from .._runtime.tasks import count_threads
-from .._table import Schema, code_table
+from .._table import Schema
 from .._types import Floats, Table
+from .filling import code, warn_of_breaches
 
 
 class Draws(Sequence[Table]):
@@ -78,10 +80,7 @@ class Draws(Sequence[Table]):
             )
         if not -self._m <= index < self._m:
             raise IndexError(f"There is no table {index}: they run from 0 to {self._m - 1}.")
-        values, holes = self._coded.values.copy(), self._coded.holes
-        for j, drawn in self._fills.items():
-            values[holes[:, j], j] = drawn[index]
-        return self._schema.restore(self._table, values)
+        return self._schema.restore(self._table, _completed(self._coded, self._fills, index))
 
     def __iter__(self) -> Iterator[Table]:
         return (self[i] for i in range(self._m))
@@ -96,7 +95,7 @@ def draw(table: Table, m: int = 5, *, max_iter: int = SWEEPS, **options: Any) ->
     """Complete a table m times with random draws, for multiple imputation.
 
     Analyse each completed table as if it had no holes, and combine the analyses with `pool`.
-    Every drawn value is one that was observed in its column.
+    Every drawn value is one that was observed in its column, unless a rule calls for another.
 
     Parameters
     ----------
@@ -135,10 +134,23 @@ def draw(table: Table, m: int = 5, *, max_iter: int = SWEEPS, **options: Any) ->
     check_count("m", m)
     check_count("max_iter", max_iter)
     count_threads(n_jobs)
-    schema, coded, plan = code_table(table, controls)
+    schema, coded, plan, declared = code(table, controls)
+    ruled = RuledTable(with_leeway(declared.book(coded, plan)), coded)
     seed = np.random.SeedSequence(settings.random_state)
     with showing("Drawing", progress) as steps:
-        drawn = run_chains(coded, plan, m, max_iter, seed=seed, n_jobs=n_jobs, progress=steps)
+        drawn = draw_holes(ruled, plan, m, max_iter, seed=seed, n_jobs=n_jobs, progress=steps)
     fills = {j: column.values for j, column in drawn.items()}
     traces = {j: Trace(c.mean, c.spread, r_hat(c.mean)) for j, c in drawn.items()}
-    return Draws(table, schema, coded, fills, int(m), describe(schema, coded, fills, traces=traces))
+    summary = describe(schema, coded, fills, traces=traces)
+    if ruled.book.rules:
+        first = _completed(coded, fills, 0)
+        warn_of_breaches(ruled, first)
+        summary = with_rules(summary, ruled, first)
+    return Draws(table, schema, coded, fills, int(m), summary)
+
+
+def _completed(coded: CodedTable, fills: Mapping[int, Floats], index: int) -> Floats:
+    values = coded.values.copy()
+    for j, drawn in fills.items():
+        values[coded.holes[:, j], j] = drawn[index]
+    return values

@@ -14,16 +14,17 @@ from .. import _panels
 from .._coded import CodedTable, Plan
 from .._coded.folds import Splitter
 from .._coded.groups import find_groups
-from .._draw.chains import SWEEPS, run_chains
+from .._draw import SWEEPS, draw_holes
 from .._evaluation.evaluation import Evaluation
 from .._evaluation.rivals import by_name, fill_with
 from .._evaluation.scores import score_column
 from .._options import Controls, Settings, taking_options
 from .._options.settings import BASELINE, check_count
+from .._rules import Declared, RuledTable, with_leeway
 from .._runtime.progress import Progress, showing
 from .._runtime.tasks import count_threads
-from .._table import code_table
 from .._types import Floats
+from .filling import code, guess
 
 GUESSES, DRAW = "svmimpute", "svmimpute draw"
 
@@ -80,7 +81,7 @@ def evaluate(
     is_panel = controls.groups is not None or controls.time is not None
     rivals = by_name(rivals, taken=(GUESSES, DRAW, BASELINE, *_panels.SIMPLE_FILLS * is_panel))
     count_threads(n_jobs)
-    schema, coded, plan = code_table(table, controls)
+    schema, coded, plan, declared = code(table, controls)
     row_weights = coded.row_weights
     known = ~np.isnan(coded.values) & (row_weights > 0)[:, None]
     if coded.keys is not None:  # they say where a cell lies, so they are never hidden
@@ -101,8 +102,10 @@ def evaluate(
             hidden = choose(plan.targets, known, hide, np.random.default_rng(seed))
             holed = coded.hiding(hidden)
             methods: dict[str, Callable[[CodedTable], Floats]] = {
-                GUESSES: partial(_guesses, plan, settings, n_jobs, steps),
-                **({DRAW: partial(_one_draw, plan, seed, n_jobs, steps)} if draws else {}),
+                GUESSES: partial(_guesses, declared, plan, settings, n_jobs, steps),
+                **(
+                    {DRAW: partial(_one_draw, declared, plan, seed, n_jobs, steps)} if draws else {}
+                ),
                 **{name: partial(fill_with, name, rival) for name, rival in rivals.items()},
                 **simple,
                 BASELINE: _mean_or_mode,
@@ -125,18 +128,28 @@ def evaluate(
 
 
 def _guesses(
-    plan: Plan, settings: Settings, n_jobs: int | None, steps: Progress, table: CodedTable
+    declared: Declared,
+    plan: Plan,
+    settings: Settings,
+    n_jobs: int | None,
+    steps: Progress,
+    table: CodedTable,
 ) -> Floats:
-    return _panels.fit_and_fill(
-        table, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=False
-    )[1]
+    ruled = RuledTable(declared.book(table, plan), table)  # found without the hidden cells
+    return guess(ruled, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=False)[1]
 
 
 def _one_draw(
-    plan: Plan, seed: np.random.SeedSequence, n_jobs: int | None, steps: Progress, table: CodedTable
+    declared: Declared,
+    plan: Plan,
+    seed: np.random.SeedSequence,
+    n_jobs: int | None,
+    steps: Progress,
+    table: CodedTable,
 ) -> Floats:
     values, holes = table.values.copy(), table.holes
-    drawn = run_chains(table, plan, 1, SWEEPS, seed=seed, n_jobs=n_jobs, progress=steps)
+    ruled = RuledTable(with_leeway(declared.book(table, plan)), table)
+    drawn = draw_holes(ruled, plan, 1, SWEEPS, seed=seed, n_jobs=n_jobs, progress=steps)
     for j, column in drawn.items():
         values[holes[:, j], j] = column.values[0]
     return values

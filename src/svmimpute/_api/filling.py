@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from .. import _panels
-from .._coded import CodedTable
+from .._coded import CodedTable, Plan
 from .._options import Controls, Settings
-from .._report import Summary, describe
+from .._report import Summary, describe, with_rules
+from .._rules import Declared, Guessing, Rulebook, RuledTable, names_in
 from .._runtime.caller import warn
 from .._runtime.progress import showing
 from .._runtime.tasks import count_threads
 from .._table import Schema, code_table
 from .._table.opening import is_partitioned
-from .._text import listing
-from .._types import Table
+from .._text import count, listing, shorten
+from .._types import Floats, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +26,46 @@ class Filling:
     schema: Schema
     model: _panels.Model | None
     """None where there was nothing to learn."""
-    coded: CodedTable
+    ruled: RuledTable
     values: np.ndarray
 
     def summary(self, holes: np.ndarray | None = None) -> Summary:
-        filled = self.coded.holes if holes is None else holes
+        filled = self.ruled.table.holes if holes is None else holes
         fills = {j: self.values[filled[:, j], j] for j in self.schema.fillable}
         choices = self.model.choices if self.model else {}
-        return describe(self.schema, self.coded, fills, choices, holes=holes)
+        summary = describe(self.schema, self.ruled.table, fills, choices, holes=holes)
+        return with_rules(summary, self.ruled, self.values)
+
+
+def code(
+    table: Any, controls: Controls, ahead: bool = False
+) -> tuple[Schema, CodedTable, Plan, Declared]:
+    """Code a table for fitting, and read its declared rules."""
+    schema, coded, plan = code_table(table, controls, ahead, names_in(controls))
+    return schema, coded, plan, Declared.of(controls, schema, coded)
+
+
+def guess(
+    ruled: RuledTable, plan: Plan, settings: Settings, **how: Any
+) -> tuple[_panels.Model, Floats]:
+    """Fit the models, and give the same table's fills. The keywords are `fit_and_fill`'s."""
+    guessing = Guessing(ruled)
+    model, values = _panels.fit_and_fill(guessing.table, plan, settings, **how)
+    return model, guessing.finish(values, model.choices)
+
+
+def warn_of_breaches(ruled: RuledTable, values: Floats) -> None:
+    """Count and name the rows that their observed cells keep from obeying a declared rule."""
+    if broken := ruled.broken(values):
+        lines = (
+            f"{shorten(ruled.book.rules[i].text, 200)!r} in {count(len(rows), 'row')}, "
+            f"first in row {rows[0]} (counting from 0)"
+            for i, rows in broken.items()
+        )
+        warn(
+            f"Observed cells break rules, and are left as they are: {'; '.join(lines)}. "
+            "The holes in those rows are filled as well as can be."
+        )
 
 
 def fit(
@@ -56,20 +89,24 @@ def fit(
         with sampling(table, controls, settings.random_state) as rows:
             how: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress, "is_sample": True}
             return fit(rows, controls, settings, keep_models=keep_models, **how)
-    schema, coded, plan = code_table(table, controls, ahead=keep_models)
+    schema, coded, plan, declared = code(table, controls, ahead=keep_models)
+    ruled = RuledTable(declared.book(coded, plan, ahead=keep_models), coded)
     keep_models |= is_sample
-    if not (schema.fillable if keep_models else plan.targets):
-        return Filling(schema, None, coded, coded.values)
-    with showing("Filling", progress) as steps:
-        model, values = _panels.fit_and_fill(
-            coded, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=keep_models
-        )
-    return Filling(schema, model, coded, values)
+    model, values = None, coded.values
+    if schema.fillable if keep_models else plan.targets:
+        with showing("Filling", progress) as steps:
+            model, values = guess(
+                ruled, plan, settings, n_jobs=n_jobs, progress=steps, keep_models=keep_models
+            )
+    if not is_sample:  # its rows are filled again, with the rest
+        warn_of_breaches(ruled, values)
+    return Filling(schema, model, ruled, values)
 
 
 def apply(
     schema: Schema,
     model: _panels.Model | None,
+    book: Rulebook,
     table: Any,
     *,
     n_jobs: int | None,
@@ -78,11 +115,17 @@ def apply(
     """Guess the holes of new rows with models that are already fitted."""
     count_threads(n_jobs)
     coded = schema.encode(table)
+    ruled = RuledTable(book, coded)
     if model is None or not coded.holes[:, list(schema.fillable)].any():
-        return Filling(schema, model, coded, coded.values)
+        return Filling(schema, model, ruled, coded.values)
     _warn_of_linear_guesses(schema, model, coded, table)
     with showing("Filling", progress) as steps:
-        return Filling(schema, model, coded, model.fill(coded, n_jobs=n_jobs, progress=steps))
+        guessing = Guessing(ruled)
+        values = model.fill(guessing.table, n_jobs=n_jobs, progress=steps)
+        values = guessing.finish(values, model.choices)
+    if ruled.is_touched:
+        warn_of_breaches(ruled, values)
+    return Filling(schema, model, ruled, values)
 
 
 def _warn_of_linear_guesses(
@@ -116,6 +159,7 @@ def fill(
 def fill_from(
     schema: Schema,
     model: _panels.Model | None,
+    book: Rulebook,
     table: Table,
     *,
     n_jobs: int | None,
@@ -124,5 +168,5 @@ def fill_from(
     """The same for new rows and fitted models, with every column left in its place."""
     schema, holes = schema.recounted(table)
     schema.warn_of_unfilled()
-    filling = apply(schema, model, table, n_jobs=n_jobs, progress=progress)
+    filling = apply(schema, model, book, table, n_jobs=n_jobs, progress=progress)
     return schema.restore(table, filling.values), filling.summary(holes)

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from .._options import Controls, Running, Settings, taking_options
+from .._rules import Rulebook
 from .._table import Schema
 from .._table.opening import is_partitioned
 from .._types import Table
@@ -45,10 +46,10 @@ def impute(table: Table, **options: Any) -> Table:
     if is_partitioned(table):
         from .partitions import fill_lazily
 
-        fill = partial(_fill_part, filling.schema, filling.model)
+        fill = partial(_fill_part, filling.schema, filling.model, filling.ruled.book)
         return fill_lazily(table, filling.schema, fill)
     return filling.schema.restore(table, filling.values)
 
 
-def _fill_part(schema: Schema, model: Any, part: Table) -> Table:
-    return schema.restore(part, apply(schema, model, part, n_jobs=1, progress=False).values)
+def _fill_part(schema: Schema, model: Any, book: Rulebook, part: Table) -> Table:
+    return schema.restore(part, apply(schema, model, book, part, n_jobs=1, progress=False).values)

@@ -107,7 +107,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         X = self._schema.open(X)
         self._schema.check_no_other_columns(X)
         filling = _filling.apply(
-            self._schema, self._model, X, n_jobs=self.n_jobs, progress=self.progress
+            self._schema, self._model, self._rulebook, X, n_jobs=self.n_jobs, progress=self.progress
         )
         filled = self._schema.restore_features(X, filling.values, self.keep_empty_features)
         if not self._schema.named:
@@ -147,7 +147,12 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         if not isinstance(self.random_state, Integral):
             parameters["random_state"] = None  # a generator's state has moved on since fitting
         saved = _saved.Saved(
-            parameters, self._schema, self._model, self.report_._summary, self._habits
+            parameters,
+            self._schema,
+            self._model,
+            self.report_._summary,
+            self._habits,
+            self._rulebook,
         )
         _saved.write(path, saved)
 
@@ -190,11 +195,13 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         filling = _filling.fit(
             X, controls, settings, n_jobs=self.n_jobs, progress=self.progress, keep_models=True
         )
-        self._adopt(_saved.Saved(parameters, filling.schema, filling.model, filling.summary(), {}))
+        learnt = filling.schema, filling.model, filling.summary()
+        self._adopt(_saved.Saved(parameters, *learnt, {}, filling.ruled.book))
         return filling.values
 
     def _adopt(self, fitted: _saved.Saved) -> None:
         self._schema, self._model, self._habits = fitted.schema, fitted.model, fitted.habits
+        self._rulebook = fitted.rulebook
         self.report_ = Report(fitted.summary)
         self.n_iter_ = 1 if fitted.model is None else fitted.model.n_sweeps
         names = [column.name for column in fitted.schema.columns]

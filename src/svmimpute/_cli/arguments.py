@@ -14,6 +14,7 @@ CONTROLS = [name for name, _ in declared(Controls)]
 SETTINGS = [name for name, _ in declared(Settings)]
 ENTRY_POINTS = {"fill": "impute", "fit": "SVMImputer", "draw": "draw", "evaluate": "evaluate"}
 _FLAG_NAMES = {name: o.flag.name for name, o in declared(Controls) if o.flag and o.flag.name}
+_FLAG_NAMES["rules_file"] = "--rules"
 
 _KEYWORDS = "|".join([*CONTROLS, *SETTINGS, "n_jobs", "hide", "repeats", "rivals"])
 _READING = (
@@ -67,6 +68,7 @@ def given(arguments: argparse.Namespace, *keywords: str) -> dict[str, Any]:
 def with_flags(message: str) -> str:
     """A message of the library, with its keywords spelt as flags. Quoted text is the user's."""
     message = _CONDITION.sub(flag("not_applicable_when"), message)
+    message = message.replace("(find_rules=False ", f"({flag('find_rules')} ")
     return _KEYWORD.sub(lambda m: flag(m[1]) + " " * bool(m[2]) if m[1] else m[0], message)
 
 
@@ -214,6 +216,14 @@ def _add_controls(command: argparse.ArgumentParser, entry: str) -> None:
             action = "append" if option.flag.repeats else "store"
             how = {"action": action, "metavar": option.flag.metavar}
         group.add_argument(flag(name), dest=name, help=option.flag.help, **how)
+        if name == "rules":
+            group.add_argument(
+                flag("rules_file"),
+                dest="rules_file",
+                action="append",
+                metavar="FILE",
+                help="a file with one rule on each line",
+            )
         if name == "not_applicable":
             group.add_argument(
                 "--not-applicable-when",

@@ -52,20 +52,25 @@ def _fill(arguments: Namespace, stack: ExitStack) -> None:
     settings = Settings(**given(arguments, *SETTINGS))
     with _locating(source, batch):
         if saved:
-            schema, model = saved.schema, saved.model
-            filled, summary = filling.fill_from(schema, model, batch.rows, **running)
+            schema, model, book = saved.schema, saved.model, saved.rulebook
+            filled, summary = filling.fill_from(schema, model, book, batch.rows, **running)
         elif is_sample:
-            schema, model, summary = _fit_sample(batch, source.controls(batch), settings, running)
+            (schema, model, book), summary = _fit_sample(
+                batch, source.controls(batch), settings, running
+            )
         else:
             filled, summary = filling.fill(batch.rows, source.controls(batch), settings, **running)
     if not is_sample:
         write = partial(saving.write_filled, source.file, [(batch, filled)], output)
-        return _finish(arguments, summary, write)
+        return _finish(arguments, source.placed(summary, batch), write)
     batch = filled = None  # type: ignore[assignment]
 
     def fill_batch(batch: Batch) -> tuple[MarkedTable, Summary]:
         with _locating(source, batch):
-            return filling.fill_from(schema, model, batch.rows, **running | {"progress": False})
+            filled, own = filling.fill_from(
+                schema, model, book, batch.rows, **running | {"progress": False}
+            )
+        return filled, source.placed(own, batch)
 
     totals = streaming.Totals(summary)
     with showing("Filling", running["progress"]) as progress, _reporting(arguments) as report:
@@ -83,13 +88,13 @@ def _fit_sample(batch: Batch, controls: Controls, settings: Settings, running: A
     fitted = filling.fit(
         batch.rows, controls, settings, keep_models=False, is_sample=True, **running
     )
-    return fitted.schema, fitted.model, fitted.summary()
+    return (fitted.schema, fitted.model, fitted.ruled.book), fitted.summary()
 
 
 def _model(arguments: Namespace) -> _saved.Saved | None:
     if not arguments.model:
         return None
-    for keyword in given(arguments, *CONTROLS, *SETTINGS, "not_applicable_when"):
+    for keyword in given(arguments, *CONTROLS, *SETTINGS, "not_applicable_when", "rules_file"):
         if keyword != "missing_values":
             raise UsageError(f"{flag(keyword)} is settled by the model. Give it to svmimpute fit.")
     return _saved.read(arguments.model)
@@ -103,7 +108,8 @@ def _fit(arguments: Namespace, stack: ExitStack) -> None:
 
         imputer = SVMImputer(**_keywords(arguments, source, batch, *SETTINGS)).fit(batch.rows)
     imputer._habits = spellings.remember(imputer._schema, source.file)
-    _finish(arguments, imputer.report_._summary, partial(imputer.save, arguments.output))
+    summary = source.placed(imputer.report_._summary, batch)
+    _finish(arguments, summary, partial(imputer.save, arguments.output))
 
 
 def _draw(arguments: Namespace, stack: ExitStack) -> None:
@@ -114,7 +120,7 @@ def _draw(arguments: Namespace, stack: ExitStack) -> None:
         keywords = _keywords(arguments, source, batch, "max_iter", "random_state")
         draws = draw(batch.rows, arguments.m, **keywords)
     write = partial(saving.write_draws, source.file, batch, draws, output)
-    _finish(arguments, draws.report._summary, write)
+    _finish(arguments, source.placed(draws.report._summary, batch), write)
 
 
 def _evaluate(arguments: Namespace, stack: ExitStack) -> None:
@@ -187,10 +193,14 @@ def _read(arguments: Namespace, source: Input) -> tuple[Batch, bool]:
 
 @contextmanager
 def _locating(source: Input, batch: Batch) -> Iterator[None]:
+    show = warnings.showwarning
+    warnings.showwarning = lambda text, *rest: show(str(source.located(text, batch)), *rest)
     try:
         yield
     except ValueError as error:
         raise source.located(error, batch) from error
+    finally:
+        warnings.showwarning = show
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from .._files.arrays import plain_form
@@ -34,6 +35,9 @@ class ColumnFlags:
             name: _ends(text)
             for name, text in (self._pair("bounds", x) for x in self._all("bounds"))
         }
+        self.derived = dict(self._pair("derived", text) for text in self._all("derived"))
+        in_files = (rule for path in self._all("rules_file") for rule in _read_rules(path))
+        self.rules = [*in_files, *self._all("rules")]
         self.conditions: dict[str, dict[str, list[str]]] = {}
         for text in self._all("not_applicable_when"):
             name, condition = self._pair("not_applicable_when", text, ":")
@@ -96,6 +100,15 @@ def split_codes(text: str) -> list[str]:
     """Codes with commas between them. A code's own comma has a space after it, or a backslash."""
     codes = (code.replace("\\,", ",").strip() for code in re.split(r"(?<!\\),(?! )", text))
     return [code for code in codes if code]
+
+
+def _read_rules(path: str) -> list[str]:
+    """One rule a line. Empty lines and those that start with # are passed over."""
+    try:
+        lines = Path(path).read_text("utf-8-sig").splitlines()
+    except UnicodeError:
+        raise UsageError(f"{path}, in --rules, is not text in UTF-8.") from None
+    return [rule for line in lines if (rule := line.strip()) and not rule.startswith("#")]
 
 
 def _ends(text: str) -> tuple[str | None, str | None]:

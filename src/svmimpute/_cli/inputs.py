@@ -4,7 +4,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from .._files.arrow_files import ArrowFile
@@ -13,6 +13,7 @@ from .._files.options import MISSING, Dialect, Spelling
 from .._files.table_file import Batch, TableFile
 from .._files.text.spelt import SpeltFile
 from .._options import Controls
+from .._report import Summary
 from .._table import Schema
 from .._table.reading import located
 from . import spellings
@@ -116,12 +117,22 @@ class Input:
             "categorical": [*dict.fromkeys([*flags.categorical, *declared])],
             "missing_values": {name: codes for name, codes in file.missing_codes.items() if codes},
             "not_applicable": not_applicable,
+            "rules": flags.rules,
         }
         return Controls.among(controls | {keyword: own or None for keyword, own in found.items()})
 
-    def located(self, error: ValueError, batch: Batch) -> ValueError:
-        """An error of the library, with its rows as the user would look them up in the file."""
+    def located(self, error: Exception | str, batch: Batch) -> ValueError:
+        """An error or a warning of the library, with its rows as the user would look them up."""
         return located(error, lambda row: f"{self.file.row_word} {batch.places[row]}")
+
+    def placed(self, summary: Summary, batch: Batch) -> Summary:
+        """The same for the rows that a report names."""
+        word = self.file.row_word
+        rules = (
+            replace(rule, rows=tuple(batch.places[list(rule.rows)].tolist()), _row_word=word)
+            for rule in summary.rules
+        )
+        return replace(summary, rules=tuple(rules))
 
 
 def _check_flags(arguments: Namespace, file: TableFile) -> None:

@@ -13,6 +13,8 @@ import pyarrow as pa
 from .._files import limits
 from .._files.table_file import Batch, Part, TableFile
 from .._report import Summary
+from .._report.facts import RuleReport
+from .._report.rules import added
 from .._runtime.progress import Progress
 from .._table.marked import MarkedTable
 from .._table.sampling import Pool, Sampler, ranks_from, sample_rows
@@ -74,6 +76,7 @@ class Totals:
         self._sample, self._n_rows = of_sample, 0
         self._counts = [Counter[str]() for _ in of_sample.columns]
         self._combinations = Counter[tuple[object, ...]]()
+        self._rules: tuple[RuleReport, ...] = ()
 
     def fill(
         self, file: TableFile, fill: Fill, progress: Progress
@@ -85,6 +88,7 @@ class Totals:
             self._combinations.update(dict(summary.pattern.combinations or [((), summary.n_rows)]))
             for counts, c in zip(self._counts, summary.columns, strict=True):
                 counts.update(holes=c.holes, not_applicable=c.not_applicable, unseen=c.unseen)
+            self._rules = tuple(map(added, self._rules, summary.rules)) or summary.rules
             yield batch, filled
             progress.step(len(batch.places))
 
@@ -93,7 +97,9 @@ class Totals:
         columns = (replace(c, **n) for c, n in zip(sample.columns, self._counts, strict=True))  # type: ignore[arg-type]
         combinations = self._combinations.most_common(len(sample.pattern.combinations))
         pattern = replace(sample.pattern, combinations=tuple(combinations))
-        return replace(sample, n_rows=self._n_rows, columns=tuple(columns), pattern=pattern)
+        return replace(
+            sample, n_rows=self._n_rows, columns=tuple(columns), pattern=pattern, rules=self._rules
+        )
 
 
 def warn_once_of_each_kind() -> None:

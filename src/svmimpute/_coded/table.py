@@ -36,6 +36,7 @@ class CodedTable:
     """If given, rows with the same number are always held out together."""
     keys: Keys | None = None
     """Each row's groups and time, if the user named them."""
+    rules: tuple[Constraint, ...] = ()
 
     @property
     def row_weights(self) -> Floats:
@@ -50,7 +51,7 @@ class CodedTable:
 
     @property
     def constraints(self) -> tuple[Constraint, ...]:
-        return self.conditions
+        return (*self.conditions, *self.rules)
 
     def allows(self, values: Floats, column: int, rows: Indices, candidates: Floats) -> Mask:
         """What all the constraints allow."""

@@ -14,6 +14,7 @@ from .._runtime.progress import Progress
 from .._types import Floats
 from .curve import Curve
 from .panels import prepare, with_structure
+from .settling import Settling
 from .state import State
 from .step import Step
 from .targets import visit_order
@@ -31,6 +32,12 @@ class Drawn:
     spread: Floats
     """Chains by sweeps, as `mean` is: the standard deviation of the values drawn."""
 
+    @classmethod
+    def settled(cls, values: Floats, sweeps: int) -> "Drawn":
+        """For a column that needed no chain."""
+        moments = np.array([[_mean_and_spread(own)] * sweeps for own in values])
+        return cls(values, moments[..., 0], moments[..., 1])
+
 
 def run_chains(
     table: CodedTable,
@@ -41,6 +48,7 @@ def run_chains(
     seed: np.random.SeedSequence,
     n_jobs: int | None,
     progress: Progress | None = None,
+    settling: Settling | None = None,
 ) -> dict[int, Drawn]:
     """Draw the holes of the plan's targets m times."""
     if not plan.targets:
@@ -48,7 +56,7 @@ def run_chains(
     progress = progress or Progress()
     pilot_seed, *chain_seeds = seed.spawn(m + 1)
     table, plan = with_structure(table, plan)
-    order = visit_order(table, plan)
+    order = visit_order(table, plan, settling.first if settling else ())
     # The chains need just one Gaussian, to start from.
     settings = Settings(strategy="mean_mode", random_state=int(pilot_seed.generate_state(1)[0]))
     with tasks.one_blas_thread():
@@ -56,8 +64,9 @@ def run_chains(
         pilot = State.start(training, training.rng(5))
     progress.add(m * sweeps * len(order))
     prepared = tasks.run(partial(_prepare, pilot), order, n_jobs=n_jobs, progress=progress)
+    settling = settling and settling.weighed(pilot, [step.target for step, _ in prepared])
     del pilot
-    chain = partial(_run_chain, training, prepared, sweeps)
+    chain = partial(_run_chain, training, prepared, settling, sweeps)
     chains: list[tuple[list[Floats], Floats]] = tasks.run(
         chain, chain_seeds, n_jobs=n_jobs, progress=progress
     )
@@ -79,6 +88,7 @@ def _prepare(pilot: State, column: int) -> tuple[Step, Curve | None]:
 def _run_chain(
     training: Training,
     prepared: list[tuple[Step, Curve | None]],
+    settling: Settling | None,
     sweeps: int,
     seed: np.random.SeedSequence,
 ) -> Generator[None, None, tuple[list[Floats], Floats]]:
@@ -88,6 +98,10 @@ def _run_chain(
     steps, curves = [step for step, _ in prepared], [curve for _, curve in prepared]
     moments = np.empty((len(steps), sweeps, 2))
     drawn_dims = set(training.encoder.dims(step.target.column for step in steps))
+    linked = set(settling.first) if settling else set()
+    last = max(
+        (i for i, s in enumerate(steps) if s.target.column in linked), default=len(steps) - 1
+    )
     for sweep in range(sweeps):
         for i, step in enumerate(steps):
             target = step.target
@@ -95,8 +109,10 @@ def _run_chain(
                 curves[i] = step.fit_curve(state, rng)
             values = step.draw(curves[i], state, rng)
             state.write(target.column, target.holes, values)
-            moments[i, sweep] = _mean_and_spread(state.drawn(target))
+            if settling and i == last:
+                settling.settle(state)
             yield
+        moments[:, sweep] = [_mean_and_spread(state.drawn(step.target)) for step in steps]
     return [state.drawn(step.target) for step in steps], moments
 
 

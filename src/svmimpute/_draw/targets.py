@@ -1,5 +1,6 @@
 """A column to be drawn: who gives values, who takes them, and what is known of both."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -74,7 +75,7 @@ class DrawTarget:
         )
 
 
-def visit_order(table: CodedTable, plan: Plan) -> tuple[int, ...]:
+def visit_order(table: CodedTable, plan: Plan, first: Sequence[int] = ()) -> tuple[int, ...]:
     """The targets, and the incomplete columns that they rest on; filters before their follow-ups.
 
     A column that is only an input is drawn too, and not kept.
@@ -85,7 +86,8 @@ def visit_order(table: CodedTable, plan: Plan) -> tuple[int, ...]:
         new = (set(plan.inputs[pending.pop()]) & incomplete) - reached
         reached |= new
         pending += new
-    order = sorted(reached & incomplete)
+    drawn = reached & incomplete
+    order = [*(j for j in first if j in drawn), *sorted(drawn.difference(first))]
     return tuple(sorted(order, key=lambda j: -len(follow_ups(table.conditions, j))))
 
 

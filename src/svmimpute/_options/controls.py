@@ -1,6 +1,6 @@
 """The survey controls: what the user says about a table's columns."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +69,25 @@ class Controls(Options):
         "``{name: {other_column: values}}`` or ``{name: boolean_mask}``.",
         flag=Flag("cells with this code stay, and are not holes", "COL=CODE"),
     )
+    rules: Any = option(
+        None,
+        "list of str, optional",
+        'What every filled row must keep, such as ``"turnover + other == total"``, '
+        '``"left >= admitted"`` or ``"if age < 16: married == \'no\'"``.',
+        flag=Flag("filled rows keep this, such as 'a + b == total'", "RULE", "--rule"),
+    )
+    derived: Any = option(
+        None,
+        "dict, optional",
+        'Columns that follow from others, such as ``{"bmi": "weight / (height / 100) ** 2"}``.',
+        flag=Flag("this column follows from others", "COL=FORMULA"),
+    )
+    find_rules: bool = option(
+        True,
+        "bool",
+        "Also keep the sums, products, orders and fixed values that every observed row keeps.",
+        flag=Flag("do not look for rules that the observed rows keep", name="--no-find-rules"),
+    )
     add_indicator: bool = option(
         False,
         "bool",
@@ -85,16 +104,31 @@ class Controls(Options):
         Flag("fit no model for a column without holes"),
     )
 
+    @property
+    def rule_texts(self) -> tuple[Any, ...]:
+        given = () if self.rules is None else self.rules
+        if not isinstance(given, Collection) or isinstance(given, str | bytes | Mapping):
+            return (given,)
+        return tuple(sorted(given, key=str) if isinstance(given, Set) else given)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.skip_complete not in (None, True, False):
             raise ValueError(
                 f"skip_complete= must be True, False or None, not {self.skip_complete!r}."
             )
-        for control, example in (("bounds", "(0, 120)"), ("not_applicable", "-1")):
+        examples = {"bounds": "(0, 120)", "not_applicable": "-1", "derived": "'year - born'"}
+        for control, example in examples.items():
             value = getattr(self, control)
             if value is not None and not isinstance(value, Mapping):
                 raise ValueError(
                     f"{control}= must be a dict by column, such as {{'age': {example}}}, "
                     f"not {type(value).__name__}."
                 )
+        for control, texts, example in (
+            ("rules", self.rule_texts, "['a + b == total']"),
+            ("derived", (self.derived or {}).values(), "{'age': 'year - born'}"),
+        ):
+            for text in texts:
+                if not isinstance(text, str):
+                    raise ValueError(f"{control}= takes text, such as {example}, not {text!r}.")

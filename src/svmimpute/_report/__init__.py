@@ -7,5 +7,6 @@ sentences and tables, which `page` shows as HTML with charts from `svg`; `plots`
 from .describing import describe
 from .facts import Summary, Trace
 from .report import Report
+from .rules import with_rules
 
-__all__ = ["Report", "Summary", "Trace", "describe"]
+__all__ = ["Report", "Summary", "Trace", "describe", "with_rules"]

@@ -107,6 +107,22 @@ class ColumnReport:
         return is_simple or self.relative_error > 1 - _LEAST_GAIN
 
 
+@dataclass(frozen=True)
+class RuleReport:
+    """What one rule did. docs/rules.md describes the fields."""
+
+    text: str
+    source: str
+    support: int
+    evidence: float
+    deduced: int
+    moved: int
+    broken: int
+    rows: tuple[int, ...]
+    _row_word: str = field(default="", repr=False)
+    """What a file calls its rows, if `rows` are places in one."""
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     """All that a report knows."""
@@ -116,3 +132,4 @@ class Summary:
     pattern: Pattern
     m: int = 0
     """The number of draws; zero for best guesses."""
+    rules: tuple[RuleReport, ...] = ()

@@ -5,7 +5,7 @@ from html import escape
 from importlib import resources
 
 from .._text import count, for_notebook, listing, number, percent, shorten, show
-from . import svg, wording
+from . import rules, svg, wording
 from .facts import ColumnReport, Summary
 from .wording import Remark, Spell
 
@@ -25,6 +25,7 @@ def fragment(summary: Summary) -> str:
     parts = [
         _paragraph(wording.headline(summary)),
         _overview(summary),
+        _rules(summary),
         _remarks([*wording.cautions(summary), *wording.skipped(summary)]),
         _paragraph(wording.CAVEAT) * wording.validated(summary),
     ]
@@ -41,6 +42,7 @@ def whole(summary: Summary, spell: Spell = str) -> str:
         "Skipped": _remarks(wording.skipped(summary, spell)),
         "Columns": _paragraph(key, "aside") * wording.validated(summary)
         + _overview(summary, linked=True),
+        "Rules": _rules(summary, spell),
         "Holes": _pattern(summary),
         "Groups and series": _series(summary),
         "Distributions": _cards(wording.modelled(summary), summary.m),
@@ -68,6 +70,12 @@ def _overview(summary: Summary, linked: bool = False) -> str:
             cells[-1] = _error_bar(column) + cells[-1]
         rows.append(table.html_row(cells, "weak" * column.no_better))
     return f'<div class="wide">{table.as_html(rows)}</div>' if rows else ""
+
+
+def _rules(summary: Summary, spell: Spell = str) -> str:
+    if not (table := rules.table(summary)).rows:
+        return ""
+    return f'{_paragraph(spell(rules.lead_in(summary)))}<div class="wide">{table.as_html()}</div>'
 
 
 def _error_bar(column: ColumnReport) -> str:

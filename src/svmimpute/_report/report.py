@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from .._runtime.whole_file import writing
 from .._text import not_a_column
-from . import page, plots, wording
-from .facts import ColumnReport, Summary
+from . import page, plots, rules, wording
+from .facts import ColumnReport, RuleReport, Summary
 from .patterns import PatternTable, tabulate
 
 if TYPE_CHECKING:
@@ -51,6 +51,26 @@ class Report(Mapping[Hashable, ColumnReport]):
 
     def _repr_html_(self) -> str:
         return page.fragment(self._summary)
+
+    @property
+    def rules(self) -> list[RuleReport]:
+        """The declared rules, and then those that were found, the ones that changed most first.
+
+        Each has its `text`, as `rules=` takes it, the cells that it `deduced`, and the number of
+        rows that had `broken` it already.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from svmimpute import SVMImputer
+        >>> parts = np.random.default_rng(0).lognormal(size=(100, 2))
+        >>> table = np.column_stack([parts, parts.sum(axis=1)])
+        >>> table[:7, 2] = np.nan
+        >>> rule = SVMImputer().fit(table).report_.rules[0]
+        >>> rule.text, rule.deduced
+        ('`2` == `0` + `1`', 7)
+        """
+        return rules.ranked(self._summary)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return the report as one self-contained page, and write it to `path` if given."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from .._options.settings import BASELINE
 from .._panels import INTERPOLATION, SIMPLE_FILLS
 from .._text import TextTable, count, listing, number, percent, shorten, show
+from . import rules
 from .facts import ColumnReport, Summary, Trace
 
 Spell = Callable[[str], str]
@@ -89,7 +90,8 @@ def cautions(summary: Summary, spell: Spell = str) -> list[Remark]:
     for column in summary.columns:
         for caution in _cautions_on(column):
             groups[caution].append(shorten(show(column.name)))
-    return [Remark(spell(text), listing(names)) for (_, text), names in sorted(groups.items())]
+    remarks = (Remark(spell(text), listing(names)) for (_, text), names in sorted(groups.items()))
+    return [*(Remark(*breach) for breach in rules.breaches(summary)), *remarks]
 
 
 def _cautions_on(column: ColumnReport) -> Iterator[tuple[int, str]]:
@@ -144,6 +146,8 @@ def as_text(summary: Summary, spell: Spell = str) -> str:
         parts.append(
             f"Errors of the strategies tried (only the best was tuned):\n{table.as_text()}"
         )
+    if (table := rules.table(summary)).rows:
+        parts.append(f"{textwrap.fill(spell(rules.lead_in(summary)), 100)}\n{table.as_text()}")
     for title, remarks in (
         ("Take care", cautions(summary, spell)),
         ("Skipped", skipped(summary, spell)),

@@ -29,12 +29,21 @@ class Comparison:
     def deduces(self) -> bool:
         return self.relation == "=="
 
-    def excess(self, values: Floats) -> Floats:
-        return (values[:, self.columns] * self.weights).sum(axis=1) - self.bound
-
     def holds(self, values: Floats) -> Mask:
-        size = np.abs(values[:, self.columns] * self.weights).sum(axis=1)
-        slack, excess = self.tolerance + self.precision * size, self.excess(values)
+        terms = values[:, self.columns] * self.weights
+        return self._meets(terms.sum(axis=1), np.abs(terms).sum(axis=1))
+
+    def admits(self, values: Floats, column: int, candidates: Floats) -> Mask:
+        """Rows by candidates: whether it holds with each in the column's place."""
+        terms = values[:, self.columns] * self.weights
+        terms[:, k := self.columns.index(column)] = 0
+        own = candidates * self.weights[k]
+        return self._meets(
+            terms.sum(axis=1)[:, None] + own, np.abs(terms).sum(axis=1)[:, None] + np.abs(own)
+        )
+
+    def _meets(self, total: Floats, size: Floats) -> Mask:
+        slack, excess = self.tolerance + self.precision * size, total - self.bound
         if self.relation == "<":
             return excess < -slack
         return (np.abs(excess) if self.deduces else excess) <= slack
@@ -113,10 +122,14 @@ class Membership:
 
     def holds(self, values: Floats) -> Mask:
         cells = values[:, self.columns[0]]
-        return (np.isin(cells, self.values) == self.inside) & ~np.isnan(cells)
+        return self._has(cells) & ~np.isnan(cells)
 
     def admits(self, values: Floats, column: int, candidates: Floats) -> Mask:
-        return np.isin(candidates, self.values)[None, :] == self.inside
+        return np.atleast_2d(self._has(candidates))
+
+    def _has(self, cells: Floats) -> Mask:
+        among = cells == self.values[0] if len(self.values) == 1 else np.isin(cells, self.values)
+        return among if self.inside else ~among
 
     def solve(self, values: Floats, column: int, spread: float) -> Floats:
         return np.full(len(values), self.values[0])
@@ -135,6 +148,10 @@ class Dependency:
 
     deduces = True
 
+    @cached_property
+    def midpoints(self) -> Floats:
+        return (self.keys[1:] + self.keys[:-1]) / 2
+
     def image(self, cells: Floats) -> Floats:
         if self.grid:
             cells = np.rint(cells * self.grid) / self.grid
@@ -147,9 +164,9 @@ class Dependency:
         return (image == cells) | (np.isnan(image) & ~np.isnan(key) & ~np.isnan(cells))
 
     def admits(self, values: Floats, column: int, candidates: Floats) -> Mask:
-        """Rows by candidates for the key."""
-        images = self.image(candidates)
-        return (images == values[:, self.columns[1], None]) | np.isnan(images)
+        key, fixed = (candidates if j == column else values[:, j, None] for j in self.columns)
+        images = self.image(key)
+        return (images == fixed) | np.isnan(images)
 
     def solve(self, values: Floats, column: int, spread: float) -> Floats:
         if column == self.columns[0]:
@@ -187,10 +204,9 @@ class Rule:
         if len(self.clauses) != 1 or len(self.clauses[0]) != 1:
             return None
         atom = self.clauses[0][0]
-        equality = isinstance(atom, Comparison) and atom.deduces and len(atom.columns) > 1
-        return atom if isinstance(atom, Comparison | Formula) and (
-            equality or isinstance(atom, Formula)
-        ) else None
+        if isinstance(atom, Comparison):
+            return atom if atom.deduces and len(atom.columns) > 1 else None
+        return atom if isinstance(atom, Formula) else None
 
     def broken(self, values: Floats) -> Mask:
         """The rows that have all the cells of a clause, and break it."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._types import Floats, Indices, Mask
-from .atoms import Atom, Formula, Membership
+from .atoms import Atom, Formula
 from .system import Rank, System
 
 
@@ -12,9 +12,8 @@ def deduce(system: System, values: Floats, holes: Mask, rank: Rank, tally: Indic
 
     A clause settles a cell when its other statements are false and the last lacks only that cell.
     """
-    atoms = [_deciding(system, atom) for atom in system.atoms]
-    able = np.array([atom is not None for atom in atoms]) & (system.rank[system.clause_of] <= rank)
-    rows = np.flatnonzero((holes & np.isnan(values)).any(axis=1) & able.any())
+    able = system.decides & (system.rank[system.clause_of] <= rank)
+    rows = np.flatnonzero((holes & np.isnan(values)).any(axis=1))
     while len(rows):
         part = values[rows]
         lacking = system.count(np.isnan(part))
@@ -24,7 +23,7 @@ def deduce(system: System, values: Floats, holes: Mask, rank: Rank, tally: Indic
             forced &= (undecided == 1)[:, system.clause_of]
         changed = np.zeros(len(rows), bool)
         for i in np.flatnonzero(forced.any(axis=0)):
-            atom, clause = atoms[i], system.clause_of[i]
+            atom, clause = system.deciding[i], system.clause_of[i]
             assert atom is not None
             chosen = np.flatnonzero(forced[:, i])
             for k in atom.columns:
@@ -36,15 +35,6 @@ def deduce(system: System, values: Floats, holes: Mask, rank: Rank, tally: Indic
                     changed[at] = True
         values[rows] = part
         rows = rows[changed & (np.isnan(part) & holes[rows]).any(axis=1)]
-
-
-def _deciding(system: System, atom: Atom) -> Atom | None:
-    """The atom in a form that can give a cell's value, if it has one."""
-    if isinstance(atom, Membership) and not atom.inside and system.category[atom.columns[0]]:
-        levels = system.domains[atom.columns[0]].values
-        if len(levels) == len(set(atom.values)) + 1:
-            return Membership(atom.columns, tuple(set(levels.tolist()) - set(atom.values)), True)
-    return atom if atom.deduces else None
 
 
 def _solve(system: System, atom: Atom, rows: Floats, k: int, found: bool) -> Floats:

@@ -40,6 +40,11 @@ class Domain:
     values: Floats
     """Its levels, commonest first, or some of its observed numbers."""
 
+    @property
+    def middle(self) -> float:
+        """Its commonest level, or a middling number."""
+        return float(self.values[0 if self.category else len(self.values) // 2])
+
     @classmethod
     def of(cls, coding: Coding, column: Floats) -> "Domain":
         seen = column[~np.isnan(column)]

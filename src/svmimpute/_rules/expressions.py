@@ -130,19 +130,23 @@ def invert(tree: Tree, place: int, value: Floats, cells: Sequence[Any]) -> Float
             k = next(k for k, operand in enumerate(operands) if place in columns_in(operand))
             tree = operands.pop(k)
             others = [_evaluate(operand, cells) for operand in operands]
-            value = _INVERSES[name](value, k, *others)
+            value = _undo(name, value, k, others)
     return value
 
 
-_INVERSES: dict[str, Callable[..., Any]] = {
-    "+": lambda y, k, *others: y - sum(others),
-    "*": lambda y, k, other: y / other,
-    "/": lambda y, k, other: other / y if k else y * other,
-    "**": lambda y, k, other: (
-        np.log(y) / np.log(other) if k else np.sign(y) * np.abs(y) ** np.divide(1, other)
-    ),
-    "sqrt": lambda y, k: y * y,
-    "exp": lambda y, k: np.log(y),
-    "log": lambda y, k: np.exp(y),
-    "log10": lambda y, k: 10.0**y,
-}
+def _undo(name: str, y: Any, k: int, others: list[Any]) -> Any:
+    """Operand `k` of an operation whose result is y."""
+    match name:
+        case "+":
+            return y - sum(others)
+        case "*":
+            return y / others[0]
+        case "/":
+            return others[0] / y if k else y * others[0]
+        case "**" if k:
+            return np.log(y) / np.log(others[0])
+        case "**":
+            return np.sign(y) * np.abs(y) ** np.divide(1, others[0])
+        case "log10":
+            return 10.0**y
+    return {"sqrt": np.square, "exp": np.log, "log": np.exp}[name](y)

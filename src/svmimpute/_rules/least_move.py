@@ -34,7 +34,9 @@ def move(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats
         if unsettled.any():
             at = rows[unsettled]
             part = active[at]
-            values[at], unsettled[unsettled] = _project(system, values[at], origin[at], errors[at], part)
+            values[at], unsettled[unsettled] = _project(
+                system, values[at], origin[at], errors[at], part
+            )
             active[at] = part
         kept = system.in_clauses(system.truth(values[rows], leeway[rows])) > 0
         open_atoms = movable[rows] & ~kept[:, system.clause_of] & ~active[rows]
@@ -66,7 +68,9 @@ def polish(system: System, values: Floats, errors: Floats, binding: Mask) -> Non
         off &= movable & (near | system.alone)
         if not off.any():
             break
-        for i in sorted(np.flatnonzero(off.any(axis=0)), key=lambda i: not system.equality[i]):
+        for i in sorted(
+            np.flatnonzero(off.any(axis=0)).tolist(), key=lambda i: not system.equality[i]
+        ):
             _solve_one(system, i, values, errors, np.flatnonzero(off[:, i]))
 
 
@@ -144,7 +148,11 @@ def _pin(
         earlier = system.atoms[other]
         if isinstance(earlier, Membership | Dependency) and earlier.columns[0] == k:
             allowed &= earlier.admits(values[at], k, candidates) | ~required[at, other, None]
-    ranking = np.arange(len(candidates)) if system.category[k] else np.abs(candidates - origin[at, k, None])
+    ranking = (
+        np.arange(len(candidates))
+        if system.category[k]
+        else np.abs(candidates - origin[at, k, None])
+    )
     done[~done] = possible = allowed.any(axis=1)
     required[at[~possible], i] = False
     if possible.any():

@@ -9,6 +9,8 @@ from .system import Rank, System
 
 _NUDGES = (0, 1, -1, 2, -2)
 """Steps by which a row's first rounding is moved, until the later ones can keep its rules."""
+_FOLLOWING = 100.0
+"""A derived column's error counts so many times, so that it is what moves."""
 
 
 def mend(
@@ -29,8 +31,11 @@ def mend(
     if absent.any():
         binding &= ~system.touching(absent)
         values = np.where(absent, 0, values)
+    for k in system.followers:
+        errors[:, k] *= _FOLLOWING
     loose = np.where(deduced, 0, errors)
     values = _clipped(system, _rounded(values, loose, system.grid), loose)
+    _start(system, values, loose, absent)
     broken = _broken(system, values, binding & (system.owner >= 0))
     # An equality within its tolerance is still made exact.
     inexact = (system.count(loose > 0) > 0) & system.alone & system.equality
@@ -43,6 +48,20 @@ def mend(
             binding &= system.touching(loose[rows] > 0) | (system.rank == Rank.DECLARED)
         values[rows] = _by_rank(system, values[rows], errors[rows], loose[rows], binding, thorough)
     return np.where(absent, np.nan, values)
+
+
+def _start(system: System, values: Floats, errors: Floats, absent: Mask) -> None:
+    """In place: put a number that fixes another column on a value that exists, and derive."""
+    for atom in system.keyed:
+        k = atom.columns[0]
+        rows = np.flatnonzero((errors[:, k] > 0) & np.isnan(atom.image(values[:, k])))
+        values[rows, k] = atom.keys[np.searchsorted(atom.midpoints, values[rows, k])]
+    for k, formula in system.followers.items():
+        if formula is not None:
+            rows = np.flatnonzero((errors[:, k] > 0) & ~absent[:, formula.columns].any(axis=1))
+            exact = formula.solve(values[rows], k, system.spreads[k])
+            values[rows, k] = np.where(np.isnan(exact), values[rows, k], exact)
+            values[:] = _clipped(system, _rounded(values, errors, system.grid), errors)
 
 
 def _by_rank(
@@ -72,7 +91,10 @@ def _by_rank(
         if (at := rows[retried]).size:
             values[at] = _settle(system, start[at], loose[at], binding[at])
     if thorough:
-        for row in rows[_broken(system, values[rows], binding[rows] & declared).any(axis=1)]:
+        # What the observed cells put out of reach is met as nearly as can be already.
+        hopeful = system.in_clauses(system.attainable(start[rows], errors[rows] > 0)) > 0
+        hopeful &= binding[rows] & declared
+        for row in rows[_broken(system, values[rows], hopeful).any(axis=1)]:
             values[row] = _exactly(system, start[row], values[row], errors[row], binding[row])
     return values
 
@@ -135,7 +157,12 @@ def _finish(system: System, values: Floats, errors: Floats, binding: Mask, grid:
     # What lies on a grid but for the projection's own rounding is put on it.
     values[:] = np.where(np.abs(near - values) <= 1e-7 * errors, near, values)
     values[:] = _rounded(values, errors, grid)
-    polish(system, values, np.where(values == near, errors * (system.grid == 0), errors * (grid == 0)), binding)
+    polish(
+        system,
+        values,
+        np.where(values == near, errors * (system.grid == 0), errors * (grid == 0)),
+        binding,
+    )
     values[:] = _clipped(system, values, errors)
 
 

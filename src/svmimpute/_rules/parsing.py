@@ -49,6 +49,8 @@ def parse_rule(text: str, vocabulary: Vocabulary) -> tuple[Rule, list[Clause]]:
             clauses = _either([reader.clauses(statement.condition, negated=True), clauses])
         if not reader.terms.named:
             raise RuleError("names no column")
+        if () in clauses:
+            raise RuleError("can never hold")
         if statement.tolerance is not None and not reader.tolerance_used:
             raise RuleError("has 'within', which goes only with an equality between numbers")
         return Rule(text, tuple(clauses)), condition

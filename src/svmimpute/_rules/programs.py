@@ -52,14 +52,14 @@ def is_satisfiable(system: System, binding: Mask) -> bool:
     """Whether any row could keep these clauses, as far as can be told. Formulas are left out."""
     binding = binding.copy()
     binding[system.clause_of[list(system.formulas)]] = False
-    centre = np.array([domain.values[len(domain.values) // 2] for domain in system.domains])
+    centre = np.array([domain.middle for domain in system.domains])
     grid = system.grid * system.whole
     program = _Program(system, centre, centre, system.spreads, binding, grid, False)
     return not program.solve(any_row=True)[1]
 
 
 class _Program:
-    """A free cell is `origin + unit · variable`, and the variable is whole if the cell has a grid."""
+    """A free cell is `origin + unit · variable`, whose variable is whole if it has a grid."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class _Program:
         self.cells = {k: self._cell(k, reach[k]) for k in np.flatnonzero(errors > 0).tolist()}
         for clause in np.flatnonzero(binding):
             atoms = np.flatnonzero(system.clause_of == clause)
-            self._require([way for i in atoms for way in self._ways(i)])
+            self._require([way for i in atoms.tolist() for way in self._ways(i)])
 
     def solve(self, any_row: bool = False) -> tuple[Floats | None, bool]:
         """The row, if one was found, and whether it was proved that there is none."""
@@ -184,7 +184,13 @@ class _Program:
         elif isinstance(atom, Comparison):
             weights = dict(zip(atom.columns, atom.weights, strict=True))
             if atom.deduces:
-                yield [(weights, atom.bound - 0.99 * atom.tolerance, atom.bound + 0.99 * atom.tolerance)]
+                yield [
+                    (
+                        weights,
+                        atom.bound - 0.99 * atom.tolerance,
+                        atom.bound + 0.99 * atom.tolerance,
+                    )
+                ]
             else:
                 gap = min(abs(w) * self._gap(k) for k, w in weights.items() if k in self.cells)
                 yield [(weights, -math.inf, atom.bound - gap * (atom.relation == "<"))]

@@ -122,8 +122,9 @@ class Quantities:
     def _time(self, text: str) -> Fraction:
         value, is_date = days(text)
         self._has_written_date |= is_date
-        nodes = ast.walk(ast.Tuple([self._statement.body, self._statement.condition or ast.Tuple([])]))
-        names = (self._statement.name(n) for n in nodes if isinstance(n, ast.expr))
+        names = (
+            self._statement.name(n) for n in self._statement.nodes() if isinstance(n, ast.expr)
+        )
         if value is None or not any(map(self._vocabulary.is_time, names)):
             raise RuleError(
                 f"uses the text {text!r} as a number. A column's name goes in backticks, not "

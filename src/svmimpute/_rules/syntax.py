@@ -8,7 +8,7 @@ import keyword
 import re
 import unicodedata
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,8 @@ _ADVICE = {
     r"[‘’“”]": "put text in straight quotes, as in 'no'",
     r"[≤≥≠]|=[<>]|<>": "write <=, >= or !=",
     r"(?<![=<>!])=(?!=)": "write == to say that two things are equal",
-    r"&&|\|\||!(?!=)|\b(AND|OR|NOT|IN|IF|And|Or|Not|If)\b": "write and, or, not, in and if, in lower case",
+    r"&&|\|\||!(?!=)": "write and, or and not",
+    r"\b(AND|OR|NOT|IN|IF|And|Or|Not|If)\b": "write and, or, not, in and if in lower case",
     r"^if\b[^:]*$": "a condition ends in a colon, as in if age < 16: married == 'no'",
     r"\d{4}-\d\d-\d\d": "put a date in quotes, as in '2024-01-31'",
 }
@@ -44,6 +45,10 @@ class Statement:
     relative: bool = False
     fixes: bool = False
     """Then the body is a tuple of two names."""
+
+    def nodes(self) -> Iterator[ast.AST]:
+        yield from ast.walk(self.body)
+        yield from ast.walk(self.condition) if self.condition else ()
 
     def name(self, node: ast.expr) -> str | None:
         """The column's name that a node spells, dots and all, if it spells one."""

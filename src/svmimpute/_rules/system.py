@@ -55,15 +55,36 @@ class System:
         """The atoms that are kept by moving numbers, and not by choosing among values."""
         self.equality = np.array([_is_equality(atom) for atom in self.atoms])
         self.formulas = {i: a for i, a in enumerate(self.atoms) if isinstance(a, Formula)}
-        self.followers = [places[r.subject] for r in rules.values() if r.source == "derived"]
+        self.followers = {
+            places[rule.subject]: self.clauses[(self.owner == i).argmax()][0]
+            if rule.equation
+            else None
+            for i, rule in rules.items()
+            if rule.source == "derived"
+        }
+        """Each derived column after its sources, with its formula unless it is true or false."""
         self.grid = self._grids()
         """For each column, the grid that its fills are rounded to, or 0."""
         self.whole = np.array([domain.whole for domain in self.domains])
         self.category = np.array([domain.category for domain in self.domains])
         self.spreads = np.array([domain.spread for domain in self.domains])
+        self.typical = np.hypot(self.spreads, [domain.mean for domain in self.domains])
+        self.middles = np.array([abs(domain.middle) or domain.spread for domain in self.domains])
         self.positive = np.array([not domain.signed for domain in self.domains])
         self.low, self.high = self._box()
         self.batch = max(64, _BATCH_CELLS // (len(self.atoms) + len(columns)))
+        summed = {k for atom in self.atoms if _is_equality(atom) for k in atom.columns}
+        self.keyed = [
+            atom
+            for atom in self.atoms
+            if isinstance(atom, Dependency)
+            and not (self.category[atom.columns[0]] or atom.columns[0] in summed)
+        ]
+        """The dependencies whose key is a number, such as a postcode, that no sum decides."""
+        self.deciding = [self._deciding(atom) for atom in self.atoms]
+        """Each atom in a form that can give a cell's value, if it has one."""
+        self.decides = np.array([atom is not None for atom in self.deciding])
+        self.ranks_that_deduce = sorted(map(Rank, set(self.rank[self.clause_of[self.decides]])))
         self._compile()
 
     def truth(self, values: Floats, leeway: Floats | float = 0.0) -> Mask:
@@ -106,8 +127,10 @@ class System:
 
     def attainable(self, values: Floats, free: Mask) -> Mask:
         """Rows by atoms: false where no free cells within their bounds could meet a comparison."""
-        ends = np.hstack([np.where(free, end, values) for end in (self.low, self.high)])
-        return ~(_apply(self._lowest, ends) > self._bound + self._tolerance + 1e-9 * self._scale)
+        low, high = (np.where(free, end, values) for end in (self.low, self.high))
+        slack = self._tolerance + 1e-9 * self._scale
+        least, most = (_apply(self._lowest, np.hstack(ends)) for ends in ((low, high), (high, low)))
+        return ~(least > self._bound + slack) & ~(self.equality & (most < self._bound - slack))
 
     @cached_property
     def weights(self) -> Floats:
@@ -133,6 +156,12 @@ class System:
             for a in self.atoms
         ]
         return _matrix(terms, 2 * n)
+
+    def _deciding(self, atom: Atom) -> Atom | None:
+        if isinstance(atom, Membership) and not atom.inside and self.category[atom.columns[0]]:
+            left = set(self.domains[atom.columns[0]].values.tolist()) - set(atom.values)
+            return Membership(atom.columns, tuple(left), True) if len(left) == 1 else None
+        return atom if atom.deduces else None
 
     def _compile(self) -> None:
         atoms, n = self.atoms, len(self.columns)
@@ -168,13 +197,17 @@ class System:
         rounded = {k for k, domain in enumerate(self.domains) if domain.whole}
         for atom, clause in zip(self.atoms, self.clause_of, strict=True):
             declared = self.owner[clause] >= 0 and self.rank[clause] == Rank.DECLARED
-            if not isinstance(atom, Formula) and (declared or _is_equality(atom)):
+            if isinstance(atom, Formula):
+                rounded |= set(atom.columns[1:] * bool(declared))
+            elif declared or _is_equality(atom):
                 rounded |= set(atom.columns)
         return np.array([d.grid * (k in rounded) for k, d in enumerate(self.domains)], np.float64)
 
     def _box(self) -> tuple[Floats, Floats]:
         """The range that bounds= and declared rules on one column alone leave to each."""
-        low, high = (np.array([getattr(d, end) for d in self.domains], float) for end in ("low", "high"))
+        low, high = (
+            np.array([getattr(d, end) for d in self.domains], float) for end in ("low", "high")
+        )
         for atom, clause, alone in zip(self.atoms, self.clause_of, self.alone, strict=True):
             simple = isinstance(atom, Comparison) and len(atom.columns) == 1 and not atom.deduces
             if simple and alone and self.rank[clause] == Rank.DECLARED:
@@ -224,7 +257,9 @@ def _ends(k: int, domain: Domain) -> Iterator[tuple[Rank, Clause]]:
 
 def _relative_tolerances(atom: Atom) -> list[tuple[int, float]]:
     if isinstance(atom, Comparison):
-        return [(j, atom.precision * abs(w)) for j, w in zip(atom.columns, atom.weights, strict=True)]
+        return [
+            (j, atom.precision * abs(w)) for j, w in zip(atom.columns, atom.weights, strict=True)
+        ]
     return [(atom.columns[0], atom.precision)] if isinstance(atom, Formula) else []
 
 

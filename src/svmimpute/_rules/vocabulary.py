@@ -84,9 +84,9 @@ class Vocabulary:
     ) -> list[Clause]:
         """That two categories compare so: for each level of one, the levels of the other."""
         ours, theirs = (self.codings[j].levels if by_name else self._ranks(j) for j in (a, b))
-        if not by_name and self.codings[a].levels != self.codings[b].levels:
-            if not all(map(objects.is_number, self.codings[a].levels + self.codings[b].levels)):
-                raise RuleError("orders two categories whose levels differ")
+        first, second = self.codings[a].levels, self.codings[b].levels
+        if not (by_name or first == second or all(map(objects.is_number, first + second))):
+            raise RuleError("orders two categories whose levels differ")
         return [
             (
                 Membership((a,), (float(code),), False),
@@ -105,7 +105,9 @@ class Vocabulary:
         if not coding.levels:
             return Membership((column,), (0.0,), True), Membership((column,), (1.0,), True)
         no, yes = (
-            Membership((column,), tuple(float(k) for k, w in enumerate(words) if meanings[w] == v), True)
+            Membership(
+                (column,), tuple(float(k) for k, w in enumerate(words) if meanings[w] == v), True
+            )
             for v in (0, 1)
         )
         return no, yes
@@ -114,7 +116,9 @@ class Vocabulary:
         """The number that a category's first level stands for, if its levels count up by one."""
         coding = self.codings[column]
         first = coding.levels[0]
-        if _is_number(first) and coding.levels == tuple(range(int(first), int(first) + len(coding.levels))):
+        if _is_number(first) and coding.levels == tuple(
+            range(int(first), int(first) + len(coding.levels))
+        ):
             return int(first)
         raise RuleError(f"does arithmetic on {coding.name!r}, which is a category")
 
@@ -142,7 +146,9 @@ class Vocabulary:
     def _number(self, column: int, value: Any) -> float:
         coding = self.codings[column]
         step, origin, per = units(coding)
-        exact, is_date = days(value) if isinstance(value, str) else (Fraction(repr(value + 0)), False)
+        exact, is_date = (
+            days(value) if isinstance(value, str) else (Fraction(repr(value + 0)), False)
+        )
         if (
             exact is None
             or is_date != (coding.kind == "datetime")
@@ -174,7 +180,9 @@ class Vocabulary:
         if all(map(_is_number, coding.levels)):
             return coding.levels
         if not getattr(coding, "ordered", False):
-            raise RuleError(f"orders {coding.name!r}, a category with no order; use 'in' and a list")
+            raise RuleError(
+                f"orders {coding.name!r}, a category with no order; use 'in' and a list"
+            )
         return range(len(coding.levels))
 
 

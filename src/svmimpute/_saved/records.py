@@ -33,7 +33,9 @@ from .._panels.memory import Memory
 from .._panels.model import PanelModel
 from .._panels.scales import Indicators, Power
 from .._panels.series import Clock, Series
-from .._report.facts import ColumnReport, Distribution, Excerpt, Pattern, Summary
+from .._report.facts import ColumnReport, Distribution, Excerpt, Pattern, RuleReport, Summary
+from .._rules import Rulebook, atoms
+from .._rules.domains import Domain
 from .._table import Coding, Column, Rule, Schema
 
 VERSION = 2
@@ -49,6 +51,7 @@ class Saved:
     summary: Summary
     habits: dict[str, Any]
     """How the command read the training file, so that it reads later files alike."""
+    rulebook: Rulebook
 
 
 class Record:
@@ -69,7 +72,7 @@ class Record:
 
 # The only classes that loading can build. They hold data; no name in a file is ever imported.
 RECORDS = {
-    "imputer": Record(Saved, "parameters schema model summary habits"),
+    "imputer": Record(Saved, "parameters schema model summary habits rulebook"),
     "schema": Record(Schema, "columns named groups time"),
     "column": Record(Column, "name role rule holes wanted coding flagged"),
     "rule": Record(Rule, "missing not_applicable conditions"),
@@ -106,7 +109,17 @@ RECORDS = {
     "covariance": Record(Covariance, "tiers variances reaches smooth noise"),
     "finish": Record(Finish, "fill model limits"),
     "memory": Record(Memory, "values groups time distinct"),
-    "summary": Record(Summary, "n_rows columns pattern"),
+    "rulebook": Record(Rulebook, "rules domains"),
+    "row_rule": Record(atoms.Rule, "text clauses source subject support evidence"),
+    "comparison": Record(atoms.Comparison, "columns weights relation bound tolerance precision"),
+    "formula": Record(atoms.Formula, "columns tree tolerance precision"),
+    "membership": Record(atoms.Membership, "columns values inside"),
+    "dependency": Record(atoms.Dependency, "columns keys images grid"),
+    "domain": Record(
+        Domain, "category whole grid precision low high least most signed mean spread values"
+    ),
+    "rule_report": Record(RuleReport, "text source support evidence deduced moved broken rows"),
+    "summary": Record(Summary, "n_rows columns pattern rules"),
     "column_report": Record(
         ColumnReport,
         "name kind holes not_applicable unseen skipped strategy metric error errors dropped note "

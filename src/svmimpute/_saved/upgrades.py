@@ -24,6 +24,13 @@ def _rewrite(node: Any, step: Callable[[str, Fields], None]) -> Any:
 
 # For each record, its new fields, with the values that leave a model's fills as they were.
 _ADDED_IN_2: dict[str, Fields] = {
+    "imputer": {
+        "rulebook": {
+            "type": "rulebook",
+            "fields": {"rules": {"tuple": []}, "domains": {"dict": []}},
+        }
+    },
+    "summary": {"rules": {"tuple": []}},
     "schema": {"groups": {"tuple": []}, "time": None},
     "table_model": {"usable_by": None},
     "column_report": {

@@ -1,6 +1,6 @@
 """Settle each column's role from its values and the controls, and code the table."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,12 @@ _ROWS_TO_TELL_AN_IDENTIFIER = 50  # in fewer, most levels of a real category may
 
 
 def code_table(
-    table: Any, controls: Controls, ahead: bool = False
+    table: Any, controls: Controls, ahead: bool = False, needed: Container[str] = ()
 ) -> tuple[Schema, CodedTable, Plan]:
     """Code a table for fitting, and warn of the columns that cannot be filled.
 
     With `ahead`, columns without holes get a model too, as `controls.skip_complete` says.
+    A column whose name is `needed` is coded even if no model reads it.
     """
     source = open_table(table)
     shape = (source.n_rows, len(source.names))
@@ -50,7 +51,10 @@ def code_table(
         _check_codes(i, request, reader, reading.typed)
         if i in request.keys:
             check_key(request.keys[i], name, reading.typed)
-        role, holes = _role(i, request, reading.typed), int(reading.holes.sum())
+        role, holes = (
+            _role(i, request, reading.typed, str(name) in needed),
+            int(reading.holes.sum()),
+        )
         coding = (
             _coding(i, request, reading)
             if role in ("filled", "input") or i in request.keys
@@ -73,16 +77,16 @@ def code_table(
     return schema, schema.with_keys(coded.finish(schema.conditions(reader), weights), reader), plan
 
 
-def _role(i: int, request: Request, cells: Cells) -> Role:
+def _role(i: int, request: Request, cells: Cells, needed: bool) -> Role:
     named_input = any(i in given for given in request.inputs.values() if given is not None)
     named_target = request.columns is not None and i in request.columns
     if isinstance(request.weights, int) and i == request.weights:
         if named_target:
             raise ValueError(f"{request.names[i]!r} is in both columns= and weights=; choose one.")
-        return "input" if named_input else "weights"
+        return "input" if named_input or needed else "weights"
     wanted = named_target or request.columns is None
     unlimited = (request.inputs_of(target) is None for target in request.columns or ())
-    if not (wanted or named_input or any(unlimited)):
+    if not (wanted or named_input or needed or any(unlimited)):
         return "unused"
     if cells.empty.all():
         return "empty"

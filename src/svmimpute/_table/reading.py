@@ -75,7 +75,7 @@ def first_row(rows: Mask) -> str:
     return f"row {int(np.argmax(rows))} (counting from 0)"
 
 
-def located(error: ValueError, place: Callable[[int], str]) -> ValueError:
+def located(error: Exception | str, place: Callable[[int], str]) -> ValueError:
     """An error about some rows of a larger table, with each row's place in that."""
     rows = r"\brow (\d+) \(counting from 0\)"
     return ValueError(re.sub(rows, lambda match: place(int(match[1])), str(error)))

@@ -49,7 +49,7 @@ def test_types_are_kept_and_only_integers_are_rounded(fill, truth):
         }
     )
     table = full.mask(np.random.default_rng(1).random(full.shape) < 0.1)
-    filled = fill(table)
+    filled = fill(table, find_rules=False)  # or each would be deduced from its twin
     assert_series_equal(filled.dtypes, full.dtypes)
     assert filled.notna().all(axis=None)
     assert (filled["whole_float"] % 1 != 0).any()

@@ -209,7 +209,7 @@ def test_other_estimators_can_take_the_svms_place(imputer, truth):
     table = truth.assign(y=3 * truth["x"] - truth["noise"])
     holed = table.assign(y=table["y"].mask(table.index < 9), side=table["side"][9:])
     filled = imputer(
-        regressor=KNeighborsRegressor(1), classifier=LogisticRegression()
+        regressor=KNeighborsRegressor(1), classifier=LogisticRegression(), find_rules=False
     ).fit_transform(holed)
     copied = np.abs(np.subtract.outer(filled["y"][:9].to_numpy(), table["y"][9:].to_numpy())).min(
         axis=1

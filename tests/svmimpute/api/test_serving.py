@@ -28,11 +28,11 @@ def parabola():
 
 
 def test_a_column_that_was_complete_gets_a_real_model(imputer, parabola):
-    assert error_in_x_squared(imputer().fit(parabola)) < 0.3
+    assert error_in_x_squared(imputer(find_rules=False).fit(parabola)) < 0.3
 
 
 def test_with_skip_complete_it_gets_a_linear_guess_and_a_warning(imputer, parabola):
-    fitted = imputer(skip_complete=True).fit(parabola)
+    fitted = imputer(skip_complete=True, find_rules=False).fit(parabola)
     with pytest.warns(UserWarning, match="holes in 1 get only a linear guess") as caught:
         assert error_in_x_squared(fitted) > 1
     assert caught[0].filename == __file__

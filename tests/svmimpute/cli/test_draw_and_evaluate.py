@@ -19,7 +19,8 @@ def coded(save, people):
 @pytest.mark.parametrize("target", ["csv", "parquet"])
 def test_the_long_file_has_the_original_and_then_the_draws(command, coded, source, target):
     out = command(
-        f"draw in.{source} -m 2 --missing-values=-99 --add-indicator --format {target}"
+        f"draw in.{source} -m 2 --missing-values=-99 --add-indicator --format {target}",
+        "--no-find-rules",
     ).out
     long = getattr(pd, f"read_{target}")(io.BytesIO(out))
     assert list(long.columns[:6]) == [".imp", ".id", *coded.columns]

@@ -123,7 +123,8 @@ def test_a_row_alone_is_filled_to_the_letter_as_in_its_file(command, save, name)
 )
 def test_a_plain_neighbour_does_not_coarsen_a_fill(command, save, name, neighbour, fill):
     save([{"x": x, "v": SPELLINGS[name](x)} for x in range(60)])
-    command(f"fit in.csv -o model --columns v {'--categorical v' * (name == 'postcode')}")
+    flags = "--categorical v" * (name == "postcode")
+    command(f"fit in.csv -o model --columns v --no-find-rules {flags}")
     rows = command("fill - --model model", stdin=f"x,v\n4,\n50,{neighbour}\n".encode()).rows
     assert re.fullmatch(fill, rows[0]["v"])
 

@@ -172,7 +172,9 @@ def test_any_range_can_be_drawn(column, first_label):
 def test_the_report_on_new_rows_tells_unseen_levels_from_holes(fitted, table):
     new = table[100:110].assign(side=["up"] * 3 + [None] * 7, extra=1)
     new.loc[100, TAG] = np.nan
-    filled, summary = fill_from(fitted._schema, fitted._model, new, n_jobs=1, progress=False)
+    filled, summary = fill_from(
+        fitted._schema, fitted._model, fitted._rulebook, new, n_jobs=1, progress=False
+    )
     report = Report(summary)
     assert filled.notna().all(axis=None) and list(filled) == list(new)
     assert (report["side"].holes, report["side"].unseen) == (7, 3)

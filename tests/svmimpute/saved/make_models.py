@@ -74,6 +74,16 @@ def swept(rng):
     return table.mask(rng.random(table.shape) < 0.3), options
 
 
+def ruled(rng):
+    """A sum and a code to be found, a declared condition, and a derived column."""
+    a, b = rng.lognormal(3, 0.7, (2, 150)).round()
+    town = rng.integers(5, size=150)
+    table = pd.DataFrame({"a": a, "b": b, "total": a + b, "share": a / (a + b), "code": 7.0 * town})
+    table["town"] = [f"town {number}" for number in town]
+    options = {"rules": ["if town == 'town 0': a >= 1"], "derived": {"share": "a / total"}}
+    return table.mask(rng.random(table.shape) < 0.2), options | {"effort": "fast"}
+
+
 def panel(rng):
     """Units over time, with a category that persists and a column that is constant in each."""
     time, unit = np.divmod(np.arange(360), 15)
@@ -123,6 +133,6 @@ def from_the_command():
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for make in (survey, long, linked, swept, panel, wide):
+    for make in (survey, long, linked, swept, ruled, panel, wide):
         from_python(make)
     from_the_command()

@@ -90,7 +90,12 @@ def test_no_record_leaves_out_what_its_class_needs_to_fill():
         for field in dataclasses.fields(record.holder)
         if field.name not in record.attributes.values()
     }
-    assert left_out == {("rule", "rows"), ("summary", "m"), ("column_report", "_trace")}
+    assert left_out == {
+        ("rule", "rows"),
+        ("summary", "m"),
+        ("rule_report", "_row_word"),
+        ("column_report", "_trace"),
+    }
 
 
 def test_the_manual_lists_each_record_with_its_fields():

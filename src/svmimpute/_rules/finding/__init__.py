@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._coded import CodedTable
 from ..._runtime.tasks import check_cancelled
-from ..._types import Floats, Mask
+from ..._types import Floats, Indices, Mask
 from ..atoms import Formula, Rule
 from ..parsing import parse_rule
 from ..vocabulary import Vocabulary
@@ -33,15 +33,17 @@ _MOST_LOOSE_RULES = 300
 _BATCH_ROWS = 50_000
 
 
-def find_rules(table: CodedTable, vocabulary: Vocabulary, wanted: Mask) -> list[Rule]:
-    """The rules that involve a wanted column."""
+def find_rules(
+    table: CodedTable, vocabulary: Vocabulary, wanted: Mask, among: Indices
+) -> list[Rule]:
+    """The rules among some columns that involve a wanted column."""
     values = table.values if table.weights is None else table.values[table.weights > 0]
-    if len(values) < _FEWEST_ROWS or values.shape[1] < 2:
+    if len(values) < _FEWEST_ROWS or len(among) < 2 or not wanted[among].any():
         return []
     equalities: dict[str, Finding] = {}
     others: dict[str, Finding] = {}
     with np.errstate(all="ignore"):  # values near the ends of a float's range only hide a rule
-        for sample in _samples(table, values, vocabulary, wanted):
+        for sample in _samples(table, values, vocabulary, wanted, among):
             check_cancelled()
             overlap = Overlap(sample)
             equalities |= {finding.text: finding for finding in find_equalities(sample)}
@@ -58,19 +60,19 @@ def find_rules(table: CodedTable, vocabulary: Vocabulary, wanted: Mask) -> list[
 
 
 def _samples(
-    table: CodedTable, values: Floats, vocabulary: Vocabulary, wanted: Mask
+    table: CodedTable, values: Floats, vocabulary: Vocabulary, wanted: Mask, among: Indices
 ) -> Iterator[Sample]:
-    n, p = values.shape
     # In random order, since the searches start with the first rows and tables are often sorted.
-    rows = np.random.default_rng(0).choice(n, min(n, _MOST_ROWS), replace=False)
+    rows = np.random.default_rng(0).choice(len(values), min(len(values), _MOST_ROWS), replace=False)
     width = min(max(2 * len(rows), _NARROWEST), _WIDEST)
-    starts = range(0, max(p - _SHARED_COLUMNS, 1), width - _SHARED_COLUMNS)
+    starts = range(0, max(len(among) - _SHARED_COLUMNS, 1), width - _SHARED_COLUMNS)
     skipped = table.not_applicable
-    always = np.ones(p, bool) if skipped is None else ~skipped.any(axis=0)
-    for block in (slice(start, start + width) for start in starts):
+    always = np.ones(len(wanted), bool) if skipped is None else np.asarray(~skipped.any(axis=0))
+    for block in (among[start : start + width] for start in starts):
         if wanted[block].any():
-            cells = np.ascontiguousarray(values[rows, block].T)
-            yield Sample(cells, vocabulary.codings[block], wanted[block], always[block], len(starts))
+            cells = np.ascontiguousarray(values.take(rows, axis=0).T[block])
+            codings = [vocabulary.codings[j] for j in block]
+            yield Sample(cells, codings, wanted[block], always[block], len(starts))
 
 
 def _as_rule(finding: Finding, vocabulary: Vocabulary) -> Rule | None:

@@ -64,7 +64,7 @@ def _fit(cells: Floats, members: list[int]) -> tuple[Indices, Floats]:
     additions = _ADDITIONS
     while len(members) > 1:
         rows = np.flatnonzero(~np.isnan(cells[members]).any(axis=0))[:_ROWS]
-        part = cells[np.ix_(members, rows)]
+        part = cells[members][:, rows]
         part -= part.mean(axis=1, keepdims=True)
         part /= (largest := np.abs(part).max(axis=1) + 1e-300)[:, None]
         if len(rows) < len(members) + 3:
@@ -120,7 +120,8 @@ class _Relation:
         noise = self.precision * (np.abs(weights) @ np.abs(cells))
         exact = bool(np.ptp(weights @ cells) <= 200 * noise.max())
         allowance = noise + (0 if exact else np.abs(weights) @ self.rounding)
-        for tidy, divisor in _tidied(weights):
+        for rounding in _tidied(weights):
+            tidy, divisor = rounding
             sums = tidy @ cells
             constant = _roundest((sums - allowance).max(), (sums + allowance).min())
             if constant is not None and tidy.all():
@@ -137,10 +138,16 @@ class _Relation:
     def as_product(self, weights: Floats) -> Finding | None:
         cells, loose = self.cells, None
         # The column that stands alone is the one that was worked out, and so rounded.
-        for subject in np.argsort([np.count_nonzero(weights * w > 0) for w in weights], kind="stable"):
+        for subject in np.argsort(
+            [np.count_nonzero(weights * w > 0) for w in weights], kind="stable"
+        ):
             powers = np.rint(-2 * weights / weights[subject]) / 2
             straight = len(cells) == 2 and powers.sum() == 0
-            if straight or not powers.all() or np.abs(powers + weights / weights[subject]).max() > 0.1:
+            if (
+                straight
+                or not powers.all()
+                or np.abs(powers + weights / weights[subject]).max() > 0.1
+            ):
                 continue
             ratios = 1 / np.prod(cells ** powers[:, None], axis=0)
             own = self.rounding[subject] / np.abs(cells[subject]) + 1e-12
@@ -168,7 +175,11 @@ class _Relation:
         enough = self.sample.threshold(1) + k * math.log(10 * self.n_columns)
         if evidence.max() < enough or evidence.min() < self.sample.threshold(self.n_columns):
             return None
-        return Finding(text, n, float(evidence.max())) if exact or shares.max() > _LEAST_BROKEN else None
+        return (
+            Finding(text, n, float(evidence.max()))
+            if exact or shares.max() > _LEAST_BROKEN
+            else None
+        )
 
 
 def _shuffled(cells: Floats) -> Floats:
@@ -192,7 +203,9 @@ def _roundest(low: float, high: float) -> float | None:
     return next((number for number in shown if low <= number <= high), None)
 
 
-def _sum_text(names: list[str], weights: Floats, constant: float, subject: int, divisor: int) -> str:
+def _sum_text(
+    names: list[str], weights: Floats, constant: float, subject: int, divisor: int
+) -> str:
     def added(terms: list[tuple[float, str]]) -> str:
         text = ""
         for weight, name in sorted(terms, key=lambda term: (not term[1], term[0] < 0)):

@@ -21,7 +21,7 @@ _EDGE_ROWS = 10
 def find_orders(sample: Sample, overlap: Overlap) -> Iterator[Finding]:
     kinds = np.array([coding.kind if coding.unit else "" for coding in sample.codings])
     usable = sample.numeric & (sample.n_values > 1)
-    threshold = sample.threshold(2 * np.count_nonzero(usable) * np.count_nonzero(sample.wanted))
+    threshold = sample.threshold(2 * int(usable.sum()) * int(sample.wanted.sum()))
     for kind in np.unique(kinds[usable]):
         columns = np.flatnonzero(usable & (kinds == kind))
         # No order can have more evidence than the rows have permutations.
@@ -40,9 +40,9 @@ def _orders_among(
         both = sample.seen[columns[a]] & sample.seen[columns[b]]
         under, over = cells[a, both], cells[b, both]
         evidence = _evidence(under, over)
-        if evidence > threshold and (under < over).any():
-            if not overlap.hides_disorder(columns[a], columns[b], 1, 0.0):
-                kept[a, b], found[a, b] = True, (under, over, evidence)
+        clear = evidence > threshold and (under < over).any()
+        if clear and not overlap.hides_disorder(columns[a], columns[b], 1, 0.0):
+            kept[a, b], found[a, b] = True, (under, over, evidence)
     through = (kept * sample.always_apply[columns]).astype(np.float32) @ kept.astype(np.float32) > 0
     for (a, b), (under, over, evidence) in found.items():
         first, second = sample.name(columns[a]), sample.name(columns[b])

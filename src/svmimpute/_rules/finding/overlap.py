@@ -45,7 +45,7 @@ class Overlap:
         for column, breach, rows in ((fixed, differs, condition), (key, condition, differs)):
             if self._selective[column]:
                 margin = _MARGIN * float(breach[self._sample.seen[column]].std())
-                if self._beyond(column, self._predict(column, breach * 1.0), rows, margin):
+                if self._beyond(column, self._predict(column, breach.astype(float)), rows, margin):
                     return True
         return False
 
@@ -55,7 +55,7 @@ class Overlap:
         seen = self._sample.seen[column]
         limit = risk[rows & seen].max(initial=floor) + margin
         risks = risk[rows & ~seen]
-        return np.count_nonzero(risks > limit) >= max(_FEWEST_ROWS, _LEAST_SHARE * len(risks))
+        return int(np.count_nonzero(risks > limit)) >= max(_FEWEST_ROWS, _LEAST_SHARE * len(risks))
 
     @cached_property
     def _scores(self) -> Floats:

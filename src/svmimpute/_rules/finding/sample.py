@@ -84,7 +84,10 @@ class Sample:
     def pairs(self, first: Indices, second: Indices) -> Iterator[tuple[Indices, Indices]]:
         """Blocks that cover the pairs, one from each list, of which either is wanted."""
         wanted = self.wanted
-        for block in ((first[wanted[first]], second), (first[~wanted[first]], second[wanted[second]])):
+        for block in (
+            (first[wanted[first]], second),
+            (first[~wanted[first]], second[wanted[second]]),
+        ):
             if len(block[0]) and len(block[1]):
                 yield block
 

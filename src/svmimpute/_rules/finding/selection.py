@@ -59,17 +59,22 @@ def _explained(scores: Floats, weights: Floats) -> Mask:
     return np.abs(inverse.diagonal()) * freedom * UNEXPLAINED > 1
 
 
-def _forward(scores: Floats, seen: Floats, weights: Floats, targets: Indices) -> Iterator[list[int]]:
+def _forward(
+    scores: Floats, seen: Floats, weights: Floats, targets: Indices
+) -> Iterator[list[int]]:
     chosen, rows = targets[:, None], seen[targets]
-    residuals = scores[targets] - rows * weights * (
-        (scores[targets] @ weights / (rows @ weights**2 + 1e-300))[:, None]
+    residuals = (
+        scores[targets]
+        - rows * weights * ((scores[targets] @ weights / (rows @ weights**2 + 1e-300))[:, None])
     )
     unexplained = np.ones(len(targets))
     least = 2 * np.log(len(scores)) + 5
     squares = scores**2
     while len(chosen):
         each = np.arange(len(chosen))
-        agreement = (residuals @ scores.T) ** 2 / (residuals**2 @ seen.T * (rows @ squares.T) + 1e-300)
+        agreement = (residuals @ scores.T) ** 2 / (
+            residuals**2 @ seen.T * (rows @ squares.T) + 1e-300
+        )
         agreement[each[:, None], chosen] = -1
         width = min(_SHORTLIST if chosen.shape[1] > 1 else 3, len(scores) - chosen.shape[1])
         going = np.zeros(len(chosen), bool)
@@ -112,4 +117,4 @@ def _fits(
     products = designs @ designs.swapaxes(2, 3)
     diagonal = np.einsum("...ii->...i", products)
     diagonal += 1e-13 * diagonal + 1e-100
-    return designs, np.linalg.cholesky(products)
+    return designs, np.asarray(np.linalg.cholesky(products), np.float64)

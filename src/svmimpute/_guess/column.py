@@ -51,7 +51,7 @@ def train(training: Training, column: int, selection: Selection) -> ColumnModel 
         return None
     rows, target = training.examples(column)
     design, every, key = training.design, selection.inputs, selection.key
-    known = design.known[:, every.columns][rows]
+    known = design.known.take(rows, axis=0).take(every.columns, axis=1)
 
     def trained(learner: Learner, without: int = -1) -> tuple[Inputs, Predictor]:
         strategy, kept = selection.choice.strategy, every.columns != without

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -108,6 +109,16 @@ def _obstacle(target: Target, inputs: tuple[int, ...]) -> str:
     return "" if inputs else "it has no inputs"
 
 
+def _is_related(
+    training: Training, column: int, rows: Indices, dims: Indices, key: Key | None
+) -> bool:
+    matrix, encoder = training.design.matrix, training.encoder
+    sample = training.splitter.one_of_each(column, rows)[:_SAMPLE_ROWS]
+    n_offered = np.diff(encoder.edges)[list(training.plan.inputs[column])].sum()
+    block = matrix[sample, encoder.block(column)]
+    return key is not None or is_related(matrix[np.ix_(sample, dims)], block, n_offered)
+
+
 class _Split:
     """One column's rows, split into those held out and a pool to train on."""
 
@@ -130,12 +141,7 @@ class _Split:
             many = [j for j, g in self._repeats.groups.items() if len(g.keys) > _FEW_KEYS]
             keys = self._repeats.among(np.union1d(columns, many).astype(np.intp))
             self._key = find_key(keys.groups, rows, target.values)
-        sample = training.splitter.one_of_each(column, rows)[:_SAMPLE_ROWS]
-        related = self._key is not None or is_related(
-            design.matrix[np.ix_(sample, self.inputs.dims)],
-            design.matrix[sample, encoder.block(column)],
-            np.diff(encoder.edges)[offered].sum(),
-        )
+        related = partial(_is_related, training, column, rows, self.inputs.dims, self._key)
         self.holdout = Holdout.of(target[held], target[rest], encoder.encodings[column], related)
 
         to_fill = design.known[training.table.holes[:, column]]
@@ -143,7 +149,7 @@ class _Split:
         self._held = design, rows[held]
         if hidden[:, columns].any():
             self._held = design.hiding(rows[held], hidden, encoder), np.arange(len(held))
-        self._known = design.known[:, columns][rows]
+        self._known = design.known.take(rows, axis=0).take(columns, axis=1)
         self.complete = bool(self._known.all() and not hidden[:, columns].any())
         """Whether no input has a hole, which makes the strategies all the same."""
 
@@ -230,11 +236,12 @@ class _Split:
         training, settings, kept = self._training, self._training.settings, self.columns != without
         if settled is not None:
             settings = replace(settings, C=settled.C, gamma=settled.kernel.gamma)
-        inputs, shares = apply_strategy(strategy, self.inputs, kept, self._known, training.encoder)
         learner = self._other_learner()
         # A vote learns nothing of a level that its sample lacks, so it is raced on every row.
         n_rows = training.effort.race_rows if quick and not isinstance(learner, Vote) else None
-        shares = shares[self._pool[:n_rows]]
+        inputs, shares = apply_strategy(
+            strategy, self.inputs, kept, self._known, training.encoder, self._pool[:n_rows]
+        )
         usable = np.flatnonzero(shares)
         if len(usable) < LEAST_ROWS:
             kind = "are complete" if strategy == "complete_rows" else "have any input"

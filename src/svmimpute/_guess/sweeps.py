@@ -125,7 +125,7 @@ def _hide(training: Training) -> tuple[Training, dict[int, tuple[Indices, Holdou
         held = hidden[rows, j]
         holdouts[j] = (
             rows[held],
-            Holdout.of(target[held], target[~held], encoder.encodings[j], True),
+            Holdout.of(target[held], target[~held], encoder.encodings[j]),
         )
     table = table.hiding(hidden)
     trial = replace(

@@ -1,6 +1,8 @@
 """Held-out cells, and whether guesses at them beat the mean or mode by more than chance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,26 +26,30 @@ class Holdout:
     encoding: NumberEncoding | LevelEncoding
     baseline: float
     """The mean or mode of the other rows."""
-    related: bool
-    """Whether the column is already known to depend on its inputs."""
+    test_of_relation: Callable[[], bool] | None
+    """Whether all the rows show that the column depends on its inputs. None if that is known."""
 
     @classmethod
     def of(
-        cls, truth: Target, rest: Target, encoding: NumberEncoding | LevelEncoding, related: bool
+        cls,
+        truth: Target,
+        rest: Target,
+        encoding: NumberEncoding | LevelEncoding,
+        test_of_relation: Callable[[], bool] | None = None,
     ) -> "Holdout":
         if truth.classes is None:
             baseline = float(np.average(rest.values, weights=rest.weights))
         else:
             baseline = float(np.bincount(rest.values.astype(np.intp), rest.weights).argmax())
-        return cls(truth, encoding, baseline, related)
+        return cls(truth, encoding, baseline, test_of_relation)
 
-    @property
+    @cached_property
     def baseline_error(self) -> float:
         return self.error(np.full(len(self.truth.values), self.baseline))
 
     def error(self, guesses: Floats) -> float:
         """The RMSE in the column's own units, or the share wrong."""
-        loss = float(np.average(self._losses(guesses), weights=self.truth.weights))
+        loss = float(self._losses(guesses) @ self._shares)
         if isinstance(self.encoding, NumberEncoding):
             return loss**0.5 * self.encoding.spread * self.encoding.unit
         return loss
@@ -54,7 +60,7 @@ class Holdout:
         decisive = baseline_error * np.exp(-_SURE_LOG_RATIO / len(guesses))
         if self.truth.classes is None and error < decisive:
             return True
-        return error <= baseline_error and (self.related or self._agreement(guesses) > _SURE_Z)
+        return error <= baseline_error and (self._agreement(guesses) > _SURE_Z or self._is_related)
 
     def claim(self, guesses: Floats) -> float:
         """The error to report. A gain that chance could explain is not claimed."""
@@ -66,6 +72,14 @@ class Holdout:
         gains = rival_losses - self._losses(guesses) * self.truth.weights
         return bool(gains.sum() > _CLEAR_SHARE * rival_losses.sum() and _z(gains) > _CLEAR_Z)
 
+    @cached_property
+    def _is_related(self) -> bool:
+        return self.test_of_relation is None or self.test_of_relation()
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return self.truth.weights / self.truth.weights.sum()
+
     def _losses(self, guesses: Floats) -> Floats:
         if isinstance(self.encoding, NumberEncoding):
             return (self.encoding.clip(guesses) - self.truth.values) ** 2
@@ -73,7 +87,7 @@ class Holdout:
 
     def _agreement(self, guesses: Floats) -> float:
         """The covariance of guess and truth, in its standard errors; classes count as one-hot."""
-        truth, shares = self.truth.values, self.truth.weights / self.truth.weights.sum()
+        truth, shares = self.truth.values, self._shares
         if self.truth.classes is None:
             return _z(shares * (guesses - shares @ guesses) * (truth - shares @ truth))
         said, meant = guesses.astype(np.intp), truth.astype(np.intp)

@@ -61,15 +61,20 @@ class Inputs:
 
 
 def apply_strategy(
-    strategy: str, every: Inputs, kept: Mask, known: Mask, encoder: Encoder
+    strategy: str,
+    every: Inputs,
+    kept: Mask,
+    known: Mask,
+    encoder: Encoder,
+    rows: Indices | slice = slice(None),
 ) -> tuple[Inputs, Floats]:
-    """The inputs under a strategy, and each training row's share of C; 0 leaves the row out.
+    """The inputs under a strategy, and the share of C of each of `rows`; 0 leaves the row out.
 
     `every` has a column's conditional inputs, of which some are `kept`. `known` says, for each
     training row, which of them all have a value.
     """
-    columns, known = every.columns[kept], known if kept.all() else known[:, kept]
-    shares = np.count_nonzero(known, axis=1) / len(columns)
+    columns = every.columns[kept]
+    shares = np.einsum("ij,j->i", known[rows], kept, dtype=np.int32) / len(columns)
     if strategy == "conditional":
         if kept.all():
             return every, np.ceil(shares)
@@ -80,7 +85,7 @@ def apply_strategy(
     if strategy == "complete_rows":
         shares = np.floor(shares)
     elif strategy == "drop_columns":
-        columns, shares = columns[known.all(axis=0)], np.ones(len(shares))
+        columns, shares = every.columns[kept & known.all(axis=0)], np.ones(len(shares))
         if not len(columns):
             raise NothingToTrainOn("every input has holes")
     dims = encoder.dims(columns)

@@ -1,5 +1,6 @@
 """Weighted ridge regression with a free intercept."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 from .._types import Floats
 
 _TUNED_ROWS = 30_000  # slopes are then far surer than the SVM that is fitted on top
-_CHUNK_ROWS = 30_000  # bounds the float64 copy of a long table
+_CHUNK_CELLS = 60_000  # a float64 copy of so many stays in the processor's cache
+_LEAST_CHUNK_ROWS = 500  # fewer would starve BLAS on a wide design
 _PENALTIES = np.logspace(-6, 2, 17)[:, None]  # from least squares to a flat fit
 
 Features = NDArray[np.floating]
@@ -27,38 +29,52 @@ class Linear:
         cls, features: Features, signals: Floats, weights: Floats, penalty: float = 0.1
     ) -> "Linear":
         """With a penalty in rows. The default copes with collinear inputs, and biases no slope."""
-        centre, offsets, x, y = _centred(features, signals, weights / weights.sum())
-        gram = x.T @ x + penalty / weights.sum() * np.eye(len(centre))
-        return cls(centre, np.linalg.solve(gram, x.T @ y), offsets)
+        centre, offsets, xx, xy, _ = _moments(features, signals, weights / weights.sum())
+        gram = xx + penalty / weights.sum() * np.eye(len(centre))
+        return cls(centre, np.linalg.solve(gram, xy), offsets)
 
     @classmethod
     def tuned(cls, features: Features, signals: Floats, weights: Floats) -> "Linear":
         """On the first rows, with the penalty set by generalised cross-validation."""
         first = slice(_TUNED_ROWS)
         shares = weights[first] / weights[first].sum()
-        centre, offsets, x, y = _centred(features[first], signals[first], shares)
-        eigenvalues, axes = np.linalg.eigh(x.T @ x)
-        along = axes.T @ (x.T @ y)
+        centre, offsets, xx, xy, yy = _moments(features[first], signals[first], shares)
+        eigenvalues, axes = np.linalg.eigh(xx)
+        along = axes.T @ xy
         damped = np.maximum(eigenvalues, 0) + _PENALTIES
         explained = ((damped + _PENALTIES) / damped**2) @ (along**2).sum(axis=1)
         spare_rows = 1 / (shares @ shares) - 1 - 1.2 * (1 - _PENALTIES / damped).sum(axis=1)
-        errors = np.maximum((y**2).sum() - explained, 1e-12) / np.maximum(spare_rows, 1e-9) ** 2
+        errors = np.maximum(yy - explained, 1e-12) / np.maximum(spare_rows, 1e-9) ** 2
         best = len(errors) - 1 - np.argmin(errors[::-1])
         return cls(centre, axes @ (along / damped[best, :, None]), offsets)
 
     def __call__(self, features: Features) -> Floats:
         results = np.empty((len(features), self.slopes.shape[1]))
-        for start in range(0, len(features), _CHUNK_ROWS):
-            part = slice(start, start + _CHUNK_ROWS)
+        for part in chunks(features):
             results[part] = (features[part] - self.centre) @ self.slopes + self.offsets
         return results
 
 
-def _centred(
+def chunks(features: Features) -> Iterator[slice]:
+    step = max(_LEAST_CHUNK_ROWS, _CHUNK_CELLS // max(features.shape[1], 1))
+    return (slice(start, start + step) for start in range(0, len(features), step))
+
+
+def _moments(
     features: Features, signals: Floats, shares: Floats
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """The two means, and the deviations from them times the root of each row's share."""
-    centre, offsets, root = shares @ features, shares @ signals, np.sqrt(shares)[:, None]
-    x = features - centre
-    x *= root
-    return centre, offsets, x, (signals - offsets) * root
+) -> tuple[Floats, Floats, Floats, Floats, float]:
+    """The two means, the covariances of x with x and with y, and the total variance of y."""
+    d, roots = features.shape[1], np.sqrt(shares)[:, None]
+    # Sums of squares about a row of the table itself lose no digits to a far mean.
+    typical = shares.argmax()
+    origin = np.concatenate([features[typical], signals[typical], [0.0]])
+    sums = np.zeros((len(origin), len(origin)))
+    for part in chunks(features):
+        block = np.empty((len(roots[part]), len(origin)))
+        block[:, :d], block[:, d:-1], block[:, -1] = features[part], signals[part], 1
+        block -= origin
+        block *= roots[part]
+        sums += block.T @ block
+    shift = sums[-1]
+    means, sums = origin + shift, sums - shift[:, None] * shift
+    return means[:d], means[d:-1], sums[:d, :d], sums[:d, d:-1], float(sums[d:-1, d:-1].trace())

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Floats
+from .linear import chunks
 from .machines import Points, Recipe, Trainer
 from .target import GUIDING_CLASSES, Target
 
 _PROBES = 200  # gradients at more points change the metric little
-_CHUNK_ROWS = 30_000  # bounds the float64 copy of a long table
 _SURE_AXES = 24  # so few cost the solver little, whatever they hold
 _DROPPED_SHARE = 0.004  # of the variance; the axes that hold it cost time and tell nothing
 _POWER = 0.4  # 0.5 would follow the gradients fully, and drop weak inputs on one noisy fit
@@ -30,13 +30,16 @@ class Metric:
     @classmethod
     def scaled(cls, features: NDArray[np.floating], transform: Floats, n_inputs: int) -> "Metric":
         """Give these features a total variance of 1, and drop the axes that hold next to none."""
-        centre = features.mean(axis=0, dtype=np.float64)
-        moved = (features - centre) @ transform
-        variances, axes = np.linalg.eigh(moved.T @ moved / len(features))
-        if variances.sum() > 1e-12:
-            kept = np.cumsum(variances) > _DROPPED_SHARE * variances.sum()
-            kept[-_SURE_AXES:] = True
-            transform = transform @ axes[:, kept] / np.sqrt(variances.sum())
+        centre = np.einsum("ij->j", features, dtype=np.float64) / len(features)
+        centred = features - centre
+        covariance = transform.T @ (centred.T @ centred / len(features)) @ transform
+        if (total := covariance.trace()) > 1e-12:
+            if len(covariance) > _SURE_AXES:
+                variances, axes = np.linalg.eigh(covariance)
+                kept = np.cumsum(variances) > _DROPPED_SHARE * total
+                kept[-_SURE_AXES:] = True
+                transform = transform @ axes[:, kept]
+            transform = transform / np.sqrt(total)
         return cls(centre, transform, (transform[:n_inputs] ** 2).sum(axis=1))
 
     def likeness(self, other: "Metric") -> float:
@@ -49,8 +52,7 @@ class Metric:
     ) -> NDArray[np.float32]:
         """The points. The last coordinate keeps rows of guesses apart from rows of facts."""
         points = np.zeros((len(features), self.transform.shape[1] + 1), dtype=np.float32)
-        for start in range(0, len(features), _CHUNK_ROWS):
-            part = slice(start, start + _CHUNK_ROWS)
+        for part in chunks(features):
             points[part, :-1] = (features[part] - self.centre) @ self.transform
             if variances is not None:
                 points[part, -1] = np.sqrt(variances[part] @ self.input_scales)
@@ -74,8 +76,10 @@ def learn_metric(
     squares = (slopes**2).sum(axis=1)
     # A slope within its own sampling error says nothing of its input.
     noise = 1.0 if target.classes is not None else (target.signals() - features @ slopes).var()
-    products = np.diag(squares + _SLOPE_FLOOR * squares.mean() + noise / len(features))
-    metric = Metric.scaled(features, stretch(products, _POWER), variances.shape[1])
+    squares += _SLOPE_FLOOR * squares.mean() + noise / len(features)
+    products = np.diag(squares)
+    scales = (squares / squares.sum()) ** _POWER if squares.any() else np.ones(len(squares))
+    metric = Metric.scaled(features, np.diag(scales), variances.shape[1])
     for done in range(1, rounds + 2 if rounds else 0):
         trainer = Trainer(metric.place(features, variances), target)
         fitted = trainer.machines(recipe, GUIDING_CLASSES)
@@ -109,13 +113,11 @@ def gradient_products(
     np.sqrt(distance, out=distance)
     pull = np.exp(np.float32(-gamma) * distance)
     pull /= distance
-    products = np.zeros((points.shape[1], points.shape[1]))
     with_ones = np.column_stack([points, np.ones(len(points), dtype=np.float32)])
-    for column in coefs.T:
-        sums = pull @ (column[:, None] * with_ones)
-        gradient = sums[:, :-1] - sums[:, -1:] * probes
-        products += gradient.T @ gradient
-    return products * (gamma**2 / len(probes))
+    sums = pull @ (coefs[:, :, None] * with_ones[:, None]).reshape(len(points), -1)
+    sums = sums.reshape(len(probes), coefs.shape[1], -1).astype(np.float64)
+    gradients = (sums[..., :-1] - sums[..., -1:] * probes[:, None]).reshape(-1, points.shape[1])
+    return gradients.T @ gradients * (gamma**2 / len(probes))
 
 
 def stretch(products: Floats, power: float, diagonal_share: float = 0.5) -> Floats:

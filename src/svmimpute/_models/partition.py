@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Indices
+from .._types import Floats, Indices, Mask
 
-_AXIS_ROWS = 1000  # a rough main axis cuts as well as an exact one
+_AXIS_ROWS = 400  # a rough main axis cuts as well as an exact one
 _KEPT_SHARE = 0.55  # more overlap helps the rows at an edge, and costs its square in time
 _OVERLAPPING_CUTS = 2  # overlap at every cut would make the cost grow faster than the rows
 
@@ -30,7 +30,8 @@ class Partition:
             if node >= len(self.thresholds):
                 yield node - len(self.thresholds), rows
             else:
-                beyond = _along(points[rows], self.axes[node]) > self.thresholds[node]
+                place = _along(points.take(rows, axis=0), self.axes[node])
+                beyond = place > self.thresholds[node]
                 pending += [(2 * node + 2, rows[beyond]), (2 * node + 1, rows[~beyond])]
 
 
@@ -42,22 +43,35 @@ def split(points: NDArray[np.floating], max_rows: int) -> tuple[Partition, list[
     depth = 0
     while len(points) * (2 * _KEPT_SHARE) ** min(depth, _OVERLAPPING_CUTS) > max_rows * 2**depth:
         depth += 1
-    members = [np.arange(len(points))]
-    axes, thresholds = [], []
-    for cuts_left in range(depth, 0, -1):
-        share = _KEPT_SHARE if cuts_left <= _OVERLAPPING_CUTS else 0.5
-        halves = []
-        for rows in members:
-            axis = _main_axis(points[rows[:: -(-len(rows) // _AXIS_ROWS)]])
-            place = _along(points[rows], axis)
-            order = np.argsort(place, kind="stable")
-            kept = int(np.ceil(share * len(rows)))
-            axes.append(axis)
-            # Just past the median, so that rounding cannot send equal rows different ways.
-            thresholds.append(place[order[len(rows) // 2]] + 1e-4)
-            halves += [np.sort(rows[order[:kept]]), np.sort(rows[order[-kept:]])]
-        members = halves
-    return Partition(np.reshape(axes, (len(axes), points.shape[1])), np.array(thresholds)), members
+    axes, thresholds = np.empty((2**depth - 1, points.shape[1])), np.empty(2**depth - 1)
+    members = []
+    # Depth first, each node with a copy of its own points, so that the deep ones stay in the cache.
+    pending = [(0, depth, np.arange(len(points)), points)]
+    while pending:
+        node, cuts_left, rows, own = pending.pop()
+        if not cuts_left:
+            members.append(rows)
+            continue
+        axes[node] = _main_axis(own[:: -(-len(rows) // _AXIS_ROWS)])
+        place = _along(own, axes[node])
+        ordered = np.sort(place)
+        # Just past the median, so that rounding cannot send equal rows different ways.
+        thresholds[node] = ordered[len(rows) // 2] + 1e-4
+        kept = int(np.ceil((_KEPT_SHARE if cuts_left <= _OVERLAPPING_CUTS else 0.5) * len(rows)))
+        low, high = _lowest(place, ordered, kept), ~_lowest(place, ordered, len(rows) - kept)
+        for child, half in ((2 * node + 2, high), (2 * node + 1, low)):
+            picks = np.flatnonzero(half)
+            part = own.take(picks, axis=0) if cuts_left > 1 else own
+            pending.append((child, cuts_left - 1, rows[picks], part))
+    return Partition(axes, thresholds), members
+
+
+def _lowest(values: NDArray[np.floating], ordered: NDArray[np.floating], count: int) -> Mask:
+    """That many of the values, the earlier first among equals."""
+    edge = ordered[max(count - 1, 0)]
+    chosen = values < edge
+    chosen[np.flatnonzero(values == edge)[: count - np.count_nonzero(chosen)]] = True
+    return chosen
 
 
 def _along(points: NDArray[np.floating], axis: Floats) -> NDArray[np.floating]:

@@ -96,8 +96,10 @@ class _Pandas:
             return _Arrow.read_column(array.__arrow_array__())
         if isinstance(dtype, self._pd.StringDtype):
             if self.n_rows <= FEW_ROWS:
-                return Cells.of_objects(self._objects(position))
-            items, present = array.to_numpy(object, na_value=None), ~array.isna()
+                items = np.array(self._objects(position), object)
+                present = ~self._pd.isna(items)
+            else:
+                items, present = array.to_numpy(object, na_value=None), ~array.isna()
             return Cells.of_objects(items[present].tolist()).spread(present)
         return _read(self._pd.Series(array))
 
@@ -126,7 +128,7 @@ class _Pandas:
         for place, position in enumerate(keep):
             if position in fills:
                 column = self._write(self._array(position), fills[position])
-                if column.dtype.type is np.object_:  # an array of objects would have its type inferred
+                if column.dtype.type is np.object_:  # or pandas would infer another type
                     column = pd.Series(column, frame.index, object)
                 filled.isetitem(place, column)
         if flags:

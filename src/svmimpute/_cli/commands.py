@@ -16,7 +16,7 @@ from .._api import filling
 from .._api.draw import draw
 from .._api.evaluate import evaluate
 from .._files import saving
-from .._files.streams import STANDARD_STREAM, open_output
+from .._files.streams import STANDARD_STREAM, open_output, without_stray_output
 from .._files.table_file import Batch, Output, Results
 from .._files.text.writing import table_text
 from .._options import Controls, Settings, declared
@@ -196,7 +196,8 @@ def _locating(source: Input, batch: Batch) -> Iterator[None]:
     show = warnings.showwarning
     warnings.showwarning = lambda text, *rest: show(str(source.located(text, batch)), *rest)
     try:
-        yield
+        with without_stray_output():
+            yield
     except ValueError as error:
         raise source.located(error, batch) from error
     finally:

@@ -1,6 +1,7 @@
 """Bytes in and out: files, standard streams and gzip."""
 
 import gzip
+import os
 import shutil
 import sys
 import tempfile
@@ -42,6 +43,22 @@ def damaged(kind: str, cause: object) -> ValueError:
     return ValueError(
         f"The {kind} file is cut short or damaged ({str(cause).strip()}). Fetch it again."
     )
+
+
+@contextmanager
+def without_stray_output() -> Iterator[None]:
+    """Drop what native code prints to standard output, where the table may be going.
+
+    Some releases of HiGHS print a line there whatever their options say.
+    """
+    with open(os.devnull, "wb") as nowhere:
+        kept = os.dup(1)
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 1)
+            os.close(kept)
 
 
 @contextmanager

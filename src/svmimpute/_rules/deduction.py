@@ -7,6 +7,7 @@ from .atoms import Atom, Formula
 from .system import Rank, System
 
 
+@np.errstate(all="ignore")
 def deduce(system: System, values: Floats, holes: Mask, rank: Rank, tally: Indices) -> None:
     """Fill in place what the clauses up to `rank` settle, and count the cells for each rule.
 

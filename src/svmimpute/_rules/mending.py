@@ -1,5 +1,7 @@
 """Make filled rows keep their rules: move the fills, round them, and let weak rules give way."""
 
+from itertools import product
+
 import numpy as np
 
 from .._types import Floats, Indices, Mask
@@ -7,12 +9,15 @@ from .least_move import move, polish
 from .programs import solve_row
 from .system import Rank, System
 
-_NUDGES = (0, 1, -1, 2, -2)
+_NUDGES = (np.array([0]), np.array([1, -1, 2, -2]))
 """Steps by which a row's first rounding is moved, until the later ones can keep its rules."""
+_FAR_NUDGES = np.arange(1, 301).repeat(2) * np.tile([-1, 1], 300)
+"""Enough to reach a factor of any whole product up to 90,000."""
 _FOLLOWING = 100.0
 """A derived column's error counts so many times, so that it is what moves."""
 
 
+@np.errstate(all="ignore")  # a step may leave a formula's range, and every result is checked
 def mend(
     system: System,
     values: Floats,
@@ -89,63 +94,105 @@ def _by_rank(
             retried |= desperate[:, 0] & (loose[rows] != errors[rows]).any(axis=1)
             loose[rows[retried]] = errors[rows[retried]]
         if (at := rows[retried]).size:
-            values[at] = _settle(system, start[at], loose[at], binding[at])
+            again = _settle(system, start[at], loose[at], binding[at])
+            # A number goes below zero only if that keeps a declared rule.
+            values[at] = _fewer(system, again, values[at], binding[at]) if stage == 3 else again
     if thorough:
-        # What the observed cells put out of reach is met as nearly as can be already.
-        hopeful = system.in_clauses(system.attainable(start[rows], errors[rows] > 0)) > 0
-        hopeful &= binding[rows] & declared
-        for row in rows[_broken(system, values[rows], hopeful).any(axis=1)]:
-            values[row] = _exactly(system, start[row], values[row], errors[row], binding[row])
+        values[rows] = _last_resorts(system, start[rows], values[rows], errors[rows], binding[rows])
     return values
 
 
-def _exactly(system: System, start: Floats, best: Floats, errors: Floats, binding: Mask) -> Floats:
-    """HiGHS's row, unless the row in hand breaks fewer clauses."""
-    solved = solve_row(system, start, best, errors, binding)
-    if solved is None:
-        return best
-    both, moved = np.array([solved, best]), errors[None]
-    _finish(system, both[:1], moved, binding[None], np.where(system.whole, 1.0, 0))
-    return both[_broken(system, both, binding[None]).sum(axis=1).argmin()]
+def _last_resorts(
+    system: System, start: Floats, values: Floats, errors: Floats, binding: Mask
+) -> Floats:
+    """Slower ways, for the rows of `values` that still break a declared rule."""
+    # What the observed cells put out of reach is met as nearly as can be already.
+    hopeful = system.in_clauses(system.attainable(start, errors > 0)) > 0
+    hopeful &= binding & (system.rank == Rank.DECLARED)
+    whole = system.grid * system.whole
+    # A formula may be flat or have a saddle where the fills start, as a product has at zero.
+    curved = np.isin(
+        np.arange(len(whole)), [k for f in system.formulas.values() for k in f.columns]
+    )
+    for anew in ([d.middle for d in system.domains], [d.values.min() for d in system.domains]):
+        rows = np.flatnonzero(_broken(system, values, hopeful).any(axis=1) & curved.any())
+        if len(rows):
+            moved = np.where((errors[rows] > 0) & curved, anew, start[rows])
+            again = _settle(system, moved, errors[rows], binding[rows])
+            values[rows] = _fewer(system, again, values[rows], binding[rows])
+    for k in np.flatnonzero(_broken(system, values, hopeful).any(axis=1)):
+        own = slice(k, k + 1)
+        if (whole * curved * errors[k]).any():  # a product, whose factors must be whole
+            off_zero = np.where((start[own] == 0) & (errors[own] > 0), 1, start[own])
+            exact = _polished(system, off_zero, errors[own], binding[own])
+            tried, kept = _on_grid(system, exact, errors[own], binding[own], whole, _FAR_NUDGES)
+            if kept[0]:
+                values[own] = tried
+                continue
+        if (solved := solve_row(system, start[k], values[k], errors[k], binding[k])) is not None:
+            _finish(system, solved[None], errors[own], binding[own], whole)
+            # Of equals, a program's row misses by the least, unless it took a curve for straight.
+            rival, usual = (solved[None], values[own])[:: 1 if system.formulas else -1]
+            values[own] = _fewer(system, rival, usual, binding[own])
+    return values
+
+
+def _fewer(system: System, rival: Floats, values: Floats, binding: Mask) -> Floats:
+    """The values, but for the rival's rows that break fewer clauses."""
+    theirs, ours = (_broken(system, each, binding).sum(axis=1) for each in (rival, values))
+    return np.where((theirs < ours)[:, None], rival, values)
 
 
 def _settle(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
     """The least move, rounded. Real numbers stay off their grid where only that keeps the rules."""
-    exact = move(system, start, errors, binding)
+    exact = _polished(system, start, errors, binding)
     values = exact.copy()
     _finish(system, values, errors, binding, system.grid)
     rows = np.flatnonzero(_broken(system, values, binding).any(axis=1))
     rows = rows[(errors[rows] * system.grid > 0).any(axis=1)]
     if not len(rows):
         return values
-    unrounded = exact[rows]
-    polish(system, unrounded, errors[rows], binding[rows])
-    rows = rows[~_broken(system, unrounded, binding[rows], errors[rows]).any(axis=1)]
-    attempts = [(system.grid, nudge) for nudge in _NUDGES]
-    if (system.grid * ~system.whole).any():
-        attempts += [(system.grid * system.whole, nudge) for nudge in _NUDGES[:3]]
-    for grid, nudge in attempts:
+    rows = rows[~_broken(system, exact[rows], binding[rows], errors[rows]).any(axis=1)]
+    grids = [system.grid, *[system.grid * system.whole] * bool((system.grid * ~system.whole).any())]
+    for grid, nudges in product(grids, _NUDGES):
         if not len(rows):
             break
-        tried = _round_in_turn(system, exact[rows], errors[rows], binding[rows], grid, nudge)
-        kept = ~_broken(system, tried, binding[rows]).any(axis=1)
+        tried, kept = _on_grid(system, exact[rows], errors[rows], binding[rows], grid, nudges)
         values[rows[kept]] = tried[kept]
         rows = rows[~kept]
     return values
 
 
+def _polished(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
+    values = move(system, start, errors, binding)
+    polish(system, values, errors, binding)
+    return np.where(np.isfinite(values).all(axis=1, keepdims=True), values, start)
+
+
+def _on_grid(
+    system: System, exact: Floats, errors: Floats, binding: Mask, grid: Floats, nudges: Indices
+) -> tuple[Floats, Mask]:
+    """Each row rounded with the first nudge that keeps its clauses, and whether any does."""
+    each = np.repeat(np.arange(len(exact)), len(nudges))
+    steps = np.tile(nudges, len(exact))
+    tried = _round_in_turn(system, exact[each], errors[each], binding[each], grid, steps)
+    kept = ~_broken(system, tried, binding[each]).any(axis=1).reshape(len(exact), -1)
+    return tried[np.arange(len(exact)) * len(nudges) + kept.argmax(axis=1)], kept.any(axis=1)
+
+
 def _round_in_turn(
-    system: System, values: Floats, errors: Floats, binding: Mask, grid: Floats, nudge: int
+    system: System, values: Floats, errors: Floats, binding: Mask, grid: Floats, nudges: Indices
 ) -> Floats:
     """Round each row's coarsest cell, let the others make up for it, and so on."""
     left = errors.copy()
-    coarseness = np.abs(system.weights[system.equality]).max(axis=0, initial=1e-9) / (grid + 1e-9)
+    weights = np.abs(system.weights[system.equality]).max(axis=0, initial=0)
+    coarseness = np.where(weights > 0, weights, 1e-9 / (1 + np.abs(values))) / (grid + 1e-9)
     off_grid = _rounded(values, errors, grid) != values
     while len(rows := np.flatnonzero((pending := (left > 0) & off_grid).any(axis=1))):
-        k = np.where(pending[rows], coarseness, -1).argmax(axis=1)
-        values[rows, k] = (np.rint(values[rows, k] * grid[k]) + nudge) / grid[k]
-        left[rows, k], nudge = 0, 0
-        values[rows] = move(system, values[rows], left[rows], binding[rows])
+        k = np.where(pending[rows], coarseness[rows], -1).argmax(axis=1)
+        values[rows, k] = (np.rint(values[rows, k] * grid[k]) + nudges[rows]) / grid[k]
+        left[rows, k] = nudges[rows] = 0
+        values[rows] = _polished(system, values[rows], left[rows], binding[rows])
         off_grid = np.abs(_rounded(values, left, grid) - values) > 1e-6 * errors
     _finish(system, values, errors, binding, grid)
     return values

@@ -90,6 +90,15 @@ def test_dates_and_days_between_them(fill, hide, rng):
     assert filled["admitted"].min() >= pd.Timestamp("2020-01-01")
 
 
+def test_products_of_whole_numbers_and_maxima(fill, hide, rng):
+    table = pd.DataFrame(rng.integers(0, 60, (80, 2)), columns=["rows", "seats"])
+    table = table.assign(places=table.prod(axis=1), longest=table.max(axis=1)).astype("Int64")
+    rules = ["places == rows * seats", "longest == max(rows, seats)"]
+    filled = fill(hide(table, 0.4), rules=rules)
+    assert (filled["places"] == filled["rows"] * filled["seats"]).all()
+    assert (filled["longest"] == filled[["rows", "seats"]].max(axis=1)).all()
+
+
 def bodies(rng, n):
     height = rng.normal(172, 9, n)
     weight = rng.normal(25, 3.5, n) * (height / 100) ** 2

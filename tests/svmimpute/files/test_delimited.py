@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmimpute._files.options import ColumnHints
-from svmimpute._files.text import splicing
+from svmimpute._files.text import delimited
 
 CELLS = st.text('pq,;\t|"\r\n é€7', max_size=6)
 
@@ -55,7 +55,7 @@ def test_fills_keep_the_padding_and_quoting_of_their_column(read):
 
 
 def test_a_file_of_many_parts_is_written_in_order(read, monkeypatch):
-    monkeypatch.setattr(splicing, "_FIELDS_AT_ONCE", 333)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 333)
     content = "a,b\n" + "".join(f"{i},{'?' if i % 3 else i}\n" for i in range(2500))
     assert read(content).written(b=-1) == content.replace("?", "-1").encode()
 

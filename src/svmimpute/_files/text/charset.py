@@ -10,6 +10,7 @@ import chardet
 # What spreadsheets save. Among all code pages, a table with a few accents is taken for a rare one.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "gb18030", "cp932", "cp949"]
+EVIDENCE_BYTES = 100_000  # the library reads up to twice as many
 _MARK = "\ufeff"
 
 
@@ -24,7 +25,7 @@ class Charset:
     def of(cls, start: bytes, evidence: bytes, name: str | None) -> "Charset":
         """The named encoding, or that of `evidence`: a stretch of the file that is not ASCII."""
         name = name or chardet.detect(
-            evidence, max_bytes=len(evidence) + 1, include_encodings=_ENCODINGS, compat_names=False
+            evidence, include_encodings=_ENCODINGS, compat_names=False
         ).get("encoding")
         name = codecs.lookup(name or "utf-8").name.replace("ascii", "utf-8").removesuffix("-sig")
         if name in ("utf-16", "utf-32"):  # under these names the mark and the byte order would go

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from ..arrays import Array, Table, strings
 from ..options import Dialect
 from ..streams import open_output
 from ..table_file import Batch, Output, Part, Results, size_of
-from .charset import Charset
+from .charset import EVIDENCE_BYTES, Charset
 from .guessing import find_separator
 from .layout import Layout
 from .numbers import NumberStyle
@@ -23,7 +24,7 @@ from .spelt import SpeltFile
 from .splicing import spliced
 from .writing import table_text
 
-BLOCK_BYTES = 8 * limits.MIB
+BLOCK_BYTES = 4 * limits.MIB  # larger ones leave the cache, and smaller ones cost more calls
 _ROWS_TO_LOOK_AT = 20_000  # for the header, and for columns that have no name
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
 _NOT_DELIMITED = {
@@ -39,9 +40,14 @@ class DelimitedFile(SpeltFile):
 
     def __init__(self, file: IO[bytes], dialect: Dialect) -> None:
         self._file, self.n_bytes = file, size_of(file)
-        self.n_rows = sum(b.count(b"\n") or b.count(b"\r") for b in self._bytes(limits.MIB))
+        blocks = (np.frombuffer(block, np.uint8) for block in self._bytes(limits.MIB))
+        self.n_rows = sum(
+            int(np.count_nonzero(b == 10) or np.count_nonzero(b == 13)) for b in blocks
+        )
         start = next(self._bytes(limits.MIB))
-        evidence = next((b for b in self._bytes(limits.MIB) if not b.isascii()), start)
+        evidence = next(
+            (b for b in self._bytes(EVIDENCE_BYTES) if not b.isascii()), start[:EVIDENCE_BYTES]
+        )
         self._charset = Charset.of(start, evidence, dialect.encoding)
         start = next(self._charset.decode([start]))
         for pattern, what in _NOT_DELIMITED.items():
@@ -64,18 +70,18 @@ class DelimitedFile(SpeltFile):
     def _records(self, size: int) -> Iterator[tuple[Records, bool]]:
         return read_records(self._charset.decode(self._bytes(size)), self._dialect)
 
-    def _rows(self, size: int) -> Iterator[Records]:
+    def _rows(self) -> Iterator[Records]:
         self.layout.left_out.clear()
-        return (self.layout.rows(*block) for block in self._records(size))
+        return (self.layout.rows(*block) for block in self._records(BLOCK_BYTES))
 
     def read(self) -> Batch:
         limits.check_whole(self.n_bytes, 0)
-        (rows,) = self._rows(self.n_bytes + 1)
-        return self._adopt(self._batch(rows, self.spelling))
+        return self._adopt(self._batch([*self._rows()], self.spelling))
 
     def parts(self) -> Iterator[Part]:
-        for rows in self._rows(BLOCK_BYTES):
-            yield Part(pa.table([*self._fields(rows)], [*self.names.values()]), rows.lines)
+        for rows in self._rows():
+            fields = [*map(rows.column, self.layout.places)]
+            yield Part(pa.table(fields, [*self.names.values()]), rows.lines)
 
     def strata(self, name: str, cells: Array) -> list[tuple[Array, bool]]:
         """Each pattern, for the column's type; each level; and each code for a hole."""
@@ -96,7 +102,7 @@ class DelimitedFile(SpeltFile):
 
     def batches(self) -> Iterator[Batch]:
         spelling = self._settled()
-        return (self._batch(rows, spelling) for rows in self._rows(BLOCK_BYTES))
+        return (self._batch([rows], spelling) for rows in self._rows())
 
     def write_back(self, results: Results, output: Output) -> None:
         with open_output(output.path) as stream:
@@ -106,12 +112,12 @@ class DelimitedFile(SpeltFile):
     def _filled_text(self, results: Results, separator: str) -> Iterator[bytes]:
         header, held = self.layout.header, b""
         for batch, filled in results:
-            rows, columns = batch.stored
+            (blocks, columns), stop = batch.stored, 0
             by_place = dict(zip(self.layout.places, columns.values(), strict=True))
-            for text in spliced(header, rows, by_place, filled, separator):
+            for rows in blocks:
                 yield held
-                held = text
-            header = header[:0]
+                own = filled.slice(stop, stop := stop + len(rows))
+                held, header = spliced(header, rows, by_place, own, separator), header[:0]
         yield held[:-1]  # without the line break that reading added
 
     def write_for_r(self, tables: Iterable[Table], output: Output) -> None:

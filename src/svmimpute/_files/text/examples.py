@@ -41,4 +41,4 @@ def date_style(examples: Sequence[str], kind: str, order: str) -> DateStyle:
 
 def _shapes(examples: Sequence[str]) -> tuple[Shapes, dict[int, str]]:
     shapes = Shapes(strings(examples))
-    return shapes, shapes.texts(np.arange(len(shapes.counts)))
+    return shapes, shapes.texts(slice(None))

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._types import Indices, Mask
-from ..arrays import Array, mask, numbers_among, plain_forms, strings
+from ..arrays import Array, bytes_of, mask, numbers_among, plain_form, plain_forms, strings
 from ..options import Dialect, Spelling
 from .dates import Dates, DateStyle, iso_style
 from .labels import LabelStyle, read_labels
@@ -21,10 +21,9 @@ from .records import contents
 from .shapes import Shapes, zeroed
 
 _FEW_LEVELS = 12
-_MANY_PATTERNS = 1000
+_CELLS_TO_SKIM, _MANY_PATTERNS = 4000, 1000  # numbers and dates have a few hundred at most
 _EXACT_INTEGERS = 2**53
 _CELLS_TO_COMPARE = 200
-_LONGEST_VALUE = 64  # bytes; no number or date is longer
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +74,14 @@ class _Scan:
         self.name, self.lines, self.separator = name, lines, dialect.separator
         self.cells, self.quoted = contents(fields, dialect, lines)
         self.spelling, self.hints, self.notes = spelling, spelling.hints(name), list[str]()
-        self.shapes = Shapes(self.cells)
         self.not_applicable = self._holding(self.hints.not_applicable)
         self.markers = ("", *spelling.missing, *self.hints.missing)
         self.observed = ~(self._holding(self.markers) | self.not_applicable)
-        self.patterns = {} if self.hints.kind == "text" else self._patterns_to_parse()
+        some = self.cells.take(np.flatnonzero(self.observed)[:: 1 + len(lines) // _CELLS_TO_SKIM])
+        is_free = self.hints.kind is None and len(zeroed(some).unique()) > _MANY_PATTERNS
+        self.is_text = is_free or self.hints.kind == "text"
+        self.shapes = Shapes(self.cells[:0] if self.is_text else self.cells)
+        self.patterns = self.shapes.texts(self.observed[: len(self.shapes.codes)])
         self.numbers = Numbers(self.shapes, self.patterns)
         style = self.hints.style
         self.usual_numbers = style if isinstance(style, NumberStyle) else NumberStyle()
@@ -102,34 +104,28 @@ class _Scan:
 
     def _read(self, mark: str | None) -> TextColumn:
         kind = self.hints.kind
-        if kind not in ("text", "datetime", "duration") and (column := self._as_numbers(mark)):
+        if self.is_text:
+            return self._as_labels()
+        if kind not in ("datetime", "duration") and (column := self._as_numbers(mark)):
             return column
         if kind in (None, "datetime", "duration") and (column := self._as_dates()):
             return column
         return self._as_labels()
 
     def _holding(self, codes: tuple[str, ...]) -> Mask:
-        # Wide signs and odd spaces make a cell longer than its code, but not by this much.
-        short = np.flatnonzero(self.shapes.lengths <= 3 * max(map(len, codes), default=-3) + 8)
-        patterns = zeroed(plain_forms(strings(codes)))
-        alike = mask(pc.is_in(zeroed(plain_forms(self.shapes.patterns.take(short))), patterns))
-        rows, found = self.shapes.rows(*short[alike]), np.zeros(len(self.cells), bool)
-        exact = self.spelling.match_case
-        forms = plain_forms(self.cells.take(rows), exact)
-        found[rows] = mask(pc.is_in(forms, plain_forms(strings(codes), exact)))
+        exact, found = self.spelling.match_case, np.zeros(len(self.cells), bool)
+        if codes:
+            # Only a cell that starts as a code does, or with no ASCII sign, needs a closer look.
+            (signs, edges), alike = bytes_of(self.cells), np.arange(256) > 127
+            starts = "".join(plain_form(code)[:1] for code in codes)
+            alike[[*(starts + starts.upper()).encode()]] = True
+            rows = np.flatnonzero(
+                alike[np.append(signs, np.uint8())[edges[:-1]]] | (np.diff(edges) == 0)
+            )
+            coded = self.cells.take(rows).dictionary_encode()
+            forms = (plain_forms(texts, exact) for texts in (coded.dictionary, strings(codes)))
+            found[rows] = mask(pc.is_in(*forms).take(coded.indices))
         return found
-
-    def _patterns_to_parse(self) -> dict[int, str]:
-        """The observed patterns; none, if the commonest of very many are no numbers or dates."""
-        counts = np.bincount(self.shapes.codes[self.observed], minlength=len(self.shapes.counts))
-        shapes = np.flatnonzero((counts > 0) & (self.shapes.lengths <= _LONGEST_VALUE))
-        if len(shapes) > _MANY_PATTERNS:
-            some = self.shapes.texts(shapes[np.argsort(-counts[shapes])[:_MANY_PATTERNS]])
-            numbers, dates = Numbers(self.shapes, some), Dates(self.shapes, some, None)
-            typed = {*numbers.forms("."), *numbers.forms(","), *dates.matches}
-            if counts[[*typed]].sum() < 0.05 * counts.sum():
-                return {}
-        return self.shapes.texts(shapes)
 
     def _as_numbers(self, known_mark: str | None) -> TextColumn | None:
         has_point, has_comma = (any(s in p for p in self.patterns.values()) for s in ".,")

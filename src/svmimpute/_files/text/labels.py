@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from ..arrays import TEXT, Array, mask, plain_forms, strings
 
+MOST_LEVELS = 50_000  # more are free text, whose spellings are not worth the time to compare
+
 
 @dataclass(frozen=True)
 class LabelStyle:
@@ -26,6 +28,8 @@ def read_labels(
     cells: Array, match_case: bool, known: tuple[str, ...]
 ) -> tuple[Array, LabelStyle, tuple[str, str] | None]:
     """The levels, each under a `known` spelling or its commonest, and one pair that was merged."""
+    if not known and len(cells) > MOST_LEVELS < len(cells[: 2 * MOST_LEVELS].unique()):
+        return cells.cast(pa.string()), LabelStyle(strings([]), strings([])), None
     coded = cells.dictionary_encode()
     texts, merged = coded.dictionary, None
     forms, usual, names = plain_forms(texts, match_case), texts, strings(known)

@@ -16,6 +16,7 @@ from ..options import Dialect
 
 # Fixed-width exports pad with NUL.
 BLANKS = " \t\0\r\n\x0b\x0c\x85\xa0\u2002\u2003\u2007\u2009\u202f\u3000"
+_IS_ALPHANUMERIC = np.array([bytes([sign]).isalnum() for sign in range(256)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,8 @@ class Records:
 
     def column(self, place: int) -> Array:
         """One field of each record; empty, if the record ends first."""
-        return self.fields.take(pa.array(self.first + place, mask=self.widths <= place)).fill_null(
-            ""
-        )
+        fields = self.fields.take(pa.array(self.first + place, mask=self.widths <= place))
+        return fields.fill_null("") if fields.null_count else fields
 
     def record(self, i: int, most: int = limits.COLUMNS) -> list[str]:
         """The cells of one record, or its first ones."""
@@ -49,11 +49,13 @@ class Records:
 
     def is_blank_from(self, place: int) -> Mask:
         """For each record, whether it holds nothing from this field on."""
-        blank, undecided = np.ones(len(self), bool), np.flatnonzero(self.widths > place)
-        # Spreadsheets may write thousands of bare separators, which need no look at each cell.
-        edges, first = np.frombuffer(self.fields.buffers()[1], np.int64), self.first[undecided]
-        widths = self.widths[undecided]
-        undecided = undecided[edges[first + widths] - edges[first + place] > widths - place]
+        (signs, edges), places = bytes_of(self.fields), np.minimum(place, self.widths)
+        start, end = edges[self.first + places], edges[self.first + self.widths]
+        # Most records show a letter or a digit at once, and bare separators need no look at all.
+        probes = signs.take([start, (start + end) // 2, end - 2], mode="clip")
+        has_room = end - start > self.widths - places
+        blank = ~(has_room & _IS_ALPHANUMERIC[probes].any(axis=0))
+        undecided = np.flatnonzero(has_room & blank)
         while len(undecided):
             cells = contents(self[undecided].column(place), self.dialect, self.lines[undecided])[0]
             blank[undecided], place = mask(pc.equal(cells, "")), place + 1

@@ -6,9 +6,10 @@ A column of a million numbers has a few dozen such patterns, and each is parsed 
 import numpy as np
 import pyarrow.compute as pc
 
-from ..._types import Indices
+from ..._types import Indices, Mask
 from ..arrays import Array, bytes_of, from_bytes
 
+_LONGEST = 64  # bytes
 _ZERO = np.uint8(ord("0"))
 
 
@@ -23,10 +24,11 @@ class Shapes:
         self.cells, self.patterns = cells, coded.dictionary
         self.codes = np.asarray(coded.indices).astype(np.intp)
         self.counts = np.bincount(self.codes, minlength=len(self.patterns))
-        self.lengths = np.asarray(pc.binary_length(self.patterns))
 
-    def texts(self, shapes: Indices) -> dict[int, str]:
-        """Some of the patterns. Free text has as many as it has cells."""
+    def texts(self, rows: Mask | slice) -> dict[int, str]:
+        """The patterns of some cells, but for those that are too long to be numbers or dates."""
+        is_used = np.bincount(self.codes[rows], minlength=len(self.counts)) > 0
+        shapes = np.flatnonzero(is_used & (np.asarray(pc.binary_length(self.patterns)) <= _LONGEST))
         return dict(zip(shapes.tolist(), self.patterns.take(shapes).to_pylist(), strict=True))
 
     def rows(self, *shapes: int) -> Indices:

@@ -1,10 +1,11 @@
 """A table of cells as people typed them, without types: delimited text, or a workbook's sheet."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ..._table.marked import MarkedTable
@@ -13,12 +14,11 @@ from ..arrays import Array, numbers_among
 from ..options import ColumnHints, Spelling
 from ..table_file import Batch, TableFile
 from .inference import TextColumn, read_columns
-from .labels import LabelStyle
+from .labels import MOST_LEVELS, LabelStyle
 from .layout import Layout
 from .numbers import NumberStyle
 from .records import Records
 
-_MOST_LEVELS = 100_000  # free text has too many spellings to look up again in each batch
 _KINDS = {"double": "number", "int64": "integer", "string": "text", "duration[us]": "duration"}
 
 
@@ -31,11 +31,9 @@ class SpeltFile(TableFile):
     def separator(self) -> str:
         return str(self.layout.dialect.separator)
 
-    def _fields(self, rows: Records) -> Iterator[Array]:
-        return map(rows.column, self.layout.places)
-
-    def _batch(self, rows: Records, spelling: Spelling) -> Batch:
-        return self._typed(self._fields(rows), rows.lines, spelling, rows)
+    def _batch(self, blocks: list[Records], spelling: Spelling) -> Batch:
+        fields = (pa.concat_arrays([b.column(j) for b in blocks]) for j in self.layout.places)
+        return self._typed(fields, np.concatenate([b.lines for b in blocks]), spelling, blocks)
 
     def _typed(self, fields: Iterable[Array], lines: Indices, how: Spelling, rows: Any) -> Batch:
         named = zip(self.names.values(), fields, strict=True)
@@ -47,7 +45,7 @@ class SpeltFile(TableFile):
     def _adopt(self, batch: Batch) -> Batch:
         """Take the batch's columns for the file's."""
         rows, self.columns = batch.stored
-        self.n_rows = self.n_rows if rows is None else len(rows)
+        self.n_rows = self.n_rows if rows is None else len(batch.places)
         if markers := sum((column.markers for column in self.columns.values()), Counter[str]()):
             found = (
                 f"{n:,} {repr(text) if text else 'empty'}" for text, n in markers.most_common()
@@ -77,7 +75,7 @@ class SpeltFile(TableFile):
             columns[name] = replace(
                 hints,
                 kind=hints.kind if column.values.null_count == len(column.values) else kind,
-                levels=(*hints.levels, *map(str, levels if len(levels) < _MOST_LEVELS else ())),
+                levels=(*hints.levels, *map(str, levels if len(levels) < MOST_LEVELS else ())),
                 style=style,
                 certain_decimal=getattr(style, "mark", "."),
                 date_order=column.date_order,

@@ -20,8 +20,11 @@ def inert(texts: Array) -> Array:
 
 def as_fields(texts: Array, separator: str, quote: str | None, always: bool = False) -> Array:
     """The fields that read back as these texts."""
-    signs = "".join(f"\\x{ord(sign):02x}" for sign in f"{separator}{quote or ''}\r\n")
-    if not (needs := mask(pc.match_substring_regex(texts, f"[{signs}]|^\t")) | always).any():
+    signs, data = f"{separator}{quote or ''}\r\n".encode(), bytes_of(texts)[0].tobytes()
+    if not (always or any(sign in data for sign in b"\t" + signs)):
+        return texts
+    pattern = "".join(f"\\x{sign:02x}" for sign in signs)
+    if not (needs := mask(pc.match_substring_regex(texts, f"[{pattern}]|^\t")) | always).any():
         return texts
     if quote is None:
         text = texts[needs.argmax()].as_py()

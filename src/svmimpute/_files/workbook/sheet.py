@@ -56,7 +56,7 @@ class WorkbookFile(SpeltFile):
 
     def read(self) -> Batch:
         rows = self.layout.rows(self._records, True)
-        batch = self._adopt(self._batch(rows, self.spelling))
+        batch = self._adopt(self._batch([rows], self.spelling))
         masks = dict(batch.rows.not_applicable)
         for (name, column), place in zip(self.columns.items(), self.layout.places, strict=True):
             locked = np.isin(rows.lines, [i for i, j in self._locked if j == place + 1])

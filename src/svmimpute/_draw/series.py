@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from .._panels.companions import Companions, waves
+from .._panels.companions import Companions
 from .._panels.covariance import Contrasts, Covariance
 from .._panels.cycles import find_periods
 from .._panels.gaps import Innovations, least_squares, neighbouring, passes
 from .._panels.interpolation import simple_fill
-from .._panels.layout import Layout, group_means
+from .._panels.layout import Layout
 from .._panels.scales import Indicators, Power
 from .._panels.series import Clock
 from .._panels.smoother import Smoother, krige, nearest
@@ -52,7 +52,7 @@ class SeriesStep(Step):
             scale = Power.fit(values, Contrasts(layout, known))
             signals = scale(values)
         periods = find_periods(layout, _interpolated(layout, signals[:, :1])[:, 0], day)
-        calendar = np.column_stack([Clock.fit(layout)(layout), waves(layout.time, periods)])
+        calendar = np.column_stack([Clock.fit(layout)(layout), Companions(layout).waves(periods)])
         return cls(target, tuning, layout, known, scale, signals, calendar)
 
     def fit_curve(self, state: State, rng: np.random.Generator) -> Curve | None:
@@ -106,7 +106,7 @@ class SeriesStep(Step):
             companions = Companions(layout)
             extras += [companions.of_others(self._as_drawn(state)), companions.common(own)]
         if layout.n_units >= _LEAST_UNITS and own.size:
-            extras.append(group_means(layout.unit, own)[layout.unit])
+            extras.append(layout.unit_means(own))
         for extra in (*extras, neighbouring(layout, own)):
             width = sum(block.shape[1] for block in blocks) + extra.shape[1]
             blocks += [extra] * (width * _DONORS_PER_INPUT <= target.n_donors)

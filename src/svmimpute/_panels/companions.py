@@ -24,6 +24,7 @@ class Companions:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._lags: dict[float, list[tuple[Indices, Mask]]] = {}
+        self._waves: dict[tuple[float, ...], Floats] = {}
 
     def of(self, values: Floats, across: bool, periods: tuple[float, ...]) -> list[Floats]:
         """For signals without holes: the other units' if `across`, and two for each period."""
@@ -33,6 +34,14 @@ class Companions:
             for period in periods:
                 found += [self._next_cycles(steps, period), self._all_cycles(steps, period)]
         return found
+
+    def waves(self, periods: tuple[float, ...]) -> Floats:
+        """The first two harmonics of each period; 0 at an unknown time."""
+        if periods not in self._waves:
+            turns = self.layout.time[:, None] / np.outer([1, 0.5], periods).ravel() % 1
+            found = np.hstack([np.sin(2 * np.pi * turns), np.cos(2 * np.pi * turns)])
+            self._waves[periods] = np.nan_to_num(found)
+        return self._waves[periods]
 
     def common(self, values: Floats) -> Floats:
         """The path of the average unit. A unit's change is spread over the time that it took."""
@@ -143,11 +152,4 @@ class Companions:
         return values[occasion[after]] - values[occasion[before]]
 
     def _centred(self, values: Floats) -> Floats:
-        unit = self.layout.unit
-        return values - (group_sums(unit, values) / np.bincount(unit)[:, None])[unit]
-
-
-def waves(time: Floats, periods: tuple[float, ...]) -> Floats:
-    """The first two harmonics of each period; 0 at an unknown time."""
-    angles = 2 * np.pi * (time[:, None] / np.outer([1, 0.5], periods).ravel() % 1)
-    return np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)]))
+        return values - self.layout.unit_means(values)

@@ -5,7 +5,7 @@ from scipy.fft import next_fast_len, rfft
 from scipy.ndimage import uniform_filter1d
 
 from .._types import Floats
-from .layout import Layout, starts
+from .layout import Layout
 
 _YEAR = 365.2425
 _USUAL = (4, 5, 7, 12, 24, 48, _YEAR / 7, 96, 144, 168, 288, _YEAR, 1440)
@@ -44,7 +44,7 @@ def find_periods(layout: Layout, series: Floats, day: float) -> tuple[float, ...
 def _peaks(layout: Layout, series: Floats) -> tuple[Floats, float]:
     """The spectrum of the units' steps over its surroundings, and the longest period it shows."""
     rows = np.flatnonzero(layout.follows)
-    began = layout.time[starts(layout.unit)][layout.unit[rows]]
+    began = layout.time[layout.firsts][layout.unit[rows]]
     slots = np.rint(np.minimum((layout.time[rows] - began) / layout.step, _MOST_SLOTS))
     length = int(min(slots.max() + 1, _MOST_SLOTS))
     # The longest units tell most, and a few of them are enough.

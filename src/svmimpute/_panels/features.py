@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from .._types import Floats
-from .companions import waves
 from .interpolation import around, simple_fill, typical
 from .series import Series, Smoothing
 
@@ -20,7 +19,7 @@ def features(
     levels: list[Floats] = []
 
     if len(layout.times):
-        numbers += [table.time[wanted, None], waves(layout.time[wanted], one.periods)]
+        numbers += [table.time[wanted, None], table.companions.waves(one.periods)[wanted]]
     values = table.values[:, j] if n_levels[j] else one.scale(table.values[:, j])[:, 0]
     usual = typical(layout, values, bool(n_levels[j]), wanted)
     if n_levels[j]:

@@ -27,12 +27,12 @@ from .finish import Finish, fit_finish
 from .memory import Memory
 from .model import PanelModel
 from .panel import Panel
-from .series import ROUNDS, Clock, Series, Smoothing
-from .training import Cases, Trial, describe_column, equip
+from .series import Clock, Series, Smoothing
+from .training import FOLDS, Cases, Trial, describe_column, equip
 
 COPIED = "copied"
 """What reports call the fill of a column that is constant within groups or times."""
-_SPARE_COPIES = 2  # for columns without holes, whose slopes serve only new rows
+_SPARE_COPIES = 3  # for columns without holes, whose models serve only new rows
 _RUNS = 1.5  # in blocks shorter than this on average, a cell held out alone is as hard as a hole
 
 Model = PanelModel | TableModel
@@ -90,10 +90,12 @@ def _fit_and_score(
         choices |= {j: _copy_choice(panel, j, tier, collapsed[tier].choices[j]) for j in targets}
 
     varying = [j for j in panel.measures if j not in constants]
-    targets = tuple(j for j in varying if j in plan.targets or table.holes[:, j].any())
+    holed = table.holes.any(axis=0)
+    targets = tuple(j for j in varying if j in plan.targets or holed[j])
     clock = Clock.fit(panel.layout)
+    spare = [j for j in (varying if keep_models else targets) if not holed[j]]
     series, smoothing, cases = _fit_series(
-        panel, clock, inputs, targets, varying * keep_models, settings
+        panel, clock, inputs, [j for j in targets if holed[j]], spare, settings
     )
     tasks = [(j, cases[j] if j in plan.targets else None) for j in targets]
     task = partial(_finish_column, panel, smoothing, series, settings, n_jobs, keep_models)
@@ -102,10 +104,10 @@ def _fit_and_score(
     scores |= {j: result.scores for j, result in zip(targets, results, strict=True)}
     choices |= {j: r.choice for j, r in zip(targets, results, strict=True) if r.choice}
     doubtful = [j for j, result in zip(targets, results, strict=True) if result.doubtful]
-    runs = _longest_runs(panel, [cases[j].blocks for j in doubtful])
+    runs = _longest_runs(panel, [cases[j].blocks for j in doubtful if holed[j]])
     del smoothing, cases, tasks, task
 
-    rest = tuple(j for j in plan.targets if j in doubtful or j in panel.keys.columns)
+    rest = tuple(j for j in plan.targets if j in doubtful or (holed[j] and j in panel.keys.columns))
     rowwise, found = fit_and_score(
         replace(table, units=runs), replace(plan, targets=rest), settings, **how
     )
@@ -148,11 +150,11 @@ def _fit_series(
     panel: Panel,
     clock: Clock,
     inputs: list[tuple[int, ...]],
-    targets: tuple[int, ...],
-    later: list[int],
+    holed: list[int],
+    spare: list[int],
     settings: Settings,
 ) -> tuple[dict[int, Series], Smoothing, dict[int, Cases]]:
-    """The linear stage, the table after it, and the targets' cases. `later` may get new holes."""
+    """The linear stage, the table after it, and the cases. `spare` columns have no holes yet."""
     layout, table = panel.layout, panel.source
     series = {
         j: describe_column(layout, panel.values[:, j], bool(n_levels))
@@ -160,18 +162,20 @@ def _fit_series(
         if j not in panel.keys.columns
     }
     smoothing = Smoothing(Companions(layout), clock(layout), panel.values, series)
-    spare = [j for j in later if j not in targets]
     most_inputs = EFFORTS[settings.effort].most_inputs
-    series |= equip(smoothing, series, inputs, [*targets, *spare], most_inputs, panel.keys.day)
+    series |= equip(smoothing, series, inputs, holed + spare, most_inputs, panel.keys.day)
     # The blocks are cut in turn from one stream, so the spare columns must come last.
     rng = np.random.default_rng(settings.random_state)
     given = smoothing, table.holes[layout.order], table.row_weights[layout.order], series
-    trial = Trial(*given, list(targets), rng)
-    learnt = trial.learn(series, ROUNDS)
-    if spare:
-        learnt |= Trial(*given, spare, rng, _SPARE_COPIES).learn(series, 1)
+    learnt: dict[int, Series] = {}
+    cases: dict[int, Cases] = {}
+    for columns, most_copies in ((holed, FOLDS), (spare, _SPARE_COPIES)):
+        if columns:
+            trial = Trial(*given, columns, rng, most_copies)
+            learnt |= trial.learn(series)
+            cases |= trial.cases
     series |= learnt
-    return series, smoothing.run(series), trial.cases
+    return series, smoothing.run(series), cases
 
 
 def _finish_column(

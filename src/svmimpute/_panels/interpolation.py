@@ -43,7 +43,9 @@ def simple_fill(layout: Layout, values: Floats, is_category: bool, wanted: Indic
         fills = np.where(share == 1, after, before)
         inside = (share > 0) & (share < 1)
         fills[inside] += share[inside] * (after[inside] - before[inside])
-    return np.where(np.isnan(fills), typical(layout, values, is_category, wanted), fills)
+    lacking = np.isnan(fills)
+    fills[lacking] = typical(layout, values, is_category, wanted[lacking])
+    return fills
 
 
 def around(

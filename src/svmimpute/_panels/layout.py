@@ -92,10 +92,19 @@ class Layout:
         return float(np.median(steps[steps > 0])) if np.any(steps > 0) else 0.0
 
     @cached_property
+    def firsts(self) -> Indices:
+        """Each unit's first row."""
+        return np.flatnonzero(starts(self.unit))
+
+    @cached_property
     def spans(self) -> Floats:
         """For each unit, the time from its first row to its last."""
-        first = np.flatnonzero(starts(self.unit))
-        return np.nan_to_num(np.fmax.reduceat(self.time, first) - self.time[first])
+        return np.nan_to_num(np.fmax.reduceat(self.time, self.firsts) - self.time[self.firsts])
+
+    def unit_means(self, values: Floats) -> Floats:
+        """At each row, its unit's mean of each column of `values`, which have no NaN."""
+        sizes = np.diff(self.firsts, append=len(self))
+        return np.repeat(np.add.reduceat(values, self.firsts) / sizes[:, None], sizes, axis=0)
 
 
 def starts(labels: Indices | Floats | Mask) -> Mask:

@@ -96,7 +96,7 @@ def _overlay(under: Blocks, over: Blocks, where: Mask) -> Blocks:
 
 def _dropout(layout: Layout, holes: Mask) -> float:
     """The share of holes after their unit's last value, less that before its first."""
-    first, seen = np.flatnonzero(starts(layout.unit)), np.cumsum(~holes)
+    first, seen = layout.firsts, np.cumsum(~holes)
     at_first: Indices = (seen - ~holes)[first][layout.unit]
     at_last = seen[np.append(first[1:], len(holes)) - 1][layout.unit]
     excess = np.sum(holes & (seen == at_last)) - np.sum(holes & (seen == at_first))

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._types import Floats, Indices, Mask
-from .companions import Companions, waves
+from .companions import Companions
 from .covariance import Covariance
 from .interpolation import simple_fill, typical
-from .layout import Layout, group_sums
+from .layout import Layout
 from .scales import Indicators, Power
 from .smoother import Smoother
 
@@ -69,6 +69,7 @@ class Smoothing:
         self.smoothers: dict[int, Smoother] = {}
         self.smoothed: dict[int, Floats] = {}
         """Each column's signals, with the smoother's guesses where it is empty."""
+        self._rivals: dict[int, Floats] = {}
         self._limits: dict[int, tuple[Floats, Floats]] = {}
         for j, one in series.items():
             signals, known = one.scale(values[:, j]), np.flatnonzero(~self.empty[:, j])
@@ -88,25 +89,30 @@ class Smoothing:
         """At the column's empty rows, all that its ridge regression reads: first its inputs'."""
         layout, wanted, smoother = self.layout, self.wanted[j], self.smoothers[j]
         own, smoothed, inputs = self.corrected[j], self.smoothed[j][wanted], self.inputs(series)
-        others = [self.time[:, None], waves(layout.time, series.periods)]
+        others = [self.time[:, None], self.companions.waves(series.periods)]
         others += self.companions.of(own, series.across, series.periods)
         if series.between and inputs:
-            sums = group_sums(layout.unit, np.hstack(inputs))
-            others.append((sums / np.bincount(layout.unit)[:, None])[layout.unit])
+            others.append(layout.unit_means(np.hstack(inputs)))
         moving = np.hstack([*inputs, *others])
         surprises = moving[wanted] - smoother(moving)
         # An input that is itself a guess deserves a slope of its own.
         owners = np.repeat(np.array(series.inputs, np.intp), [x.shape[1] for x in inputs])
         guessed = surprises[:, : len(owners)] * self.empty[wanted][:, owners]
-        # Rivals to the smoother, which make up for a covariance that is not quite right.
-        seen = np.where(self.empty[:, j, None], np.nan, own).T
-        lines, means = (
-            np.nan_to_num(np.column_stack([fill(layout, s, False, wanted) for s in seen]))
-            for fill in (simple_fill, typical)
-        )
-        spreads = smoother.spreads[:, None]
-        rivals = own[wanted] - smoothed, lines - smoothed, (means - smoothed) * spreads**2
-        return np.hstack([surprises, guessed, *rivals, spreads]) / spreads
+        spreads, rivals = smoother.spreads[:, None], self._rivals_of(j)
+        return np.hstack([surprises, guessed, own[wanted] - smoothed, rivals, spreads]) / spreads
+
+    def _rivals_of(self, j: int) -> Floats:
+        """How far the simple fills lie from the smoother's: they make up for a poor covariance."""
+        if j not in self._rivals:
+            wanted, spreads = self.wanted[j], self.smoothers[j].spreads[:, None]
+            seen = np.where(self.empty[:, j, None], np.nan, self.smoothed[j]).T
+            lines, means = (
+                np.nan_to_num(np.column_stack([fill(self.layout, s, False, wanted) for s in seen]))
+                - self.smoothed[j][wanted]
+                for fill in (simple_fill, typical)
+            )
+            self._rivals[j] = np.hstack([lines, means * spreads**2])
+        return self._rivals[j]
 
     def correct(self, j: int, surprises: Floats) -> None:
         """Move the column's guesses so many standard deviations from the smoother's."""

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices, Mask
 from .covariance import Covariance
-from .layout import Layout, group_sums, starts
+from .layout import Layout, starts
 
 NEIGHBOURS = 4
 """On each side. Nearer rows screen off those beyond, which count through the unit's level."""
@@ -83,7 +83,8 @@ def levels(
         weights = precisions / (1 + precisions * variance)
         gathered.append((parents, means, (weights * variance)[:, None], variance))
         precisions = np.bincount(parents, weights).astype(np.float64)
-        means = group_sums(parents, (weights / (precisions[parents] + 1e-300))[:, None] * means)
+        shares = weights / (precisions[parents] + 1e-300)
+        means = np.add.reduceat(shares[:, None] * means, np.flatnonzero(starts(parents)))
     if rng is not None:
         means = means + rng.standard_normal(means.shape) / np.sqrt(precisions)[:, None]
     found = [means]

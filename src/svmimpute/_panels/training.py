@@ -16,9 +16,9 @@ from .cycles import find_periods
 from .layout import Layout
 from .runs import cut
 from .scales import Indicators, Power
-from .series import Series, Smoothing, cross_ridge
+from .series import ROUNDS, Series, Smoothing, cross_ridge
 
-FOLDS = 6
+FOLDS = 4
 """Each copy hides one part in so many. Fewer thin the neighbours out, and more take longer."""
 _ENOUGH_ROWS = 50_000
 """A long table has only as many copies as hide so many rows, and at least one."""
@@ -47,7 +47,7 @@ def equip(
 ) -> dict[int, Series]:
     """Give each of these columns its inputs and companions."""
     layout, found = table.layout, {}
-    reach = _reach(inputs, [j for j in series if len(table.wanted[j]) or j in columns])
+    reach = _reach(inputs, list(series))
     likeness = _likeness(table) if len(series) > most_inputs else None
     for j in columns:
         allowed = [k for k in inputs[j] if k in series]
@@ -77,7 +77,7 @@ class Trial:
         series: Mapping[int, Series],
         columns: list[int],
         rng: np.random.Generator,
-        most_copies: int = FOLDS,
+        most_copies: int,
     ) -> None:
         self.table = table
         blocks = dict(zip(columns, cut(table.layout, holes, columns, rng), strict=True))
@@ -92,10 +92,10 @@ class Trial:
             self.copies.append(Smoothing(table.companions, table.time, values, series))
         self.cases = {j: Cases(self, j, series[j], weights, blocks[j].labels) for j in columns}
 
-    def learn(self, series: Mapping[int, Series], rounds: int) -> dict[int, Series]:
+    def learn(self, series: Mapping[int, Series]) -> dict[int, Series]:
         """Fit each round's slopes. The copies end up corrected, each case out of its fold."""
         learnt = {j: series[j] for j, cases in self.cases.items() if len(cases.rows) >= FOLDS}
-        for _ in range(rounds):
+        for _ in range(ROUNDS):
             for j, one in learnt.items():
                 learnt[j] = replace(one, slopes=(*one.slopes, self.cases[j].regress()))
         return learnt

@@ -32,7 +32,7 @@ from .training import FOLDS, Cases, Trial, describe_column, equip
 
 COPIED = "copied"
 """What reports call the fill of a column that is constant within groups or times."""
-_SPARE_COPIES = 3  # for columns without holes, whose models serve only new rows
+_SPARE_COPIES = 2  # for columns without holes, whose models serve only new rows
 _RUNS = 1.5  # in blocks shorter than this on average, a cell held out alone is as hard as a hole
 
 Model = PanelModel | TableModel

@@ -36,6 +36,8 @@ class Series:
     """Whether other units at the same times are companions."""
     between: bool = False
     """Whether the unit's means of the inputs are."""
+    pooled: Floats | None = None
+    """The slopes of the column's signals on its inputs', over all rows and not within units."""
     slopes: tuple[Floats, ...] = ()
     """For each round, from the surprises to the column's own."""
 
@@ -99,6 +101,10 @@ class Smoothing:
         owners = np.repeat(np.array(series.inputs, np.intp), [x.shape[1] for x in inputs])
         guessed = surprises[:, : len(owners)] * self.empty[wanted][:, owners]
         spreads, rivals = smoother.spreads[:, None], self._rivals_of(j)
+        if series.pooled is not None:
+            # The longer a gap, the more the relation between levels counts against that of steps.
+            pull = surprises[:, : len(owners)] @ series.pooled
+            guessed = np.hstack([guessed, pull, pull * spreads])
         return np.hstack([surprises, guessed, own[wanted] - smoothed, rivals, spreads]) / spreads
 
     def _rivals_of(self, j: int) -> Floats:

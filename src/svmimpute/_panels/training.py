@@ -19,10 +19,13 @@ from .scales import Indicators, Power
 from .series import ROUNDS, Series, Smoothing, cross_ridge
 
 FOLDS = 4
-"""Each copy hides one part in so many. Fewer thin the neighbours out, and more take longer."""
+"""Each copy hides one part in so many. Fewer thin the neighbours out; six did no better."""
 _ENOUGH_ROWS = 50_000
 """A long table has only as many copies as hide so many rows, and at least one."""
 _SAMPLE_ROWS = 5000
+"""Enough for the correlations among the columns."""
+_POOLED_RIDGE = 0.003
+"""Of the signals' variance. It keeps inputs that nearly repeat each other from cancelling."""
 _HEAVIEST = 0.95
 """A case weighs as much as its error is expected to be large, up to this quantile."""
 _ROBUST = 2.0
@@ -54,14 +57,14 @@ def equip(
         if likeness is not None:
             allowed = sorted(sorted(allowed, key=(-likeness[j]).__getitem__)[:most_inputs])
         barred = ~np.isin(np.arange(len(inputs)), [j, *inputs[j]])
-        lacking = np.bincount(layout.unit, ~table.empty[:, j], layout.n_units) == 0
         found[j] = replace(
             series[j],
             inputs=tuple(allowed),
             apart=tuple(k for k in allowed if (reach[k] & barred).any()),
+            pooled=_pooled_slopes(table, j, allowed) if allowed else None,
             periods=find_periods(layout, table.smoothed[j][:, 0], day),
             across=layout.n_units > 1 and layout.step > 0,
-            between=layout.n_units > 1 and (not layout.step or bool(lacking.any())),
+            between=layout.n_units > 1,
         )
     return found
 
@@ -169,6 +172,15 @@ class Cases:
             corrections[hidden] = held[start : (start := start + int(hidden.sum()))]
             copy.correct(j, corrections)
         return slopes
+
+
+def _pooled_slopes(table: Smoothing, j: int, inputs: list[int]) -> Floats:
+    rows = np.flatnonzero(~table.empty[:, j])
+    rows = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
+    x = np.hstack([table.smoothed[k][rows] for k in inputs])
+    x -= x.sum(axis=0) / max(len(x), 1)
+    ridge = (1 + _POOLED_RIDGE * len(x)) * np.eye(x.shape[1])
+    return np.linalg.solve(x.T @ x + ridge, x.T @ table.smoothed[j][rows]).astype(np.float64)
 
 
 def _reach(inputs: Sequence[Sequence[int]], corrected: list[int]) -> Mask:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from .._types import Floats, Indices
 
 
@@ -18,3 +20,7 @@ class Keys:
     def take(self, rows: Indices) -> "Keys":
         time = None if self.time is None else self.time[rows]
         return replace(self, groups=self.groups[rows], time=time)
+
+    def followed_by(self, more: "Keys") -> "Keys":
+        time = None if self.time is None or more.time is None else np.append(self.time, more.time)
+        return replace(self, groups=np.vstack([self.groups, more.groups]), time=time)

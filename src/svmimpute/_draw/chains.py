@@ -55,7 +55,7 @@ def run_chains(
         return {}
     progress = progress or Progress()
     pilot_seed, *chain_seeds = seed.spawn(m + 1)
-    table, plan = with_structure(table, plan)
+    table, plan = with_structure(table, plan, pilot_seed)
     order = visit_order(table, plan, settling.first if settling else ())
     # The chains need just one Gaussian, to start from.
     settings = Settings(strategy="mean_mode", random_state=int(pilot_seed.generate_state(1)[0]))

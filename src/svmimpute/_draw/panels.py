@@ -11,6 +11,7 @@ from .._models.scores import best_allowed
 from .._panels.constants import find_constants, groups_of, keys_beyond, spread
 from .._panels.covariance import Contrasts
 from .._panels.layout import Layout, group_means
+from .._panels.placing import Placer, coded_key
 from .._panels.smoother import levels
 from .._types import Floats, Indices
 from .curve import Curve
@@ -23,11 +24,18 @@ from .tuning import Tuning, tune
 _BLOCKS = 24  # a series is held out in about so many stretches, each far longer than its memory
 
 
-def with_structure(table: CodedTable, plan: Plan) -> tuple[CodedTable, Plan]:
-    """Groups get effects and not inputs, and rows near in time are held out together."""
-    if (keys := table.keys) is None:
+def with_structure(
+    table: CodedTable, plan: Plan, seed: np.random.SeedSequence
+) -> tuple[CodedTable, Plan]:
+    """Groups get effects and not inputs, and rows near in time are held out together.
+
+    A row that lacks its group or time is drawn a place here, once for all the chains.
+    """
+    if table.keys is None:
         return table, plan
-    layout = Layout.of(keys)
+    placer = Placer(table.values, table.n_levels, len(table.values), np.random.default_rng(seed))
+    keys = placer.place(table.keys)
+    table, layout = replace(table, keys=keys), Layout.of(keys)
     # Time stays an input only where no unit has a path along it.
     is_input = keys.time is not None and not layout.step
     labels = keys.columns[:-1] if is_input else keys.columns
@@ -46,8 +54,11 @@ def prepare(pilot: State, column: int) -> Step:
     """The column's step, tuned on a table without holes."""
     training = pilot.training
     keys, target, rng = training.table.keys, make_target(training, column), training.rng(6, column)
-    if keys is None or column in keys.columns:
+    if keys is None:
         return Step(target, tune(target, pilot, rng))
+    if column in keys.columns:
+        placed = coded_key(training.table.values, keys, column, target.seen_values is None)
+        return _KeyStep(target, tune(target, pilot, rng), placed[target.holes])
     layout = Layout.of(keys)
     values = training.table.values[layout.order, column]
     tier = find_constants(layout, values[:, None], [0]).get(0)
@@ -115,6 +126,19 @@ def _outer_effects(layout: Layout, residuals: Floats, rng: np.random.Generator) 
     means = np.nan_to_num(group_means(layout.unit, values))
     drawn = levels(layout, covariance.tiers, means, precisions, rng)
     return drawn[-2][layout.tiers[-2]][layout.places]
+
+
+@dataclass(frozen=True, eq=False)
+class _KeyStep(Step):
+    """A group or time is that of the row's place. Without one it is drawn as any column is."""
+
+    placed: Floats
+
+    def fit_curve(self, state: State, rng: np.random.Generator) -> Curve | None:
+        return super().fit_curve(state, rng) if np.isnan(self.placed).any() else None
+
+    def draw(self, curve: Curve | None, state: State, rng: np.random.Generator) -> Floats:
+        return np.where(np.isnan(self.placed), super().draw(curve, state, rng), self.placed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,8 @@ from .training import FOLDS, Cases, Trial, describe_column, equip
 
 COPIED = "copied"
 """What reports call the fill of a column that is constant within groups or times."""
+PLACED = "placed"
+"""The same for a group or time, which is that of the place where its row fits best."""
 _SPARE_COPIES = 2  # for columns without holes, whose models serve only new rows
 _RUNS = 1.5  # in blocks shorter than this on average, a cell held out alone is as hard as a hole
 
@@ -71,7 +73,7 @@ def _fit_and_score(
     if table.keys is None:
         return fit_and_score(table, plan, settings, **how)
     panel = Panel.of(table)
-    memory = Memory.of(panel.layout, panel.values, panel.keys) if remember and keep_models else None
+    memory = Memory.of(table.values, table.keys) if remember and keep_models else None
     constants = find_constants(panel.layout, panel.values, panel.measures)
     blanks, inputs = _with_blanks(table, plan)
     panel = panel.prepared(constants, blanks)
@@ -90,7 +92,7 @@ def _fit_and_score(
         choices |= {j: _copy_choice(panel, j, tier, collapsed[tier].choices[j]) for j in targets}
 
     varying = [j for j in panel.measures if j not in constants]
-    holed = table.holes.any(axis=0)
+    holed = np.asarray(table.holes.any(axis=0))
     targets = tuple(j for j in varying if j in plan.targets or holed[j])
     clock = Clock.fit(panel.layout)
     spare = [j for j in (varying if keep_models else targets) if not holed[j]]
@@ -107,7 +109,10 @@ def _fit_and_score(
     runs = _longest_runs(panel, [cases[j].blocks for j in doubtful if holed[j]])
     del smoothing, cases, tasks, task
 
-    rest = tuple(j for j in plan.targets if j in doubtful or (holed[j] and j in panel.keys.columns))
+    keys = [j for j in panel.keys.columns if j in plan.targets]
+    lost = [j for j in keys if holed[j] and np.isnan(panel.placed(j)).any()]
+    choices |= {j: Choice(PLACED, {}, np.nan) for j in keys if j not in lost}
+    rest = tuple(sorted(doubtful + lost))
     rowwise, found = fit_and_score(
         replace(table, units=runs), replace(plan, targets=rest), settings, **how
     )

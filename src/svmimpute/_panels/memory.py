@@ -26,8 +26,9 @@ class Memory:
     """Whether no unit had two rows at one time, so that group and time name a row."""
 
     @classmethod
-    def of(cls, layout: Layout, values: Floats, keys: Keys) -> "Memory":
-        """From values in layout order, and the keys of the table as it came."""
+    def of(cls, values: Floats, keys: Keys) -> "Memory":
+        layout = Layout.of(keys)
+        values = values[layout.order]
         most = max(1, _MOST_CELLS // (values.shape[1] * layout.n_units))
         kept = (_from_end(layout.unit) <= most) | _extremes(values) | (values.size <= _MOST_CELLS)
         keys = keys.take(layout.order[kept])
@@ -39,11 +40,8 @@ class Memory:
         rows = np.flatnonzero(self._bearing_on(keys))
         old = replace(keys, groups=self.groups, time=self.time).take(rows)
         new = ~np.isin(self._names(self.values[rows], old), self._names(values, keys))
-        groups = np.vstack([keys.groups, old.groups[new]])
-        time = (
-            None if keys.time is None or old.time is None else np.append(keys.time, old.time[new])
-        )
-        return np.vstack([values, self.values[rows[new]]]), replace(keys, groups=groups, time=time)
+        joined = keys.followed_by(old.take(np.flatnonzero(new)))
+        return np.vstack([values, self.values[rows[new]]]), joined
 
     def _bearing_on(self, keys: Keys) -> Mask:
         """All of a few rows. Of many, those of the batch's groups and times, and some others."""

@@ -25,7 +25,7 @@ from .series import Clock, Series, Smoothing
 @dataclass(frozen=True, eq=False)
 class PanelModel:
     rowwise: TableModel
-    """The ordinary model, for the group and time columns and for those in `shares`."""
+    """The ordinary model, for the columns in `shares`, and the keys of rows that find no place."""
     shares: Mapping[int, float]
     """Its share in the fill of each column for which it was tried."""
     constants: Mapping[int, int]
@@ -90,10 +90,16 @@ class PanelModel:
         """For each incomplete column, its scores from the neighbours, the row alone, or both."""
         found = {}
         for j in np.flatnonzero(panel.source.holes.any(axis=0)).tolist():
-            found[j] = (
-                blend(scores[j], rowwise[j], self.shares.get(j, 0)) if j in scores else rowwise[j]
-            )
-        return panel.with_free_times(found)
+            if j in panel.keys.columns:
+                placed = panel.placed(j)
+                lost = np.isnan(placed)
+                parts = [(~lost, Scores.sure(placed[~lost])), (lost, rowwise[j][lost])]
+                found[j] = Scores.gathered(len(lost), parts)
+            elif j in scores:
+                found[j] = blend(scores[j], rowwise[j], self.shares.get(j, 0))
+            else:
+                found[j] = rowwise[j]
+        return found
 
 
 def _score_column(

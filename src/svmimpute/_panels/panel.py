@@ -9,13 +9,12 @@ from .._coded import CodedTable, Keys
 from .._models.scores import Scores
 from .._types import Floats, Indices
 from .constants import collapse, groups_of, spread
-from .layout import Layout, starts
+from .layout import Layout
 from .memory import Memory
+from .placing import Placer, coded_key
 from .scales import without_wild
 
 _LONG_TABLE = 100_000  # past this the columns take turns and share the cores, to bound memory
-_MOST_TRIED = 10_000_000  # holes by times that are tried for a free time
-_MOST_LOST_TIMES = 50  # in one unit; each takes a pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +32,7 @@ class Panel:
         keys = table.keys
         assert keys is not None
         values, keys = (table.values, keys) if memory is None else memory.beside(table.values, keys)
+        keys = Placer(values, table.n_levels, len(table.values)).place(keys)
         layout = Layout.of(keys)
         return cls(table, keys, layout, values[layout.order], table.n_levels)
 
@@ -92,30 +92,8 @@ class Panel:
             scores[j] = each[groups_of(self.layout, tier)[self.hole_places(j)]]
         return scores
 
-    def with_free_times(self, scores: dict[int, Scores]) -> dict[int, Scores]:
-        """The scores, with each guess of a time moved to one that its unit lacks."""
-        j = self.keys.columns[-1] if self.keys.time is not None else None
-        if j is None or j not in scores or self.n_levels[j]:
-            return scores
-        return scores | {j: Scores.sure(self._free_times(j, scores[j].best))}
-
-    def _free_times(self, j: int, guesses: Floats) -> Floats:
-        """Where units share their times and have each once: the nearest that the unit lacks."""
-        layout, places = self.layout, self.hole_places(j)
-        times, unit = layout.times, layout.unit[places]
-        shared = len(layout) > 2 * len(times) and starts(layout.occasion).all()
-        if not (shared and 0 < len(places) * len(times) <= _MOST_TRIED):
-            return guesses
-        units, owner = np.unique(unit, return_inverse=True)
-        rows = np.flatnonzero(np.isin(layout.unit, units) & layout.timed)
-        taken = np.zeros((len(units), len(times)), dtype=bool)
-        taken[np.searchsorted(units, layout.unit[rows]), layout.moment[rows]] = True
-        guesses, pending = guesses.copy(), np.arange(len(places))
-        for _ in range(_MOST_LOST_TIMES):
-            turn = pending[np.unique(owner[pending], return_index=True)[1]]
-            distances = np.where(taken[owner[turn]], np.inf, np.abs(guesses[turn, None] - times))
-            best = distances.argmin(axis=1)
-            guesses[turn] = np.where(np.isinf(distances.min(axis=1)), guesses[turn], times[best])
-            taken[owner[turn], best] = True
-            pending = np.setdiff1d(pending, turn)
-        return guesses
+    def placed(self, j: int) -> Floats:
+        """At a key column's holes, the value that the row's place has; NaN if it found none."""
+        values = self.values[self.layout.places]
+        coded = coded_key(values, self.keys, j, bool(self.n_levels[j]))
+        return coded[np.flatnonzero(self.source.holes[:, j])]

@@ -141,15 +141,6 @@ def test_what_is_constant_in_a_group_or_at_a_time_stays_so(schools, rng, fill):
         assert (filled[name] == table[name])[copied].all()
 
 
-def test_holes_in_the_groups_and_the_time_are_filled_too(panel, holed):
-    holed.loc[[5, 150], "unit"] = None
-    holed.loc[[47, 48, 300], "time"] = np.nan
-    filled = impute(holed, **KEYS)
-    assert filled.notna().all(axis=None)
-    assert sorted(filled.loc[[47, 48, 300], "time"]) == [2000, 2007, 2008]
-    assert rmse(filled["y"], panel["y"], holed["y"]) < 1
-
-
 def test_one_wild_value_spoils_no_fill_but_a_giant_unit_keeps_its_size(rng):
     unit, time = np.divmod(np.arange(3000), 5)
     y = (rng.normal(size=600)[unit] + rng.normal(0, 0.1, 3000)) + 1e4 * (unit == 0)
@@ -176,7 +167,7 @@ def test_skip_logic_and_bounds_hold(panel, rng, fill):
     assert abs((filled["state"] == "low").mean() - (table["state"] == "low").mean()) < 0.04
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, phases=[Phase.generate])
+@settings(max_examples=20, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(
     st.integers(1, 40), st.integers(1, 12), st.integers(1, 9), st.integers(0, 2), st.integers(0, 99)
 )

@@ -12,7 +12,8 @@ from .._draw import SWEEPS, draw_holes, r_hat
 from .._options import Controls, Settings, taking_options
 from .._options.settings import check_count
 from .._report import Report, Summary, Trace, describe, with_rules
-from .._rules import RuledTable, with_leeway
+from .._rules import RuledTable, open_to_shifts, with_leeway
+from .._runtime.caller import warn
 from .._runtime.progress import showing
 from .._runtime.tasks import count_threads
 from .._table import Schema
@@ -23,8 +24,8 @@ from .filling import code, warn_of_breaches
 class Draws(Sequence[Table]):
     """The m completed tables that `draw` made, to iterate over or index.
 
-    Only the drawn cells are held, beside one copy of the original. Each access builds a new
-    table, which is yours to change; ``list(draws)`` keeps them all.
+    A table is built when it is first asked for, and is then kept with any changes made to it, as
+    in a list. Where m tables would not fit in memory, loop over `copies`.
 
     Attributes
     ----------
@@ -57,6 +58,7 @@ class Draws(Sequence[Table]):
         self._coded = coded
         self._fills = fills
         self._m = m
+        self._kept: dict[int, Table] = {}
         self.report = Report(summary)
 
     @property
@@ -80,6 +82,23 @@ class Draws(Sequence[Table]):
             )
         if not -self._m <= index < self._m:
             raise IndexError(f"There is no table {index}: they run from 0 to {self._m - 1}.")
+        if (number := int(index) % self._m) not in self._kept:
+            self._kept[number] = self._build(number)
+        return self._kept[number]
+
+    def copies(self) -> Iterator[Table]:
+        """Each table as it was drawn, built afresh and not kept.
+
+        Examples
+        --------
+        >>> draws = draw(np.array([[1.0], [1.0], [np.nan]]), m=2)
+        >>> draws[0][:] = 0
+        >>> [float(table.sum()) for table in draws], [float(t.sum()) for t in draws.copies()]
+        ([0.0, 3.0], [3.0, 3.0])
+        """
+        return map(self._build, range(self._m))
+
+    def _build(self, index: int) -> Table:
         return self._schema.restore(self._table, _completed(self._coded, self._fills, index))
 
     def __iter__(self) -> Iterator[Table]:
@@ -95,7 +114,8 @@ def draw(table: Table, m: int = 5, *, max_iter: int = SWEEPS, **options: Any) ->
     """Complete a table m times with random draws, for multiple imputation.
 
     Analyse each completed table as if it had no holes, and combine the analyses with `pool`.
-    Every drawn value is one that was observed in its column, unless a rule calls for another.
+    Every drawn value is one that was observed in its column, unless a rule or `delta` calls for
+    another.
 
     Parameters
     ----------
@@ -135,13 +155,19 @@ def draw(table: Table, m: int = 5, *, max_iter: int = SWEEPS, **options: Any) ->
     check_count("max_iter", max_iter)
     count_threads(n_jobs)
     schema, coded, plan, declared = code(table, controls)
-    ruled = RuledTable(with_leeway(declared.book(coded, plan)), coded)
+    ruled = RuledTable(open_to_shifts(with_leeway(declared.book(coded, plan)), coded.shifts), coded)
+    for j in coded.shifts.keys() & ruled.book.leaders:
+        warn(
+            f"delta= has no effect on {schema.names[j]!r}, which follows from other columns by a "
+            "rule. Shift those, or drop the rule; find_rules=False drops one that was found."
+        )
     seed = np.random.SeedSequence(settings.random_state)
     with showing("Drawing", progress) as steps:
         drawn = draw_holes(ruled, plan, m, max_iter, seed=seed, n_jobs=n_jobs, progress=steps)
     fills = {j: column.values for j, column in drawn.items()}
     traces = {j: Trace(c.mean, c.spread, r_hat(c.mean)) for j, c in drawn.items()}
-    summary = describe(schema, coded, fills, traces=traces)
+    inputs = {j: column.inputs for j, column in drawn.items()}
+    summary = describe(schema, coded, fills, traces=traces, inputs=inputs, settings=settings)
     if ruled.book.rules:
         first = _completed(coded, fills, 0)
         warn_of_breaches(ruled, first)

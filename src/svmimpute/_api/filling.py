@@ -28,12 +28,16 @@ class Filling:
     """None where there was nothing to learn."""
     ruled: RuledTable
     values: np.ndarray
+    settings: Settings | None = None
+    """None for new rows."""
 
     def summary(self, holes: np.ndarray | None = None) -> Summary:
         filled = self.ruled.table.holes if holes is None else holes
         fills = {j: self.values[filled[:, j], j] for j in self.schema.fillable}
         choices = self.model.choices if self.model else {}
-        summary = describe(self.schema, self.ruled.table, fills, choices, holes=holes)
+        summary = describe(
+            self.schema, self.ruled.table, fills, choices, holes=holes, settings=self.settings
+        )
         return with_rules(summary, self.ruled, self.values)
 
 
@@ -100,7 +104,7 @@ def fit(
             )
     if not is_sample:  # its rows are filled again, with the rest
         warn_of_breaches(ruled, values)
-    return Filling(schema, model, ruled, values)
+    return Filling(schema, model, ruled, values, settings)
 
 
 def apply(

@@ -20,7 +20,7 @@ from .._report import Report
 from .._runtime.caller import calling_modules
 from .._table.frames import converted, renamed, with_numbers
 from .._table.opening import is_partitioned
-from .._table.request import row_mask
+from .._table.request import SampleWeights, row_mask
 from . import filling as _filling
 
 
@@ -75,7 +75,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
             Of a long Dask DataFrame a sample is fitted.
         y : ignored
         sample_weight : array of shape (n_rows,), optional
-            Row weights, in place of the parameter `weights`.
+            Row weights, in place of the parameter `weights`. Unlike those they are no input.
         """
         self._fit(X, sample_weight)
         return self
@@ -191,7 +191,8 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         if sample_weight is not None:
             if self.weights is not None:
                 raise ValueError("Give row weights as weights= or as sample_weight=, not both.")
-            controls = replace(controls, weights=np.atleast_1d(np.asarray(sample_weight)))
+            weights = np.atleast_1d(np.asarray(sample_weight)).view(SampleWeights)
+            controls = replace(controls, weights=weights)
         filling = _filling.fit(
             X, controls, settings, n_jobs=self.n_jobs, progress=self.progress, keep_models=True
         )
@@ -204,7 +205,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         self._rulebook = fitted.rulebook
         self.report_ = Report(fitted.summary)
         self.n_iter_ = 1 if fitted.model is None else fitted.model.n_sweeps
-        names = [column.name for column in fitted.schema.columns]
+        names = [column.name for column in fitted.schema.own_columns]
         self.n_features_in_ = len(names)
         if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)

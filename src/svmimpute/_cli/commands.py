@@ -119,7 +119,7 @@ def _draw(arguments: Namespace, stack: ExitStack) -> None:
     with _locating(source, batch):
         keywords = _keywords(arguments, source, batch, "max_iter", "random_state")
         draws = draw(batch.rows, arguments.m, **keywords)
-    write = partial(saving.write_draws, source.file, batch, draws, output)
+    write = partial(saving.write_draws, source.file, batch, draws.copies(), output)
     _finish(arguments, source.placed(draws.report._summary, batch), write)
 
 

@@ -38,6 +38,7 @@ class ColumnFlags:
         self.derived = dict(self._pair("derived", text) for text in self._all("derived"))
         in_files = (rule for path in self._all("rules_file") for rule in _read_rules(path))
         self.rules = [*in_files, *self._all("rules")]
+        self.delta = self._shifts()
         self.conditions: dict[str, dict[str, list[str]]] = {}
         for text in self._all("not_applicable_when"):
             name, condition = self._pair("not_applicable_when", text, ":")
@@ -53,8 +54,17 @@ class ColumnFlags:
                 f"{name!r} is in both --not-applicable and --not-applicable-when; choose one."
             )
 
+    def _shifts(self) -> dict[str, Any]:
+        shifts: dict[str, Any] = {}
+        for name, text in (self._pair("delta", each) for each in self._all("delta")):
+            level, _, size = text.rpartition(":")
+            if name in shifts and not (level and isinstance(shifts[name], dict)):
+                raise UsageError(f"--delta is given twice for {name!r}.")
+            shifts[name] = shifts.get(name, {}) | {level: size} if level else size
+        return shifts
+
     def _all(self, keyword: str) -> list[str]:
-        return getattr(self._arguments, keyword) or []
+        return getattr(self._arguments, keyword, None) or []
 
     def _list(self, keyword: str) -> list[str] | None:
         return [name for text in self._all(keyword) for name in self._split(keyword, text)] or None

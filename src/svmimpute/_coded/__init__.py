@@ -6,6 +6,7 @@ value. `folds` is the only place that holds rows out.
 
 from .conditions import Condition
 from .keys import Keys
+from .shifts import Shift
 from .table import CodedTable, Plan
 
-__all__ = ["CodedTable", "Condition", "Keys", "Plan"]
+__all__ = ["CodedTable", "Condition", "Keys", "Plan", "Shift"]

@@ -1,7 +1,7 @@
 """A table as the models see it: numbers and level codes, with NaN for holes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -10,6 +10,7 @@ import numpy as np
 from .._types import Floats, Indices, Mask
 from .conditions import Condition
 from .keys import Keys
+from .shifts import Shift
 
 
 class Constraint(Protocol):
@@ -37,6 +38,8 @@ class CodedTable:
     keys: Keys | None = None
     """Each row's groups and time, if the user named them."""
     rules: tuple[Constraint, ...] = ()
+    shifts: Mapping[int, Shift] = field(default_factory=dict)
+    """For the columns whose draws are shifted."""
 
     @property
     def row_weights(self) -> Floats:

@@ -31,6 +31,8 @@ class Drawn:
     mean: Floats
     spread: Floats
     """Chains by sweeps, as `mean` is: the standard deviation of the values drawn."""
+    inputs: tuple[int, ...] = ()
+    """The columns that its model read."""
 
     @classmethod
     def settled(cls, values: Floats, sweeps: int) -> "Drawn":
@@ -71,11 +73,13 @@ def run_chains(
         chain, chain_seeds, n_jobs=n_jobs, progress=progress
     )
     drawn = {}
-    for i, target in enumerate(step.target for step, _ in prepared):
-        if target.column in plan.targets:
+    for i, (step, _) in enumerate(prepared):
+        if (target := step.target).column in plan.targets:
             moments = np.array([moments[i] for _, moments in chains])
             values = np.array([values[i] for values, _ in chains])
-            drawn[target.column] = Drawn(values, moments[..., 0], moments[..., 1])
+            drawn[target.column] = Drawn(
+                values, moments[..., 0], moments[..., 1], step.reads(training)
+            )
     return drawn
 
 
@@ -107,7 +111,7 @@ def _run_chain(
             target = step.target
             if _is_refit(sweep) and not drawn_dims.isdisjoint(target.dims):
                 curves[i] = step.fit_curve(state, rng)
-            values = step.draw(curves[i], state, rng)
+            values = step.shifted(step.draw(curves[i], state, rng), curves[i], state, rng)
             state.write(target.column, target.holes, values)
             if settling and i == last:
                 settling.settle(state)

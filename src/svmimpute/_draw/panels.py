@@ -162,11 +162,18 @@ class ConstantStep(Step):
             state.training,
         )
         if len(lacking := self.inner.target.holes):
-            drawn[self.groups[lacking]] = self.inner.draw(curve, _pooled(state, self.groups), rng)
+            turn = curve, _pooled(state, self.groups), rng
+            drawn[self.groups[lacking]] = self.inner.shifted(self.inner.draw(*turn), *turn)
         values = np.where(np.isnan(self.copies), drawn[self.groups[target.holes]], self.copies)
         encoding = training.encoder.encodings[target.column]
         given = training.table, state.values, target.column, target.holes
         return best_allowed(*given, values[:, None], encoding)
+
+    def shifted(
+        self, drawn: Floats, curve: Curve | None, state: State, rng: np.random.Generator
+    ) -> Floats:
+        """A copy is known, and `draw` has shifted the rest, a group at a time."""
+        return drawn
 
 
 def _pooled(state: State, groups: Indices) -> State:

@@ -1,5 +1,6 @@
 """Draws under the rules: deduce, run the chains on what is left, and make each table exact."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,11 @@ def draw_holes(ruled: RuledTable, plan: Plan, m: int, sweeps: int, **how: Any) -
     settling, known, holes = Settling.of(wide), ruled.known, ruled.table.holes
     table = settling.restricted(wide.known)
     drawn = run_chains(table, settling.plan(table, wide_plan), m, sweeps, settling=settling, **how)
-    drawn = {j: column for j, column in drawn.items() if j < len(known.n_levels)}
+    drawn = {
+        j: replace(column, inputs=tuple(sorted({*column.inputs, *wide.book.leaders.get(j, ())})))
+        for j, column in drawn.items()
+        if j < len(known.n_levels)
+    }
     fills = {j: np.empty((m, np.count_nonzero(holes[:, j]))) for j in plan.targets}
     for chain in range(m):
         values = known.values.copy()
@@ -28,6 +33,6 @@ def draw_holes(ruled: RuledTable, plan: Plan, m: int, sweeps: int, **how: Any) -
         for j, own in fills.items():
             own[chain] = values[holes[:, j], j]
     return {
-        j: Drawn(own, drawn[j].mean, drawn[j].spread) if j in drawn else Drawn.settled(own, sweeps)
+        j: replace(drawn[j], values=own) if j in drawn else Drawn.settled(own, sweeps)
         for j, own in fills.items()
     }

@@ -1,17 +1,20 @@
 """One column's turn in a sweep: a fresh model, then a value for each hole."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from .._models.effects import DrawnTrend
 from .._models.scores import best_allowed
 from .._models.tally import Key
 from .._models.target import Target
+from .._models.training import Training
 from .._types import Floats, Indices
 from .curve import FOLDS, Curve, leading_parts
 from .donors import Bootstrap, nearest, share_in_reach
+from .shifts import shift_levels, shift_numbers
 from .state import State
 from .targets import DrawTarget
 from .tuning import Tuning
@@ -29,11 +32,37 @@ class Step:
     target: DrawTarget
     tuning: Tuning
 
+    def reads(self, training: Training) -> tuple[int, ...]:
+        """The columns that are its inputs."""
+        owners = np.searchsorted(training.encoder.edges, self.target.dims, side="right") - 1
+        key = [] if self.tuning.key is None else [self.tuning.key.column]
+        return tuple(sorted({*owners.tolist(), *self.tuning.groupings, *key}))
+
     def fit_curve(self, state: State, rng: np.random.Generator) -> Curve | None:
         return fit_curve(self.target, self.tuning, state, rng)
 
     def draw(self, curve: Curve | None, state: State, rng: np.random.Generator) -> Floats:
         return draw_values(self.target, self.tuning, curve, state, rng)
+
+    def shifted(
+        self, drawn: Floats, curve: Curve | None, state: State, rng: np.random.Generator
+    ) -> Floats:
+        """What was drawn, with the column's delta if it has one, as far as that is allowed."""
+        target, table = self.target, state.training.table
+        if (shift := table.shifts.get(target.column)) is None:
+            return drawn
+        if shift.levels:
+            inputs, points = _with_curve(target, self.tuning, curve, state)
+
+            def regress(signals: Floats) -> DrawnTrend:
+                return self.tuning.trend(replace(target, signals=signals), state, inputs, None, rng)
+
+            candidates = [shift_levels(shift, target, drawn, points, regress, rng), drawn]
+        else:
+            candidates = [shift_numbers(shift, target, drawn, rng)]
+        encoding = state.training.encoder.encodings[target.column]
+        given = table, state.values, target.column, target.holes
+        return best_allowed(*given, np.column_stack(candidates), encoding)
 
 
 def fit_curve(
@@ -57,10 +86,7 @@ def draw_values(
 ) -> Floats:
     """An allowed value for each hole."""
     n, training = target.n_donors, state.training
-    inputs: np.ndarray = state.inputs(target)
-    points = tuning.place(inputs)
-    if curve is not None:  # as one more input, so that the trend undoes the SVR's shrinkage
-        inputs = np.hstack([inputs, curve(points)])
+    inputs, points = _with_curve(target, tuning, curve, state)
     bootstrap = Bootstrap.draw(n, rng)
     predicted, residuals = tuning.trend(target, state, inputs, bootstrap.weights, rng)
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
@@ -82,6 +108,15 @@ def draw_values(
         candidates = target.seen_values.nearest(predicted[n:] + residuals[donors, 0])
     pick = partial(bootstrap.pick, donors, support=support, rng=rng)
     return choose(target, state, target.holes, candidates, merits, pick)[0]
+
+
+def _with_curve(
+    target: DrawTarget, tuning: Tuning, curve: Curve | None, state: State
+) -> tuple[np.ndarray, np.ndarray]:
+    """The inputs and their points. The curve is an input, so the trend undoes its shrinkage."""
+    inputs = state.inputs(target)
+    points = tuning.place(inputs)
+    return inputs if curve is None else np.hstack([inputs, curve(points)]), points
 
 
 def choose(

@@ -1,8 +1,8 @@
 """Write a file's fills or draws, in its own format or in another."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -49,10 +49,11 @@ def write_filled(file: TableFile, results: Results, output: Output) -> None:
 
 
 def write_draws(
-    file: TableFile, batch: Batch, draws: Sequence[MarkedTable], output: Output
+    file: TableFile, batch: Batch, draws: Iterator[MarkedTable], output: Output
 ) -> None:
     """Write the original, with its holes empty, and the draws below it."""
-    first = draws[0]
+    first = next(draws)
+    draws = chain([first], draws)
     tables = chain([_without_fills(first)], draws)
     if output.format in _LABELLED:
         from .labelled import writing
@@ -71,8 +72,8 @@ def write_draws(
 
         assert isinstance(file, DelimitedFile)
         return file.write_for_r(numbered, output)
-    marks = chain([{}], [first.filled] * len(draws))
-    _write(file, zip(numbered, marks, strict=True), output, hole="NA")
+    marks = chain([{}], repeat(first.filled))
+    _write(file, zip(numbered, marks, strict=False), output, hole="NA")
 
 
 def _without_fills(filled: MarkedTable) -> MarkedTable:

@@ -1,7 +1,7 @@
 """One column's model: trained on all its rows, then asked for its scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,14 @@ class ColumnModel:
     tally: Tally | None = None
     follow_ups: tuple[int, ...] = ()
     """If the column is a filter question, the inputs that it reads as the table shows them."""
+
+
+def with_inputs(choice: Choice, model: ColumnModel | None) -> Choice:
+    """The choice, with the columns that its trained model reads."""
+    if model is None:
+        return replace(choice, inputs=())
+    key = [] if model.tally is None else [model.tally.column]
+    return replace(choice, inputs=tuple(sorted({*model.inputs.columns.tolist(), *key})))
 
 
 Sweep = Mapping[int, ColumnModel | None]

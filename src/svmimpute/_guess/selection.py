@@ -48,6 +48,8 @@ class Choice:
     dropped: Mapping[str, str] = field(default_factory=dict)
     """The candidates that could not be tried, each with its reason."""
     note: str = ""
+    inputs: tuple[int, ...] | None = None
+    """The columns that the model reads, where that is recorded."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from .._options.settings import BASELINE
 from .._runtime.progress import Progress
 from .._runtime.tasks import run
 from .._types import Indices, Mask
-from .column import ColumnModel, Fits, Sweep, score, train
+from .column import ColumnModel, Fits, Sweep, score, train, with_inputs
 from .selection import Selection, select
 from .validation import Holdout
 
@@ -73,7 +73,7 @@ def iterate(training: Training, progress: Progress) -> Fits:
     for _ in range(n_sweeps):
         models, scores, training = _sweep(training, selections, progress)
         sweeps.append(models)
-    choices = {j: selection.choice for j, selection in selections.items()}
+    choices = {j: with_inputs(each.choice, sweeps[-1][j]) for j, each in selections.items()}
     for j, error in errors.items() if n_sweeps > 1 else ():
         both = {BASELINE: judged[j][1].baseline_error, "mean_mode": error}
         choices[j] = replace(choices[j], errors=both, error=error, note=f"{n_sweeps} sweeps")

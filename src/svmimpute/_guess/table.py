@@ -20,7 +20,7 @@ from .._options import Settings
 from .._runtime.progress import Progress
 from .._runtime.tasks import one_blas_thread, run
 from .._types import Floats, Indices, Mask
-from .column import ColumnModel, Fits, Sweep, score, train
+from .column import ColumnModel, Fits, Sweep, score, train, with_inputs
 from .decide import decide
 from .selection import Choice, select
 from .sweeps import iterate, may_iterate, with_guesses
@@ -166,7 +166,7 @@ def _fit_column(
     model = train(training, column, selection)
     rows, encoding = np.flatnonzero(training.table.holes[:, column]), training.encoder.encodings
     scores = score(model, encoding[column], training.design, rows, training.n_jobs)
-    return selection.choice, model if keep_model else None, scores
+    return with_inputs(selection.choice, model), model if keep_model else None, scores
 
 
 def _score_column(

@@ -42,7 +42,8 @@ def draw_trend(
     n, shares = len(signals), weights / weights.sum()
     centre = shares @ signals
     given, shifts = signals - centre, np.zeros((len(inputs), signals.shape[1]))
-    main, *others = [_Grouping(ids, weights) for ids in groupings] or [None]
+    others = [_Grouping(ids, weights) for ids in groupings]
+    main = others.pop(0) if others else None
     fit = _Regression(inputs, shares, main)
     ridge = fit.ridge(given)
     residuals = given - fit.predict(ridge.slopes)[:n]

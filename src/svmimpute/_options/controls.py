@@ -88,6 +88,14 @@ class Controls(Options):
         "Also keep the sums, products, orders and fixed values that every observed row keeps.",
         flag=Flag("do not look for rules that the observed rows keep", name="--no-find-rules"),
     )
+    delta: Any = option(
+        None,
+        "dict, optional",
+        "Shifts for values missing not at random: ``{name: size}`` is added to a column's draws, "
+        "and ``{name: {level: size}}`` to a level's log odds. A size may be given for each row.",
+        ("draw",),
+        Flag("shift a column's draws, or the log odds of a level", "COL=[LEVEL:]SIZE"),
+    )
     add_indicator: bool = option(
         False,
         "bool",
@@ -117,7 +125,12 @@ class Controls(Options):
             raise ValueError(
                 f"skip_complete= must be True, False or None, not {self.skip_complete!r}."
             )
-        examples = {"bounds": "(0, 120)", "not_applicable": "-1", "derived": "'year - born'"}
+        examples = {
+            "bounds": "(0, 120)",
+            "not_applicable": "-1",
+            "derived": "'year - born'",
+            "delta": "-5",
+        }
         for control, example in examples.items():
             value = getattr(self, control)
             if value is not None and not isinstance(value, Mapping):

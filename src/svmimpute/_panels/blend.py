@@ -33,7 +33,7 @@ def weigh(panel: Choice, rowwise: Choice, is_category: bool) -> tuple[float, Cho
     errors = {**panel.errors, ROW_BY_ROW: theirs * baseline}
     if share == 1:
         strategy = BASELINE if rowwise.strategy == BASELINE else ROW_BY_ROW
-        return share, Choice(strategy, errors, error, note=rowwise.note)
+        return share, Choice(strategy, errors, error, note=rowwise.note, inputs=rowwise.inputs)
     note = f"{share:.0%} of each fill is from the row alone" if share else panel.note
     return share, replace(panel, errors=errors, error=error, note=note)
 

@@ -4,17 +4,20 @@ import itertools
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
+from importlib import metadata
 from typing import Any
 
 import numpy as np
 
 from .._coded import CodedTable
 from .._guess import Choice
+from .._options import Settings
 from .._table import Coding, Schema
-from .._table.column import REASONS
+from .._table.column import REASONS, UNNAMED_WEIGHTS
 from .distributions import compare
 from .excerpts import Stretches
-from .facts import ColumnReport, Summary, Trace
+from .facts import ColumnReport, Procedure, Summary, Trace
 from .patterns import find_pattern
 from .structure import likely_keys
 
@@ -29,12 +32,15 @@ def describe(
     choices: Mapping[int, Choice] | None = None,
     traces: Mapping[int, Trace] | None = None,
     holes: np.ndarray | None = None,
+    inputs: Mapping[int, tuple[int, ...]] | None = None,
+    settings: Settings | None = None,
 ) -> Summary:
     """The facts of one fill, or of several draws.
 
     `fills` has, for each coded column, the values put in its holes: one row of them for each
     draw. `choices` has how each column's model was chosen, and `traces` how its chains ran.
     `holes` is for new rows, where `coded` also lacks the cells that hold an unseen level.
+    `inputs` has the columns that each column's chains read.
     """
     unknown = coded.holes
     stretches, groups, time = None, None, None
@@ -44,8 +50,15 @@ def describe(
         groups, time = likely_keys(schema, coded, (j for j in fills if fills[j].size))
     holes = unknown if holes is None else holes
     places, keys = itertools.count(), coded.keys.columns if coded.keys else ()
-    columns = []
+    columns, names = [], schema.names
+    read = {j: choice.inputs for j, choice in (choices or {}).items()} | {**(inputs or {})}
     for column in schema.columns:
+        if column.role == "weights":  # an input without holes, which new rows may lack
+            if column.name != UNNAMED_WEIGHTS:
+                columns.append(ColumnReport(column.name, "", 0, skipped=REASONS["weights"]))
+            if column.coding is not None:
+                next(places)
+            continue
         skipped = "" if column.role == "filled" else REASONS[column.role]
         if column.coding is None:
             columns.append(ColumnReport(column.name, "", column.holes, skipped=skipped))
@@ -62,6 +75,8 @@ def describe(
             skipped=skipped,
             _trace=(traces or {}).get(j),
         )
+        if (used := read.get(j)) is not None:
+            report = replace(report, inputs=tuple(names[k] for k in used if k < len(names)))
         if stretches is not None and j in fills:
             report = replace(report, _excerpts=stretches.excerpts(j, holes[:, j], fills[j]))
         if choices and j in choices:
@@ -74,7 +89,27 @@ def describe(
     if time is not None:
         columns[time] = replace(columns[time], looks_like_time=True, looks_like_codes=False)
     m = max((len(trace.mean) for trace in (traces or {}).values()), default=0)
-    return Summary(len(holes), tuple(columns), find_pattern(schema.names, holes), m)
+    procedure = _procedure(schema, coded, settings or Settings())
+    return Summary(len(holes), tuple(columns), find_pattern(names, holes), procedure, m)
+
+
+def _procedure(schema: Schema, coded: CodedTable, settings: Settings) -> Procedure:
+    own = [type(e).__name__ for e in (settings.regressor, settings.classifier) if e is not None]
+    times = () if schema.time is None else (schema.time,)
+    return Procedure(
+        _version(),
+        None if settings.random_state is None else int(settings.random_state),
+        " or ".join([*own, *["a support vector machine"] * (len(own) < 2)]),
+        coded.weights is not None or any(column.role == "weights" for column in schema.columns),
+        tuple(schema.columns[i].name for i in schema.groups),
+        tuple(schema.columns[i].name for i in times),
+        tuple(shift.text for shift in coded.shifts.values()),
+    )
+
+
+@cache
+def _version() -> str:
+    return metadata.version("svmimpute")
 
 
 def _describe_values(

@@ -77,6 +77,7 @@ class ColumnReport:
     errors: dict[str, float] = field(default_factory=dict)
     dropped: dict[str, str] = field(default_factory=dict)
     note: str = ""
+    inputs: tuple[Hashable, ...] | None = None
     looks_like_codes: bool = False
     looks_like_numbers: bool = False
     looks_like_groups: bool = False
@@ -124,12 +125,26 @@ class RuleReport:
 
 
 @dataclass(frozen=True, eq=False)
+class Procedure:
+    """What a methods section must say, beside the columns' own facts."""
+
+    version: str
+    seed: int | None = None
+    learners: str = ""
+    weighted: bool = False
+    groups: tuple[Hashable, ...] = ()
+    time: tuple[Hashable, ...] = ()
+    shifts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
 class Summary:
     """All that a report knows."""
 
     n_rows: int
     columns: tuple[ColumnReport, ...]
     pattern: Pattern
+    procedure: Procedure
     m: int = 0
     """The number of draws; zero for best guesses."""
     rules: tuple[RuleReport, ...] = ()

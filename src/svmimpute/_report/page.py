@@ -5,7 +5,7 @@ from html import escape
 from importlib import resources
 
 from .._text import count, for_notebook, listing, number, percent, shorten, show
-from . import rules, svg, wording
+from . import methods, rules, svg, wording
 from .facts import ColumnReport, Summary
 from .wording import Remark, Spell
 
@@ -17,6 +17,7 @@ _HEAD = """<!doctype html>
 <title>Imputation report</title>
 """
 _COMBINATIONS_SHOWN = 6
+_INPUTS_SHOWN = 40  # as many as a guess uses
 _LEGEND = '<span class="key observed"></span>observed <span class="key filled"></span>filled'
 
 
@@ -46,6 +47,7 @@ def whole(summary: Summary, spell: Spell = str) -> str:
         "Holes": _pattern(summary),
         "Groups and series": _series(summary),
         "Distributions": _cards(wording.modelled(summary), summary.m),
+        "Methods": _paragraph(methods.paragraph(summary)) * bool(wording.modelled(summary)),
     }
     anchors = {title: title.lower().replace(" ", "-") for title in sections if sections[title]}
     links = "".join(f'<a href="#{anchor}">{title}</a>' for title, anchor in anchors.items())
@@ -154,6 +156,8 @@ def _card(k: int, column: ColumnReport) -> str:
     else:
         facts.append(f"R-hat {wording.r_hat(column._trace)}")
     parts = [f"<h3>{escape(show(column.name))}</h3>", _paragraph(" · ".join(facts), "aside")]
+    if column.inputs:
+        parts.append(_paragraph(f"From {listing(column.inputs, _INPUTS_SHOWN)}.", "aside"))
     if column.no_better:
         parts.append(_paragraph(f"No better than {wording.the_baseline(column)}.", "verdict"))
     elif not math.isnan(column.relative_error):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .._runtime.whole_file import writing
 from .._text import not_a_column
-from . import page, plots, rules, wording
+from . import methods, page, plots, rules, wording
 from .facts import ColumnReport, RuleReport, Summary
 from .patterns import PatternTable, tabulate
 
@@ -95,6 +95,17 @@ class Report(Mapping[Hashable, ColumnReport]):
         x marks a hole.
         """
         return tabulate(self._summary.pattern, self._summary.n_rows)
+
+    def methods(self) -> str:
+        """A paragraph for a paper's methods section, which says what this run did.
+
+        Examples
+        --------
+        >>> from svmimpute import draw
+        >>> draw([[1, 2], [float("nan"), 4], [5, 6], [7, 3]], m=20).report.methods()[:72]
+        'Of 4 rows, values were missing in 0 (25.0%). We made 20 imputations by c'
+        """
+        return methods.paragraph(self._summary)
 
     def plot_holes(self) -> "Figure":
         """Plot where in the table each column's holes lie. Needs matplotlib."""

@@ -15,6 +15,8 @@ from .facts import ColumnReport, Summary, Trace
 Spell = Callable[[str], str]
 """Respells our own sentences, as the command does to turn keywords into flags."""
 
+_INPUT_LISTS = 8  # a wide table has one for each column
+
 CAVEAT = (
     "Errors are measured on observed cells that were held out. "
     "The holes may differ from those cells, so read the errors as estimates."
@@ -138,6 +140,19 @@ def skipped(summary: Summary, spell: Spell = str) -> list[Remark]:
     ]
 
 
+def inputs(summary: Summary) -> list[Remark]:
+    """What the filled columns were predicted from; nothing, if each used all the others."""
+    offered = {column.name for column in summary.columns if column.kind}
+    groups: dict[str, list[str]] = defaultdict(list)
+    for column in summary.columns:
+        if column.holes and column.inputs and offered - {column.name, *column.inputs}:
+            groups[listing(shorten(show(name)) for name in column.inputs)].append(show(column.name))
+    remarks = [Remark(listing(names), used) for used, names in groups.items()]
+    if more := sum(len(names) for names in list(groups.values())[_INPUT_LISTS:]):
+        remarks[_INPUT_LISTS:] = [Remark(count(more, "more column"), "see each one's `inputs`")]
+    return remarks
+
+
 def as_text(summary: Summary, spell: Spell = str) -> str:
     parts = [textwrap.fill(headline(summary), 100)]
     if (table := overview(summary, shorten)).rows:
@@ -151,6 +166,7 @@ def as_text(summary: Summary, spell: Spell = str) -> str:
     for title, remarks in (
         ("Take care", cautions(summary, spell)),
         ("Skipped", skipped(summary, spell)),
+        ("Predicted from only some columns", inputs(summary)),
     ):
         if remarks:
             lines = (f"- {remark.text}: {remark.names}" for remark in remarks)

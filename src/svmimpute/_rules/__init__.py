@@ -11,5 +11,15 @@ from .declaring import Declared, names_in
 from .gaps import with_gaps, with_leeway
 from .guesses import Guessing
 from .ruled_table import RuledTable
+from .shifts import open_to_shifts
 
-__all__ = ["Declared", "Guessing", "Rulebook", "RuledTable", "names_in", "with_gaps", "with_leeway"]
+__all__ = [
+    "Declared",
+    "Guessing",
+    "Rulebook",
+    "RuledTable",
+    "names_in",
+    "open_to_shifts",
+    "with_gaps",
+    "with_leeway",
+]

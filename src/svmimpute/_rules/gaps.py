@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._coded import CodedTable, Plan
+from .._coded import CodedTable, Plan, Shift
 from .._coded.table import InputLists
 from .._table import Coding
 from .._types import Floats
@@ -16,6 +16,7 @@ from .atoms import Comparison, Rule
 from .book import Rulebook
 from .domains import Domain
 from .ruled_table import RuledTable
+from .shifts import unlimited
 
 _CLOSE = 0.1  # a gap's spread over its columns'. The columns' own models do as well above this
 _LOOSE = 0.01  # a tolerance over a column's spread. Below this, to ignore it loses no variance
@@ -43,12 +44,21 @@ def with_gaps(ruled: RuledTable, plan: Plan) -> tuple[RuledTable, Plan]:
     if not (chosen := _narrow_gaps(book, table)):
         return ruled, plan
     rules, domains = list(book.rules), dict(book.domains)
+    shifts = dict(table.shifts)
     lists = plan.input_lists
     inputs = [lists.distinct[k] for k in lists.which]
     for g, (order, gaps) in enumerate(chosen, len(table.n_levels)):
         tie = Comparison((*order.columns, g), (*order.weights, 1.0), "==", 0, 0, order.precision)
         rules.append(Rule("", ((tie,),), "found", order.columns[_spreads(order, book).argmax()]))
         domains[g] = Domain.of(Coding(g, "number"), gaps)
+        moves = [
+            -weight * shift.sizes * table.holes[:, j, None]
+            for j, weight in zip(order.columns, order.weights, strict=True)
+            if (shift := table.shifts.get(j)) and not shift.levels
+        ]
+        if moves:  # or else the gap would pull a shifted column back
+            shifts[g] = Shift(np.sum(moves, axis=0), (), (-np.inf, np.inf), False, "")
+            domains[g] = unlimited(domains[g])
         wider = {id(own): own for own in inputs}
         wider = {key: own + (g,) * ({*order.columns} <= {*own}) for key, own in wider.items()}
         shared = set.intersection(*(set(inputs[j]) for j in order.columns))
@@ -62,6 +72,7 @@ def with_gaps(ruled: RuledTable, plan: Plan) -> tuple[RuledTable, Plan]:
         values=np.column_stack([table.values, *(gaps for _, gaps in chosen)]),
         n_levels=table.n_levels + (0,) * len(chosen),
         not_applicable=skipped,
+        shifts=shifts,
     )
     return RuledTable(Rulebook(tuple(rules), domains), wide), replace(
         plan, inputs=InputLists(inputs)

@@ -33,7 +33,15 @@ from .._panels.memory import Memory
 from .._panels.model import PanelModel
 from .._panels.scales import Indicators, Power
 from .._panels.series import Clock, Series
-from .._report.facts import ColumnReport, Distribution, Excerpt, Pattern, RuleReport, Summary
+from .._report.facts import (
+    ColumnReport,
+    Distribution,
+    Excerpt,
+    Pattern,
+    Procedure,
+    RuleReport,
+    Summary,
+)
 from .._rules import Rulebook, atoms
 from .._rules.domains import Domain
 from .._table import Coding, Column, Rule, Schema
@@ -78,7 +86,7 @@ RECORDS = {
     "rule": Record(Rule, "missing not_applicable conditions"),
     "coding": Record(Coding, "name kind levels origin unit low high"),
     "table_model": Record(TableModel, "encoder background usable usable_by sweeps choices"),
-    "choice": Record(Choice, "strategy errors error dropped note"),
+    "choice": Record(Choice, "strategy errors error dropped note inputs"),
     "encoder": Record(Encoder, "encodings edges"),
     "number_encoding": Record(NumberEncoding, "unit mean spread fences limits knots scores"),
     "level_encoding": Record(LevelEncoding, "common rows"),
@@ -119,12 +127,13 @@ RECORDS = {
         Domain, "category whole grid precision low high least most signed mean spread values"
     ),
     "rule_report": Record(RuleReport, "text source support evidence deduced moved broken rows"),
-    "summary": Record(Summary, "n_rows columns pattern rules"),
+    "summary": Record(Summary, "n_rows columns pattern procedure rules"),
+    "procedure": Record(Procedure, "version seed learners weighted groups time shifts"),
     "column_report": Record(
         ColumnReport,
         "name kind holes not_applicable unseen skipped strategy metric error errors dropped note "
         "looks_like_codes looks_like_numbers looks_like_groups looks_like_time distribution "
-        "excerpts",
+        "excerpts inputs",
         distribution="_distribution",
         excerpts="_excerpts",
     ),

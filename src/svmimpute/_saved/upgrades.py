@@ -30,13 +30,23 @@ _ADDED_IN_2: dict[str, Fields] = {
             "fields": {"rules": {"tuple": []}, "domains": {"dict": []}},
         }
     },
-    "summary": {"rules": {"tuple": []}},
     "schema": {"groups": {"tuple": []}, "time": None},
     "table_model": {"usable_by": None},
     "column_report": {
         "looks_like_groups": False,
         "looks_like_time": False,
         "excerpts": {"tuple": []},
+        "inputs": None,
+    },
+    "choice": {"inputs": None},
+    "summary": {
+        "rules": {"tuple": []},
+        "procedure": {
+            "type": "procedure",
+            "fields": {"version": "0.1.0", "seed": None, "learners": "a support vector machine"}
+            | {"weighted": False}
+            | {name: {"tuple": []} for name in ("groups", "time", "shifts")},
+        },
     },
     "column_model": {"tally": None, "follow_ups": {"tuple": []}},
 }

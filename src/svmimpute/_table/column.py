@@ -9,6 +9,9 @@ from .request import Rule
 
 Role = Literal["filled", "input", "unused", "weights", "empty", "identifier", "unsupported"]
 
+UNNAMED_WEIGHTS = "(weights)"
+"""The column that stands, after the table's own, for weights that were given as an array."""
+
 # Why a column of each role is not filled; each completes "The column ...".
 REASONS = {
     "input": "is only an input, as columns= leaves it out",

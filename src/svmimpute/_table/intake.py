@@ -1,6 +1,7 @@
 """Settle each column's role from its values and the controls, and code the table."""
 
 from collections.abc import Container, Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from .._types import Floats
 from . import objects
 from .cells import NUMERIC, TEMPORAL, Cells, holding
 from .coding import Coding
-from .column import REASONS, Column, Role, check_flag_is_new
+from .column import REASONS, UNNAMED_WEIGHTS, Column, Role, check_flag_is_new
 from .keys import check_key
 from .opening import open_table
 from .reading import Reader, Reading, check_finite, first_row
-from .request import Request
+from .request import Request, Rule
 from .schema import Schema, TableBuilder
+from .shifts import code_shifts
 
 _ROWS_TO_TELL_AN_IDENTIFIER = 50  # in fewer, most levels of a real category may occur once
 
@@ -45,7 +47,7 @@ def code_table(
     skip_complete = controls.skip_complete
     if skip_complete is None:
         skip_complete = shape[1] > MOST_MODELLED
-    coded, columns, targets = TableBuilder(*shape), [], set()
+    coded, columns, targets = TableBuilder(shape[0], shape[1] + (weights is not None)), [], set()
     for i, name in enumerate(source.names):
         reading = reader.read(i)
         _check_codes(i, request, reader, reading.typed)
@@ -62,6 +64,8 @@ def code_table(
         )
         if coding is not None:
             coded.append(coding, coding.encode(reading.typed), reading.not_applicable)
+        elif role == "weights" and request.weights_are_input:
+            coding = _code_weights(name, reading.typed.values, coded)
         expected = role == "filled" and bool(holes or (ahead and request.columns is not None))
         if expected or (role == "filled" and ahead and not skip_complete):
             targets.add(i)
@@ -71,10 +75,14 @@ def code_table(
             check_flag_is_new(name, source.names)
         rule = request.rules[i]
         columns.append(Column(name, role, rule, holes, wanted, coding, flagged))
+    if isinstance(request.weights, np.ndarray) and request.weights_are_input:
+        coding = _code_weights(UNNAMED_WEIGHTS, request.weights, coded)
+        columns.append(Column(UNNAMED_WEIGHTS, "weights", Rule(), 0, False, coding))
     schema = Schema(tuple(columns), source.named, request.groups, request.time)
     plan = _plan(schema, request, targets)
     schema.warn_of_unfilled()
-    return schema, schema.with_keys(coded.finish(schema.conditions(reader), weights), reader), plan
+    done = schema.with_keys(coded.finish(schema.conditions(reader), weights), reader)
+    return schema, replace(done, shifts=code_shifts(request.delta, schema, done)), plan
 
 
 def _role(i: int, request: Request, cells: Cells, needed: bool) -> Role:
@@ -83,7 +91,7 @@ def _role(i: int, request: Request, cells: Cells, needed: bool) -> Role:
     if isinstance(request.weights, int) and i == request.weights:
         if named_target:
             raise ValueError(f"{request.names[i]!r} is in both columns= and weights=; choose one.")
-        return "input" if named_input or needed else "weights"
+        return "input" if needed else "weights"
     wanted = named_target or request.columns is None
     unlimited = (request.inputs_of(target) is None for target in request.columns or ())
     if not (wanted or named_input or needed or any(unlimited)):
@@ -204,6 +212,17 @@ def _weights(request: Request, reader: Reader) -> Floats | None:
     return weights / weights.mean()
 
 
+def _code_weights(name: Hashable, weights: np.ndarray, coded: TableBuilder) -> Coding | None:
+    """Weights that vary are an input too, since they tell the strata apart."""
+    positive = weights[weights > 0]
+    if positive.min() == positive.max():
+        return None
+    coding = Coding(name, "number")
+    # No row without weight is learnt from, so a zero would lie outside all that the models know.
+    coded.append(coding, np.maximum(weights, positive.min()))
+    return coding
+
+
 def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
     for target, given in request.inputs.items():
         if target is None:
@@ -214,11 +233,8 @@ def _plan(schema: Schema, request: Request, targets: set[int]) -> Plan:
         if given is not None and target in given:
             raise ValueError(f"inputs= lists {name!r} among its own inputs. Take it out.")
     coded = [i for i, column in enumerate(schema.columns) if column.coding is not None]
-    weights = request.weights if isinstance(request.weights, int) else None
     lists = {
-        target: tuple(
-            j for j, i in enumerate(coded) if (i != weights if given is None else i in given)
-        )
+        target: tuple(j for j, i in enumerate(coded) if given is None or i in given)
         for target, given in ({None: None} | request.inputs).items()
     }
     inputs = InputLists(lists.get(i, lists[None]) for i in coded)

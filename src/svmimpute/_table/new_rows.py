@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .column import Column
-from .reading import Reader, Reading
+from .reading import ABSENT, Reader, Reading
 from .request import Rule
 from .source import FEW_ROWS, Source
 
@@ -51,6 +51,8 @@ class NewRows(Reader):
         if cells is None:
             return found
         for i, codes in shortcuts.items():
+            if self.positions[i] == ABSENT:
+                continue
             column = cells[self.positions[i]]
             if codes is None:
                 if all(type(cell) in (int, float) and abs(cell) < 2**53 for cell in column):

@@ -12,6 +12,9 @@ from .coding import Coding
 from .request import Rule
 from .source import Source
 
+ABSENT = -1
+"""The position of a column that the table may lack, and does. It has no value, and no hole."""
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:
@@ -46,6 +49,9 @@ class Reader:
         return self.source.names[self.positions[column]]
 
     def read(self, column: int) -> Reading:
+        if self.positions[column] == ABSENT:
+            nothing = Cells.of_array(np.full(self.source.n_rows, np.nan))
+            return Reading(nothing, nothing, nothing.empty, True)
         rule = self._rules[column]
         raw = self.source.read(self.positions[column])
         not_applicable = holding(raw, rule.not_applicable) | raw.not_applicable

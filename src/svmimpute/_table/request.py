@@ -25,6 +25,10 @@ class Rule:
     """Rows at which it is not applicable."""
 
 
+class SampleWeights(np.ndarray):
+    """Weights that are no input. A pipeline's may be made from its labels, and would leak them."""
+
+
 class Request:
     """The controls, checked against a table's column names and turned to positions."""
 
@@ -46,11 +50,17 @@ class Request:
             self._find("bounds", name): _pair(name, ends)
             for name, ends in (controls.bounds or {}).items()
         }
+        self.delta = {self._find("delta", name): d for name, d in (controls.delta or {}).items()}
         self.inputs = {
             target: self._find_all("inputs", given)
             for target, given in self._by_column("inputs", controls.inputs).items()
         }
         """For a target, or under None for any other: its inputs, or None for every column."""
+        named = self.weights if isinstance(self.weights, int) else None
+        lists = ({None: None} | self.inputs).values()
+        self.weights_are_input = not isinstance(controls.weights, SampleWeights) and any(
+            given is None or named in given for given in lists
+        )
         self.missing = {
             position: _codes("missing_values", given)
             for position, given in self._by_column(

@@ -13,12 +13,12 @@ from .._runtime.caller import warn
 from .._types import Floats, Mask
 from .cells import Fill
 from .coding import Coding
-from .column import REASONS, Column, check_flag_is_new, flag_name
+from .column import REASONS, UNNAMED_WEIGHTS, Column, check_flag_is_new, flag_name
 from .fills import constant_fill, fills_from
 from .keys import group_labels, times
 from .new_rows import NewRows, Shortcut, shortcuts
 from .opening import open_table
-from .reading import Reader, check_finite
+from .reading import ABSENT, Reader, check_finite
 
 _UNFILLABLE = ("empty", "identifier", "unsupported")
 
@@ -32,6 +32,16 @@ class Schema:
     groups: tuple[int, ...] = ()
     time: int | None = None
     """The places of the columns that `groups` and `time` name."""
+
+    @cached_property
+    def own_columns(self) -> tuple[Column, ...]:
+        """Without the last, if that stands for an array of weights."""
+        last = self.columns[-1]
+        return (
+            self.columns[:-1]
+            if (last.role, last.name) == ("weights", UNNAMED_WEIGHTS)
+            else self.columns
+        )
 
     @cached_property
     def codings(self) -> tuple[Coding, ...]:
@@ -129,12 +139,13 @@ class Schema:
             if column.role == "empty" and column.wanted:
                 fills[i] = constant_fill(reader.read(i))
         keep = [reader.positions[i] for i in self._kept(keep_empty)]
+        keep = [position for position in keep if position != ABSENT]
         flagged = [i for i, column in enumerate(self.columns) if column.flagged]
         return self._rebuild(reader, keep, fills, flagged)
 
     def feature_names(self, names: list[str], keep_empty: bool) -> list[str]:
         """The columns of `restore_features`, given a name for each fitted column."""
-        flagged = (name for name, c in zip(names, self.columns, strict=True) if c.flagged)
+        flagged = (name for name, c in zip(names, self.own_columns, strict=True) if c.flagged)
         return [*(names[i] for i in self._kept(keep_empty)), *map(flag_name, flagged)]
 
     def check_no_other_columns(self, table: Any) -> None:
@@ -170,7 +181,7 @@ class Schema:
             warn(f"Cannot fill every column: {'; '.join(lines)}.")
 
     def _kept(self, keep_empty: bool) -> list[int]:
-        dropped = [c.role == "empty" and c.wanted and not keep_empty for c in self.columns]
+        dropped = [c.role == "empty" and c.wanted and not keep_empty for c in self.own_columns]
         return [i for i, drop in enumerate(dropped) if not drop]
 
     def open(self, table: Any) -> NewRows:
@@ -183,21 +194,22 @@ class Schema:
         source = open_table(table)
         rules = [column.rule for column in self.columns]
         if not (self.named and source.named):
-            if len(source.names) != len(self.columns):
+            unnamed = len(self.columns) - len(self.own_columns)
+            if len(source.names) != len(self.own_columns):
                 raise ValueError(
                     f"X has {len(source.names)} features, but SVMImputer is expecting "
-                    f"{len(self.columns)} features as input. Columns without names are "
+                    f"{len(self.own_columns)} features as input. Columns without names are "
                     "matched by position."
                 )
-            return NewRows(source, range(len(rules)), rules)
+            return NewRows(source, [*range(len(source.names)), *[ABSENT] * unnamed], rules)
         if source.names == tuple(column.name for column in self.columns):
             return NewRows(source, range(len(rules)), rules)
         # A saved model holds names such as dates as their text, and NaN does not equal itself.
         index: dict[Hashable, int] = {str(name): j for j, name in enumerate(source.names)}
         index |= {name: j for j, name in enumerate(source.names)}
-        places = [index.get(c.name, index.get(str(c.name), -1)) for c in self.columns]
-        lacking = [repr(c.name) for c, j in zip(self.columns, places, strict=True) if j < 0]
-        if lacking:
+        places = [index.get(c.name, index.get(str(c.name), ABSENT)) for c in self.columns]
+        absent = (c for c, j in zip(self.columns, places, strict=True) if j == ABSENT)
+        if lacking := [repr(c.name) for c in absent if c.role != "weights"]:
             raise ValueError(
                 f"The table lacks columns that were there in fitting: {', '.join(lacking)}. "
                 "Add them, empty if need be."

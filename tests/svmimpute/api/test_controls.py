@@ -81,7 +81,10 @@ def test_heavier_rows_count_for_more(complete):
 
 def test_the_scale_and_the_form_of_weights_do_not_matter(complete, table):
     weights = np.random.default_rng(0).uniform(1000, 9000, len(table))
-    expected = complete(table, weights=weights / weights.mean())
+    expected = complete(table, weights=weights / weights.mean(), inputs=list(table))
+    filled = complete(table.assign(w=weights), weights="w", inputs=list(table))
+    assert_frame_equal(filled, expected.assign(w=weights), check_exact=True)
+    expected = complete(table.assign(w=weights / weights.mean()), weights="w")
     filled = complete(table.assign(w=weights), weights="w")
     assert_frame_equal(filled, expected.assign(w=weights), check_exact=True)
 

@@ -106,10 +106,10 @@ def test_the_seed_can_come_from_a_generator(imputer, table, generator):
     assert first.equals(again) and not first.equals(other)
 
 
-def test_sample_weight_is_the_weights_control(fill, imputer, table):
+def test_sample_weight_is_the_weights_control_without_its_input(fill, imputer, table):
     weights = np.arange(1.0, 201)
     filled = imputer().fit_transform(table, sample_weight=weights)
-    assert_frame_equal(filled, fill(table, weights=weights), check_exact=True)
+    assert_frame_equal(filled, fill(table, weights=weights, inputs=list(table)), check_exact=True)
     with pytest.raises(ValueError, match="not both"):
         imputer(weights="x").fit(table, sample_weight=weights)
 

@@ -87,3 +87,12 @@ def test_scores_in_a_tsv_file_have_tabs(command, save, people):
     for name in ("scores.csv", "scores.tsv"):
         assert command(f"evaluate in.csv --effort fast -o {name}").code == 0
     assert list(pd.read_csv("scores.tsv", sep="\t")) == list(pd.read_csv("scores.csv"))
+
+
+def test_delta_shifts_a_number_and_a_level(command, save, people):
+    save(people)
+    rows = command("draw in.csv -m 1 --delta pay=-10000 --delta site=Oslo:30").rows[60:]
+    assert [float(row["pay"]) < 0 for row in rows] == [i % 10 == 3 for i in range(60)]
+    assert {row["site"] for row in rows[6::10]} == {"Oslo"}
+    assert "--delta for the category 'site'" in command("draw in.csv --delta site=1").err
+    assert "twice" in command("draw in.csv --delta pay=1 --delta pay=2").err

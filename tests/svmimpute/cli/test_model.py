@@ -237,3 +237,11 @@ def test_durations_from_parquet_are_written_with_their_unit(command, unit):
     pd.DataFrame({"x": [1, None, 2, 3], "wait": waits}).to_parquet("in.parquet")
     rows = command("fill in.parquet --columns x --format csv").rows
     assert [row["wait"] for row in rows] == ["26:00:05", "00:00:00.25", "-00:01:01", ""]
+
+
+def test_new_rows_need_no_column_of_weights(command, save):
+    save([{"w": 1 + x % 3, "x": x, "v": 2 * x} for x in range(60)])
+    command("fit in.csv -o model --columns v --weights w")
+    outcome = command("fill - --model model", stdin=b"x,v\n30,\n31,62\n")
+    assert outcome.rows[0] == {"x": "30", "v": "60"}
+    assert "unfilled" not in outcome.err

@@ -84,12 +84,20 @@ def test_draws_are_a_sequence_of_different_tables(line):
         draws["y"]
 
 
-def test_later_changes_to_the_callers_table_or_a_drawn_one_reach_nothing(line):
+def test_later_changes_to_the_callers_table_or_a_drawn_one_reach_no_other(line):
     table = line.to_numpy(copy=True)
-    draws = draw(table, m=1)
-    expected = draws[0].copy()
+    draws = draw(table, m=2)
+    expected = list(draws.copies())
     table[:] = draws[0][:] = 0
-    assert_array_equal(draws[0], expected)
+    assert_array_equal(draws[1], expected[1])
+    assert_array_equal(list(draws.copies()), expected)
+
+
+def test_changes_made_in_a_loop_are_kept(line):
+    draws = draw(line, m=3)
+    for table in draws:
+        table.loc[:59, "y"] += 50
+    assert [table.y[:60].mean() > 40 for table in (*draws, draws[-1], *draws[:1])] == [True] * 5
 
 
 def test_only_the_seed_decides_the_draws(survey):
@@ -160,10 +168,11 @@ def test_donors_count_by_their_weights_whatever_the_scale():
     answer = np.r_[np.tile([0.0, 1.0, 2.0], 100), np.full(300, np.nan)]
     table = np.column_stack([answer, np.random.default_rng(0).normal(size=600)])
     weights = np.r_[np.tile([1.0, 4.0, 0.0], 100), np.ones(300)]
-    drawn = np.array(list(draw(table, m=8, max_iter=1, weights=weights)))[:, 300:, 0]
+    drawn = np.array(list(draw(table, m=8, max_iter=1, weights=weights, inputs=[1])))[:, 300:, 0]
     assert set(drawn.ravel()) == {0, 1}
     assert drawn.mean() == pytest.approx(0.8, abs=0.04)
-    assert_array_equal(draw(table, m=1, max_iter=1, weights=2500 * weights)[0][300:, 0], drawn[0])
+    rescaled = draw(table, m=1, max_iter=1, weights=2500 * weights, inputs=[1])
+    assert_array_equal(rescaled[0][300:, 0], drawn[0])
 
 
 @pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])

@@ -136,9 +136,9 @@ def test_weights_decide_between_two_populations_whatever_their_scale(fill):
     values[:40, 0] = np.nan
     weights = np.where(is_first, 50, 1) * rng.uniform(0.5, 1, 400)
     weights[-20:] = 0
-    filled = impute(values, weights=weights)
+    filled = impute(values, weights=weights, inputs=[1])
     assert np.abs(filled[:40, 0] - x[:40]).mean() < 0.2
-    np.testing.assert_array_equal(impute(values, weights=weights * 3456.7), filled)
+    np.testing.assert_array_equal(impute(values, weights=weights * 3456.7, inputs=[1]), filled)
 
 
 def test_not_applicable_cells_stay_empty_and_inform_the_other_columns(fill, hide):

@@ -11,6 +11,7 @@ import numpy as np
 from .._guess import Choice
 from .._models.scores import Scores
 from .._options.settings import BASELINE
+from .finish import NEIGHBOURS
 
 ROW_BY_ROW = "row by row"
 _ALIKE = 0.87
@@ -34,8 +35,10 @@ def weigh(panel: Choice, rowwise: Choice, is_category: bool) -> tuple[float, Cho
     if share == 1:
         strategy = BASELINE if rowwise.strategy == BASELINE else ROW_BY_ROW
         return share, Choice(strategy, errors, error, note=rowwise.note, inputs=rowwise.inputs)
-    note = f"{share:.0%} of each fill is from the row alone" if share else panel.note
-    return share, replace(panel, errors=errors, error=error, note=note)
+    if not share:
+        return share, replace(panel, errors=errors)
+    note = f"{share:.0%} of each fill is from the row alone"
+    return share, replace(panel, strategy=NEIGHBOURS, errors=errors, error=error, note=note)
 
 
 def blend(panel: Scores, rowwise: Scores, share: float) -> Scores:

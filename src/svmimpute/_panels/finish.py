@@ -57,12 +57,18 @@ class Finish:
             matrix = np.where(np.array(kinds) > 0, matrix, np.clip(matrix, *self.limits))
             values = np.column_stack([np.full(len(matrix), np.nan), matrix])
             learnt = self.model.scores(CodedTable(values, (n_levels[j], *kinds)), n_jobs=n_jobs)[0]
-        scale = series[j].scale
+        scale, cold = series[j].scale, table.unlike_cases(j, series[j])
         if isinstance(scale, Indicators):
-            return learnt or _ranked(table, j, _level(table, j, scale, self.fill))
+            scores = learnt or _ranked(table, j, _level(table, j, scale, self.fill))
+            if not cold.any():
+                return scores
+            linear = _ranked(table, j, _level(table, j, scale, NEIGHBOURS))
+            return Scores.gathered(len(cold), [(~cold, scores[~cold]), (cold, linear[cold])])
         guesses, sizes = _number(table, j, scale, self.fill).T
         seen = table.values[~table.empty[:, j], j] / scale.unit
         guesses = guesses if learnt is None else guesses + sizes * learnt.best
+        if cold.any():
+            guesses[cold] = _number(table, j, scale, NEIGHBOURS)[cold, 0]
         return Scores.sure(np.clip(guesses, seen.min(), seen.max()) * scale.unit)
 
 
@@ -130,13 +136,16 @@ def _try_numbers(
     truth, shares = cases.truth / scale.unit, cases.row_weights / cases.row_weights.sum()
     found = {fill: cases.gather(partial(_number, j=j, scale=scale, fill=fill)) for fill in fills}
     misses, sizes = {fill: truth - found[fill][:, 0] for fill in fills}, found[NEIGHBOURS][:, 1]
-    # The copies lack more than the table does, and the holes may lie in other units.
-    at_holes = _number(table, j, scale, NEIGHBOURS)[:, 1] if len(table.wanted[j]) else sizes
-    factor = np.sqrt(np.mean(at_holes**2) / (shares @ sizes**2))
+    # The copies lack more than the table does, and the holes may lie in larger or smaller units.
+    factor = closer = 1.0
+    if len(table.wanted[j]):
+        at_holes = _number(table, j, scale, NEIGHBOURS)[:, 1]
+        factor = np.sqrt(np.mean(at_holes**2) / (shares @ sizes**2))
+        closer = np.sqrt(np.mean(table.smoothers[j].spreads ** 2) / (shares @ cases.spreads**2))
     errors = {fill: float(factor * np.sqrt(shares @ misses[fill] ** 2)) for fill in fills}
     # A few large units may decide an RMSE, so the errors in their expected sizes count as well.
     best = min(fills, key=lambda f: errors[f] ** 2 * (cases.weights @ (misses[f] / sizes) ** 2))
-    errors[BASELINE] = float(np.sqrt(shares @ (truth - shares @ truth) ** 2))
+    errors[BASELINE] = float(factor / closer * np.sqrt(shares @ (truth - shares @ truth) ** 2))
     return {fill: scale.unit * errors[fill] for fill in errors}, best, misses[best] / sizes
 
 

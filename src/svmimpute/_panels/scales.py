@@ -11,6 +11,8 @@ from .layout import Layout, group_means
 
 _INDICATORS = 4
 """The commonest levels have one. The others count through the levels before and after."""
+_FEW_VALUES = 7
+"""So few are codes or points on a scale, where a power would only stretch one end."""
 _NEAR_ZERO = 0.02
 """As a share of the mean. Below it a root's slope is not taken to shrink any further."""
 
@@ -34,7 +36,7 @@ class Power:
         unit = float(np.ldexp(0.5, np.frexp(np.abs(seen).max(initial=0))[1]))
         low = float(seen.min(initial=np.inf)) / unit
         options = [cls(unit, 1.0, -np.inf)]
-        if low >= 0 and len(seen) > 2 and np.ptp(seen):
+        if low >= 0 and len(np.unique(seen)) > _FEW_VALUES:
             options += [cls(unit, 0.5, 0.0)] + [cls(unit, 0.0, low / 2)] * (low > 1e-100)
             size = np.log(seen / unit + (low == 0) * _NEAR_ZERO * (seen / unit).mean()).mean()
             options.sort(key=lambda o: contrasts.roughness(o(values)) + 2 * (1 - o.power) * size)

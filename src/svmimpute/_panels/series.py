@@ -37,9 +37,13 @@ class Series:
     between: bool = False
     """Whether the unit's means of the inputs are."""
     pooled: Floats | None = None
-    """The slopes of the column's signals on its inputs', over all rows and not within units."""
+    """The slopes of the column's signals on its inputs' and the time, over all units' rows."""
     slopes: tuple[Floats, ...] = ()
     """For each round, from the surprises to the column's own."""
+    limits: tuple[Floats, ...] = ()
+    """For each round, the most that each surprise may count for."""
+    knows_cold: bool = False
+    """Whether the slopes were learnt on enough units without any value to serve for others."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +107,7 @@ class Smoothing:
         spreads, rivals = smoother.spreads[:, None], self._rivals_of(j)
         if series.pooled is not None:
             # The longer a gap, the more the relation between levels counts against that of steps.
-            pull = surprises[:, : len(owners)] @ series.pooled
+            pull = surprises[:, : len(series.pooled)] @ series.pooled
             guessed = np.hstack([guessed, pull, pull * spreads])
         return np.hstack([surprises, guessed, own[wanted] - smoothed, rivals, spreads]) / spreads
 
@@ -120,10 +124,16 @@ class Smoothing:
             self._rivals[j] = np.hstack([lines, means * spreads**2])
         return self._rivals[j]
 
-    def correct(self, j: int, surprises: Floats) -> None:
+    def unlike_cases(self, j: int, series: Series) -> Mask:
+        """The column's empty rows of which training showed too little. They follow `pooled`."""
+        return self.smoothers[j].is_cold & (not series.knows_cold)
+
+    def correct(self, j: int, series: Series, surprises: Floats, moves: Floats) -> None:
         """Move the column's guesses so many standard deviations from the smoother's."""
         wanted, signals = self.wanted[j], self.smoothed[j].copy()
-        moved = signals[wanted] + surprises * self.smoothers[j].spreads[:, None]
+        if series.pooled is not None and (cold := self.unlike_cases(j, series)).any():
+            moves[cold] = surprises[cold, : len(series.pooled)] @ series.pooled
+        moved = signals[wanted] + moves * self.smoothers[j].spreads[:, None]
         signals[wanted] = np.clip(moved, *self._limits[j])
         self.corrected[j] = signals
 
@@ -132,7 +142,9 @@ class Smoothing:
         for turn in range(ROUNDS):
             for j, one in series.items():
                 if turn < len(one.slopes) and len(self.wanted[j]):
-                    self.correct(j, self.surprises(j, one) @ one.slopes[turn])
+                    surprises, most = self.surprises(j, one), one.limits[turn]
+                    moves = np.clip(surprises, -most, most) @ one.slopes[turn]
+                    self.correct(j, one, surprises, moves)
         return self
 
 

@@ -30,6 +30,8 @@ class Smoother:
         edges = np.searchsorted(layout.unit[known], np.arange(layout.n_units + 1))
         self._unit_sums = _summing(known, edges, len(layout))
         self._counts = counts = np.diff(edges).astype(np.float64)
+        self.is_cold: Mask = counts[unit] == 0
+        """Whether a wanted row's unit has no known row."""
         self._precisions = (counts > 0) / covariance.of_means(counts, layout.spans)
 
         timed = known[layout.timed[known]] if len(covariance.variances) else known[:0]

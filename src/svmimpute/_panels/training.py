@@ -28,6 +28,10 @@ _POOLED_RIDGE = 0.003
 """Of the signals' variance. It keeps inputs that nearly repeat each other from cancelling."""
 _HEAVIEST = 0.95
 """A case weighs as much as its error is expected to be large, up to this quantile."""
+_ENOUGH_COLD = 12
+"""Units hidden wholly. Slopes learnt on fewer go further astray than a plain regression."""
+_BEYOND = 2.0
+"""A surprise counts for at most so many times the largest that the slopes were learnt on."""
 _ROBUST = 2.0
 """In standard deviations: a case that errs by so much has half its weight."""
 
@@ -61,7 +65,7 @@ def equip(
             series[j],
             inputs=tuple(allowed),
             apart=tuple(k for k in allowed if (reach[k] & barred).any()),
-            pooled=_pooled_slopes(table, j, allowed) if allowed else None,
+            pooled=_pooled_slopes(table, j, allowed),
             periods=find_periods(layout, table.smoothed[j][:, 0], day),
             across=layout.n_units > 1 and layout.step > 0,
             between=layout.n_units > 1,
@@ -100,7 +104,7 @@ class Trial:
         learnt = {j: series[j] for j, cases in self.cases.items() if len(cases.rows) >= FOLDS}
         for _ in range(ROUNDS):
             for j, one in learnt.items():
-                learnt[j] = replace(one, slopes=(*one.slopes, self.cases[j].regress()))
+                learnt[j] = self.cases[j].regress(one)
         return learnt
 
 
@@ -155,8 +159,12 @@ class Cases:
         together = self.gather(lambda copy: copy.corrected[j][copy.wanted[j]])
         return float(np.linalg.norm(y - together) / (np.linalg.norm(y - alone) + 1e-12))
 
-    def regress(self) -> Floats:
+    def regress(self, series: Series) -> Series:
+        """The series with the slopes of one more round."""
         j, spreads = self._column, self.spreads[:, None]
+        cold = self.rows[self.gather(lambda copy: copy.smoothers[j].is_cold)]
+        n_cold = len(np.unique(self._copies[0][0].layout.unit[cold]))
+        series = replace(series, knows_cold=n_cold >= _ENOUGH_COLD)
         found = [copy.surprises(j, self._series) for copy, _ in self._copies]
         x = np.concatenate([f[hidden] for f, (_, hidden) in zip(found, self._copies, strict=True)])
         y = (self._series.scale(self.truth) - self.smoothed) / spreads
@@ -166,18 +174,18 @@ class Cases:
             squares = ((y - held) ** 2)[:, 0]
             weights = weights / (1 + squares / (_ROBUST**2 * squares.mean() + 1e-300))
             slopes, held = cross_ridge(x, y, weights, folds)
-        start = 0
+        start, limits = 0, _BEYOND * np.abs(x).max(axis=0)
         for surprises, (copy, hidden) in zip(found, self._copies, strict=True):
-            corrections = surprises @ slopes
+            corrections = np.clip(surprises, -limits, limits) @ slopes
             corrections[hidden] = held[start : (start := start + int(hidden.sum()))]
-            copy.correct(j, corrections)
-        return slopes
+            copy.correct(j, series, surprises, corrections)
+        return replace(series, slopes=(*series.slopes, slopes), limits=(*series.limits, limits))
 
 
 def _pooled_slopes(table: Smoothing, j: int, inputs: list[int]) -> Floats:
     rows = np.flatnonzero(~table.empty[:, j])
     rows = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
-    x = np.hstack([table.smoothed[k][rows] for k in inputs])
+    x = np.column_stack([*(table.smoothed[k][rows] for k in inputs), table.time[rows]])
     x -= x.sum(axis=0) / max(len(x), 1)
     ridge = (1 + _POOLED_RIDGE * len(x)) * np.eye(x.shape[1])
     return np.linalg.solve(x.T @ x + ridge, x.T @ table.smoothed[j][rows]).astype(np.float64)

@@ -79,7 +79,7 @@ def describe(
             report = replace(report, inputs=tuple(names[k] for k in used if k < len(names)))
         if stretches is not None and j in fills:
             report = replace(report, _excerpts=stretches.excerpts(j, holes[:, j], fills[j]))
-        if choices and j in choices:
+        if choices and j in choices and (column.holes or j not in keys):
             report = _with_choice(report, choices[j], column.coding)
         elif report.holes and not skipped:
             report = replace(report, strategy="linear" if traces is None else "draws")

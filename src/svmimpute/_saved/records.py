@@ -111,7 +111,10 @@ RECORDS = {
         PanelModel, "rowwise shares constants collapsed blanks clock series finishes choices memory"
     ),
     "clock": Record(Clock, "centre spread"),
-    "series": Record(Series, "scale covariance inputs apart periods across between pooled slopes"),
+    "series": Record(
+        Series,
+        "scale covariance inputs apart periods across between pooled slopes limits knows_cold",
+    ),
     "power": Record(Power, "unit power floor centre spread"),
     "indicators": Record(Indicators, "levels shares other"),
     "covariance": Record(Covariance, "tiers variances reaches smooth noise"),

@@ -18,6 +18,7 @@ from .streams import damaged
 from .table_file import Batch, Part, TableFile
 
 BATCH_BYTES = 16 * limits.MIB
+_DAMAGE = (pa.ArrowInvalid, pa.ArrowTypeError, UnicodeError, json.JSONDecodeError)
 Group = tuple[Any, Table]
 """Rows that are stored together, and where the format is to put them back."""
 
@@ -35,15 +36,16 @@ class ArrowFile(TableFile):
 
     def _learn(self, schema: Any) -> None:
         limits.check_columns(len(schema), "The file")
-        self.schema, self.own_names = schema, schema.names
-        index = (schema.pandas_metadata or {}).get("index_columns", ())
+        with self._reading():
+            self.schema, self.own_names = schema, schema.names
+            index = (schema.pandas_metadata or {}).get("index_columns", ())
         self.row_labels = [name for name in index if isinstance(name, str)]
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (pa.ArrowInvalid, pa.ArrowTypeError, OSError) as error:
+        except (*_DAMAGE, OSError) as error:
             if getattr(error, "errno", None):
                 raise
             raise damaged(self.title, error) from None

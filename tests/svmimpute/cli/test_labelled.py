@@ -158,5 +158,6 @@ def test_sas_is_read_and_not_written(command):
     new, facts = read("out.sav")
     assert new.PAY.tolist() == pytest.approx(50.25 * AGE, abs=60)
     assert new.SEEN.equals(frame.SEEN) and facts["column_names_to_labels"]["PAY"] == "Monthly pay"
+    assert "plain hole" in command("fill in.xpt -o out.csv --not-applicable .N").err
     Path("cut.xpt").write_bytes(Path("in.xpt").read_bytes()[:-50])
     assert "cut short" in command("fill cut.xpt -o out.csv").err

@@ -1,5 +1,6 @@
 import datetime as dt
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -71,9 +72,23 @@ def test_only_the_holes_change_and_they_take_real_numbers_and_dates(command, boo
 def test_a_sheet_that_is_not_there_is_refused_with_those_that_are(command, book):
     book.save("in.xlsx")
     assert "'Notes'" in command("fill in.xlsx --sheet Stuff -o out.xlsx").err
-    book["Notes"]["A1"], book["Notes"]["B1"] = "Made by", "the office"
+
+
+def test_a_cover_sheet_is_passed_over_or_else_warned_of(command, book):
+    book["Notes"].append(["Exported on Monday"])
     book.save("in.xlsx")
-    assert "other sheets are 'Staff' (--sheet" in command("fill in.xlsx -o out.xlsx").err
+    assert "Read 60 rows and 4 columns (sheet 'Staff')" in command("fill in.xlsx -o out.xlsx").err
+    for row in (["Made by", "the office"], ["Checked by", "nobody"]):
+        book["Notes"].append(row)
+    book.save("in.xlsx")
+    assert "other sheets are 'Staff' (--sheet" in command("fill in.xlsx -qo out.xlsx").err
+
+
+@pytest.mark.parametrize(("text", "flag"), [("1.234,5", ""), ("1234,500", "--decimal ,")])
+def test_numbers_that_were_typed_as_text_lie_among_real_ones(command, text, flag):
+    pd.DataFrame({"pay": [text, 2.125] * 15, "one": 1}).to_excel("in.xlsx", index=False)
+    rows = command(f"fill in.xlsx --format csv {flag}").rows
+    assert [row["pay"] for row in rows[:2]] == ["1234.5", "2.125"]
 
 
 def test_a_formula_is_read_by_its_stored_result_and_keeps_it(command, tmp_path):
@@ -84,6 +99,7 @@ def test_a_formula_is_read_by_its_stored_result_and_keeps_it(command, tmp_path):
     book.save("in.xlsx")
 
     def compute(parts, name="xl/worksheets/sheet1.xml"):
+        parts["xl/workbook.xml"] = re.sub(b"<calcPr[^>]*>", b"", parts["xl/workbook.xml"])
         for i in range(2, 31):
             for empty in (b"<v />", b"<v/>", b"<v></v>"):
                 formula = b"<f>2*%d</f>" % i
@@ -113,6 +129,16 @@ def test_text_that_starts_with_an_equals_sign_stays_text(command, save, people, 
         ("s", "=")
     }
     assert [cell.value for cell in sheet["C"][1:]] == [not row["site"] for row in rows]
+
+
+def test_a_link_to_a_drawing_that_is_not_there_does_no_harm(command, book):
+    book.save("in.xlsx")
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/drawing"
+    link = f'<Relationship Id="rId1" Type="{kind}" Target="../drawings/drawing1.xml"/>'
+    links = {"xl/worksheets/_rels/sheet2.xml.rels": f"<Relationships>{link}</Relationships>"}
+    rewritten("in.xlsx", lambda parts: parts.update(links))
+    assert command("fill in.xlsx -o out.xlsx").code == 0
+    assert pd.read_excel("out.xlsx", "Staff", header=2, nrows=30).notna().all(axis=None)
 
 
 def test_what_the_library_drops_is_a_warning_before_the_work(command, book):

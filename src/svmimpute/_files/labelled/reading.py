@@ -143,6 +143,11 @@ class LabelledFile(TableFile):
     def unmasked(self, name: str, codes: list[str], column: Array) -> list[str]:
         variable = self._variables[self._own(name)]
         for code in codes if not variable.is_text else ():
+            if self.format == "xport" and _LETTERED.fullmatch(code):
+                raise ValueError(
+                    f"In a SAS transport file {code} is read as a plain hole, so it cannot be told "
+                    "apart. Save the table as .sas7bdat."
+                )
             if not (numbers_among([code]) or _LETTERED.fullmatch(code)):
                 labels = listing(variable.value_labels.values()) or "none"
                 raise ValueError(f"{code!r} is no code or label of {name!r}. Its labels: {labels}.")

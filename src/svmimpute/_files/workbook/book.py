@@ -12,6 +12,7 @@ from xml.sax.saxutils import escape
 import openpyxl
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils.datetime import to_excel
+from openpyxl.workbook.properties import CalcProperties
 
 from .. import limits
 from ..streams import damaged, open_output
@@ -59,6 +60,7 @@ class Book:
         _check_archive(archive.infolist(), size_of(file))
         with _reading(), warnings.catch_warnings(record=True, action="always") as caught:
             self.losses = _losses(archive)
+            file = _with_all_drawings(file, archive)
             self._book = openpyxl.load_workbook(file, rich_text=True)
             # The library passes over a sheet whose part is absent.
             if len(self._book.sheetnames) < len(_SHEET.findall(archive.read("xl/workbook.xml"))):
@@ -98,6 +100,7 @@ class Book:
             for cell in sheet._cells.values():
                 if isinstance(cell.value, float):
                     put(cell, cell.value)
+        self._book.calculation = self._book.calculation or CalcProperties()
         self._book.calculation.fullCalcOnLoad = True
         self._book.save(saved := io.BytesIO())
         results = {sheet.path[1:]: self._results.get(sheet.title) for sheet in self.sheets}
@@ -149,6 +152,17 @@ def _check_archive(parts: list[zipfile.ZipInfo], packed: int) -> None:
             f"The workbook unpacks to more than the limit of {limits.size(BOOK_BYTES)}. "
             "Save the sheet as CSV."
         )
+
+
+def _with_all_drawings(file: IO[bytes], archive: zipfile.ZipFile) -> IO[bytes]:
+    """R's openxlsx links each sheet to a drawing that is not there, and the library needs one."""
+    links = b"".join(archive.read(name) for name in archive.namelist() if name.endswith(".rels"))
+    linked = {f"xl/{name.decode()}" for name in re.findall(rb"drawings/\w+\.xml", links)}
+    file.seek(0)
+    with zipfile.ZipFile(mended := io.BytesIO(file.read()), "a") as copy:
+        for name in linked - {*archive.namelist()}:
+            copy.writestr(name, "<wsDr/>")
+    return mended
 
 
 def _losses(archive: zipfile.ZipFile) -> list[str]:

@@ -1,6 +1,7 @@
 """One sheet of a workbook as a table, and its fills written into the same workbook."""
 
 import datetime as dt
+import re
 from collections import Counter
 from collections.abc import Mapping
 from copy import copy
@@ -20,13 +21,14 @@ from ..text.inference import TextColumn
 from ..text.labels import LabelStyle
 from ..text.layout import Layout
 from ..text.numbers import NumberStyle
-from ..text.records import cut
+from ..text.records import Records, cut
 from ..text.spelt import SpeltFile
 from ..text.writing import clock
 from .book import Book
 from .writing import HIGHLIGHT, put
 
 _CELLS = 50_000_000
+_DECIMAL_COMMA = re.compile(r"\W*\d[\d.\s]*,(\d\d?|\d{4,})\W*")
 
 
 class WorkbookFile(SpeltFile):
@@ -37,21 +39,27 @@ class WorkbookFile(SpeltFile):
         self._sheet = _chosen(self._book.sheets, dialect.sheet)
         self.title = f"sheet {self._sheet.title!r}"
         self._values, self._locked = self._book.values(self._sheet)
-        records = cut(_as_text(self._values).encode(), replace(dialect, separator=","))[0]
-        self._records = replace(records, lines=1 + np.arange(len(records)))
+        self._records = _as_records(self._values, dialect)
         try:
             self.layout = Layout(self._records, True)
         except ValueError as error:
             raise ValueError(f"In {self.title}: {error} {self._of_others()}".strip()) from None
-        self.own_names, self.n_rows = self.layout.names, len(records)
+        self.own_names, self.n_rows = self.layout.names, len(self._records)
+        self._is_named = dialect.sheet is not None
 
     def prepare(self, names: Mapping[str, str], spelling: Spelling) -> None:
-        # A real number has no decimal mark to doubt, whatever the text beside it shows.
-        with_fractions = {j for (_, j), value in self._values.items() if isinstance(value, float)}
-        hints = dict(spelling.columns)
-        for name, place in zip(names.values(), self.layout.places, strict=True):
-            if place + 1 in with_fractions:
-                hints[name] = replace(spelling.hints(name), certain_decimal=".")
+        # A real number has no decimal mark to doubt. It takes that of any text in its column.
+        reals = {place: value for place, value in self._values.items() if isinstance(value, float)}
+        marks = dict.fromkeys((j for _, j in reals), spelling.decimal or ".")
+        for (_, j), value in self._values.items():
+            if j in marks and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
+                marks[j] = spelling.decimal or ","
+        if texts := {p: str(v).replace(".", ",") for p, v in reals.items() if marks[p[1]] == ","}:
+            self._records = _as_records(self._values | texts, self.layout.dialect)
+        hints = {
+            name: replace(spelling.hints(name), certain_decimal=marks.get(place + 1))
+            for name, place in zip(names.values(), self.layout.places, strict=True)
+        }
         super().prepare(names, replace(spelling, columns=hints))
 
     def read(self) -> Batch:
@@ -66,7 +74,13 @@ class WorkbookFile(SpeltFile):
                     f"{name!r} has {locked.sum():,} formulas or merged cells without a stored "
                     f"value, from row {rows.lines[locked][0]}. They stay, and are not filled."
                 )
-        self.notes += filter(None, [self._of_others()])
+        longest = max(sheet.max_row for sheet in self._book.sheets)
+        if longest > 2 * self._sheet.max_row and not self._is_named:
+            self.warnings.append(
+                f"Read {self.title}, which is not the longest. {self._of_others()}"
+            )
+        else:
+            self.notes += filter(None, [self._of_others()])
         return replace(batch, rows=replace(batch.rows, not_applicable=masks))
 
     def _of_others(self) -> str:
@@ -131,10 +145,11 @@ def _cell_values(column: TextColumn, known: list[Any], fills: Array) -> list[Any
 
 
 def _chosen(sheets: list[Any], name: str | None) -> Any:
-    """The named sheet, or the first that is shown and holds anything."""
+    """The named sheet, or the first that is shown and has several rows and columns."""
     if name is None:
-        used = (s for s in sheets if s.sheet_state == "visible" and s.max_row + s.max_column > 2)
-        return next(used, sheets[0])
+        return min(
+            sheets, key=lambda s: (s.sheet_state != "visible", s.max_row < 2, s.max_column < 2)
+        )
     by_name = {str(n): sheet for n, sheet in enumerate(sheets, 1)}
     by_name |= {plain_form(sheet.title): sheet for sheet in sheets}
     if plain_form(name) not in by_name:
@@ -143,7 +158,7 @@ def _chosen(sheets: list[Any], name: str | None) -> Any:
     return by_name[plain_form(name)]
 
 
-def _as_text(values: Mapping[tuple[int, int], Any]) -> str:
+def _as_records(values: Mapping[tuple[int, int], Any], dialect: Dialect) -> Records:
     n_rows, width = (max((place[axis] for place in values), default=1) for axis in (0, 1))
     if n_rows * width > _CELLS:
         raise ValueError(
@@ -153,7 +168,9 @@ def _as_text(values: Mapping[tuple[int, int], Any]) -> str:
     grid = [['""'] + [""] * (width - 1) for _ in range(n_rows)]
     for (i, j), value in values.items():
         grid[i - 1][j - 1] = '"' + _cell_text(value).replace('"', '""') + '"'
-    return "".join(",".join(row) + "\n" for row in grid)
+    text = "".join(",".join(row) + "\n" for row in grid)
+    records = cut(text.encode(), replace(dialect, separator=","))[0]
+    return replace(records, lines=1 + np.arange(n_rows))
 
 
 def _cell_text(value: Any) -> str:

@@ -58,7 +58,7 @@ def test_svmcore_knows_nothing_of_svmimpute_and_nothing_leans_on_libsvm():
     assert importers("sklearn") and not importers("sklearn.svm")
 
 
-def test_svmimpute_shares_only_the_thread_budget_and_the_gaussians_of_svmcores_private_names():
+def test_svmimpute_shares_only_three_of_svmcores_private_modules():
     ours = (names for module, names in IMPORTS.items() if module.startswith("svmimpute"))
     private = {name for names in ours for name in names if name.startswith("svmcore._")}
-    assert private == {"svmcore._threads", "svmcore._gaussians"}
+    assert private == {"svmcore._threads", "svmcore._gaussians", "svmcore._batches"}

@@ -11,10 +11,12 @@ pairs           SMO steps inside the working set
 smo             rounds, shrinking and the float64 proof
 votes           from decisions to votes and probabilities
 classifiers     the loop over a classifier's machines, and over their folds
+batches         the loop over squared-loss problems on one matrix
 coordinates     coordinate descent under the linear kernel
 expansion       prediction
 """
 
+from svmcore._native.batches import Batch
 from svmcore._native.cache import RowCache
 from svmcore._native.classifiers import Classifiers, Folds
 from svmcore._native.coordinates import descend_coordinates
@@ -30,6 +32,7 @@ from svmcore._native.tiles import build, instruction_set, instruction_sets, use_
 from svmcore._native.votes import score_classes
 
 __all__ = [
+    "Batch",
     "Classifiers",
     "Expansion",
     "ExpansionByOutput",

@@ -81,6 +81,19 @@ class Smo:
         float32: bool,
     ) -> tuple[str, float]: ...
 
+class Batch(Smo):
+    def train(
+        self,
+        targets: Floats,
+        costs: Floats,
+        epsilon: float | None,
+        coef: Floats,
+        found: tuple[Any, ...],
+        tol: float,
+        max_steps: int,
+        float32: bool,
+    ) -> None: ...
+
 class Classifiers(Smo):
     def assign(
         self,

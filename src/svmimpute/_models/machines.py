@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmcore import DecisionFunction, Kernel, KernelMatrix, Problem, Solution, solve
+from svmcore import DecisionFunction, Kernel, KernelMatrix
+from svmcore._batches import solve_each
 
 from .._runtime.tasks import cancel_flag, check_cancelled
 from .._types import Floats, Indices, Mask
 from .target import ABSENT, Target
 
 Points = NDArray[np.float32]
-_Fit = tuple[Floats, dict[int, Solution]]
-"""The output for each signal if it is constant, and a solution for each that is not."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,23 @@ class Machines:
         return DecisionFunction(self.kernel, self.vectors, self.coef, np.zeros(len(self.solved)))
 
 
+class _Fit(NamedTuple):
+    intercepts: Floats
+    """For each signal. One that is constant has nothing else."""
+    solved: Indices
+    coef: Floats
+    fitted: Floats
+    """These two are solved signals by points."""
+
+    def outputs(self, rows: Indices | slice) -> Floats:
+        fitted = self.fitted[:, rows].T
+        if len(self.solved) == len(self.intercepts):
+            return fitted
+        outputs = np.tile(self.intercepts, (len(fitted), 1))
+        outputs[:, self.solved] = fitted
+        return outputs
+
+
 class Trainer:
     """Fits on fixed points. Classes and values of C share kernel rows, and each fit starts warm.
 
@@ -59,7 +76,11 @@ class Trainer:
         self._points = points if held is None else np.concatenate([points, held])
         self._target = target
         self._matrix: KernelMatrix | None = None
-        self._starts: dict[int, Floats] = {}
+        signals = target.signals().T
+        self._signals = np.ones((len(signals), len(self._points)))
+        self._signals[:, : len(points)] = signals
+        self._starts = np.zeros(self._signals.shape)
+        self._varying = np.flatnonzero((signals != signals[:, :1]).any(axis=1))
 
     def machines(self, recipe: Recipe, most: int | None = None) -> Machines:
         """One machine for each signal, or for the `most` commonest classes."""
@@ -68,51 +89,36 @@ class Trainer:
     def cross_fit(self, recipe: Recipe, folds: NDArray[np.int8], k: int) -> tuple[Machines, Floats]:
         """Machines for each fold in turn, trained without it; and each row's output by its own."""
         fits = [self._solve(recipe, None, folds != fold) for fold in range(k)]
-        held = np.empty((len(folds), len(fits[0][0])))
+        held = np.empty((len(folds), len(self._signals)))
         for fold, fit in enumerate(fits):
-            held[folds == fold] = self._outputs(fit, np.flatnonzero(folds == fold))
+            held[folds == fold] = fit.outputs(np.flatnonzero(folds == fold))
         return self._gather(recipe, fits), held
 
     def held_outputs(self, recipe: Recipe, most: int | None = None) -> Floats:
         """What the machines of a recipe say of the held points."""
-        rows = np.arange(len(self._target.values), len(self._points))
-        return self._outputs(self._solve(recipe, most), rows)
-
-    def _outputs(self, fit: _Fit, rows: Indices) -> Floats:
-        constants, solutions = fit
-        outputs = np.tile(constants, (len(rows), 1))
-        for k, solution in solutions.items():
-            outputs[:, k] = solution.fitted[rows]
-        return outputs
+        return self._solve(recipe, most).outputs(slice(len(self._target.values), None))
 
     def _gather(self, recipe: Recipe, fits: list[_Fit]) -> Machines:
-        intercepts, width = np.concatenate([constants for constants, _ in fits]), len(fits[0][0])
-        solutions = {
-            i * width + k: s for i, (_, found) in enumerate(fits) for k, s in found.items()
-        }
-        coef = np.zeros((len(self._points), len(solutions)), dtype=np.float32)
-        for place, (k, solution) in enumerate(solutions.items()):
-            coef[:, place], intercepts[k] = solution.coef, solution.intercept
-        support, solved = coef.any(axis=1), np.array(list(solutions), dtype=np.intp)
-        return Machines(recipe.kernel, self._points[support], coef[support], solved, intercepts)
+        intercepts = np.concatenate([fit.intercepts for fit in fits])
+        solved = np.concatenate(
+            [fit.solved + i * len(fit.intercepts) for i, fit in enumerate(fits)]
+        )
+        coef = np.concatenate([fit.coef for fit in fits], dtype=np.float32)
+        support = np.flatnonzero(coef.any(axis=0))
+        vectors = self._points.take(support, axis=0)
+        return Machines(recipe.kernel, vectors, coef.T.take(support, axis=0), solved, intercepts)
 
     def _solve(self, recipe: Recipe, most: int | None, used: Mask | bool = True) -> _Fit:
         if self._matrix is None or self._matrix.kernel != recipe.kernel:
             self._matrix = KernelMatrix(self._points, recipe.kernel)
-        signals, is_class = self._target.signals(most), self._target.classes is not None
-        y, C = np.ones(len(self._points)), np.zeros(len(self._points))
-        C[: len(signals)] = recipe.C * self._target.weights * used
-        varying = (signals != signals[0]).any(axis=0) & C.any()
-        solutions = {}
-        for k in np.flatnonzero(varying).tolist():
-            y[: len(signals)] = signals[:, k]
-            problem = (
-                Problem.classification(self._matrix, y, C, squared=True)
-                if is_class
-                else Problem.regression(self._matrix, y, C, recipe.epsilon, squared=True)
-            )
-            solutions[k] = solve(
-                problem, tol=recipe.tol, start=self._starts.get(k), n_jobs=1, cancel=cancel_flag()
-            )
-            self._starts[k] = solutions[k].coef
-        return np.where(is_class & (signals[0] < 0), ABSENT, signals[0] * C.any()), solutions
+        is_class, C = self._target.classes is not None, np.zeros(len(self._points))
+        C[: len(self._target.values)] = recipe.C * self._target.weights * used
+        first, has_rows = self._signals[: most if is_class else None, 0], C.any()
+        intercepts = np.where(is_class & (first < 0), ABSENT, first * has_rows)
+        solved = self._varying[self._varying < len(first) * has_rows]
+        coef, epsilon = self._starts[solved], None if is_class else recipe.epsilon
+        fitted, intercepts[solved] = solve_each(
+            self._matrix, self._signals[solved], C, epsilon, coef, recipe.tol, cancel_flag()
+        )
+        self._starts[solved] = coef
+        return _Fit(intercepts, solved, coef, fitted)

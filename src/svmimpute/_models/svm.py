@@ -102,7 +102,9 @@ def tune_svm(
         return float(rest.weights @ rest.losses(outputs[recipe]))
 
     recipe = replace(recipe, kernel=_first_kernel(settings), C=settings.C or recipe.C)
-    free_gamma = settings.gamma is None and recipe.kernel.name in ("exponential", "rbf", "poly")
+    # Under a learnt metric, the exponential kernel gains next to nothing from another γ.
+    tunable = ("rbf", "poly") if effort.economical else ("rbf", "poly", "exponential")
+    free_gamma = settings.gamma is None and recipe.kernel.name in tunable
     if not quick:
         recipe = search(loss, recipe, settings.C is None, free_gamma, effort.search_fits)
     if quick or (target.classes is not None and len(target.classes) > GUIDING_CLASSES):

@@ -1,11 +1,12 @@
 """One column that fixes another, and single levels or zeros that fix a value."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array
 
-from ..._types import Floats, Indices
+from ..._types import Floats, Indices, Mask
 from ..syntax import spell_value
 from .overlap import Overlap
 from .sample import Finding, Sample
@@ -15,7 +16,8 @@ _FEW_VALUES = 24
 _ROWS_TO_A_KEY = 4
 """A number with more values may still fix a whole column, if they repeat so often."""
 _HASH_BITS = 12
-"""Few enough for sums of squares to be exact. A clash is caught when the rule is checked."""
+"""Few enough for exact sums in 32 bits. A clash is caught when the rule is checked."""
+_FIRST_ROWS = 256  # enough for a common level to be seen with two values of nearly any column
 _MOST_RULES = 300
 
 
@@ -62,7 +64,7 @@ def _levels(sample: Sample, column: int) -> Floats:
 
 def _tabulate(
     sample: Sample, keys: Indices, levels: list[Floats], targets: Indices
-) -> tuple[Floats, Floats, np.ndarray]:
+) -> tuple[np.ndarray, Floats, np.ndarray]:
     """For each level of each key, by targets: the rows with both, the evidence that the target is
     fixed there, and whether it is constant there.
     """
@@ -77,14 +79,16 @@ def _tabulate(
             codes, known = np.searchsorted(values, cells), sample.seen[key]
         places[:, k] = np.where(known, start + codes, total)
         start += len(values)
-    pointers = np.arange(0, places.size + 1, len(keys), dtype=np.int32)
-    members = csc_array((np.ones(places.size), places.ravel(), pointers), shape=(total + 1, n))
     seen, bits = sample.seen[targets], (sample.cells[targets] + 0.0).view(np.uint64)
     mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    hashes = (mixed >> np.uint64(64 - _HASH_BITS)).astype(np.intp) * seen
-    moments = members @ np.ascontiguousarray(np.vstack([seen, hashes, hashes**2]).T, np.float64)
-    counts, sums, squares = np.split(moments[:-1], 3, axis=1)
-    constant = counts * squares == sums**2
+    hashes = (mixed >> np.uint64(64 - _HASH_BITS)).astype(np.uint32) * seen
+    powers = np.ascontiguousarray(np.vstack([seen, hashes, hashes**2]).T, np.uint32)
+    hopeful = np.append(np.ones(total, bool), False)
+    if n > 2 * _FIRST_ROWS:  # in which most levels already show that they fix nothing
+        constant = _moments(places[:_FIRST_ROWS], hopeful, powers[:_FIRST_ROWS])[2]
+        constant &= np.repeat(keys, list(map(len, levels)))[:, None] != targets
+        hopeful[:-1] = constant.any(axis=1)
+    counts, sums, constant = _moments(places, hopeful, powers)
     offsets = np.arange(len(targets)) << _HASH_BITS
     tallies = np.bincount((hashes + offsets[:, None])[seen], minlength=len(targets) << _HASH_BITS)
     evidence = np.zeros(counts.shape)
@@ -93,6 +97,16 @@ def _tabulate(
     # The first row may hold any value. Each of the others has the chance of that value's share.
     evidence[level, t] = (counts[level, t] - 1) * np.log(sample.counts[targets[t]] / alike)
     return counts, evidence, constant
+
+
+def _moments(places: np.ndarray, wanted: Mask, powers: np.ndarray) -> tuple[Any, Any, Mask]:
+    """Levels by targets: the count and the sum of the hashes, and whether those are all alike."""
+    kept = wanted[places]
+    pointers = np.concatenate([[0], np.count_nonzero(kept, axis=1).cumsum()]).astype(np.int32)
+    entries = np.ones(pointers[-1], np.uint32), places[kept], pointers
+    members = csc_array(entries, shape=(len(wanted) - 1, len(places)))
+    counts, sums, squares = np.split(members @ powers, 3, axis=1)
+    return counts, sums, (counts * squares == sums**2) & wanted[:-1, None]  # both wrap round alike
 
 
 def _by_value(

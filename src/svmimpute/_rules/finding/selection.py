@@ -32,8 +32,9 @@ def near_dependencies(cells: Floats, wanted: Mask) -> Iterator[list[int]]:
     targets = np.flatnonzero(wanted | (len(cells) <= 2 * _BATCH))
     if n_complete >= len(cells) + 2 * _SPARE_ROWS:
         targets = targets[_explained(scores[:, :n_complete], weights[:n_complete])[targets]]
+    columns = _Columns(scores, seen, weights)
     for start in range(0, len(targets), _BATCH):
-        yield from _forward(scores, seen, weights, targets[start : start + _BATCH])
+        yield from columns.forward(targets[start : start + _BATCH])
 
 
 def _standardised(cells: Floats) -> tuple[Floats, Floats, Floats]:
@@ -59,62 +60,72 @@ def _explained(scores: Floats, weights: Floats) -> Mask:
     return np.abs(inverse.diagonal()) * freedom * UNEXPLAINED > 1
 
 
-def _forward(
-    scores: Floats, seen: Floats, weights: Floats, targets: Indices
-) -> Iterator[list[int]]:
-    chosen, rows = targets[:, None], seen[targets]
-    residuals = (
-        scores[targets]
-        - rows * weights * ((scores[targets] @ weights / (rows @ weights**2 + 1e-300))[:, None])
-    )
-    unexplained = np.ones(len(targets))
-    least = 2 * np.log(len(scores)) + 5
-    squares = scores**2
-    while len(chosen):
-        each = np.arange(len(chosen))
-        agreement = (residuals @ scores.T) ** 2 / (
-            residuals**2 @ seen.T * (rows @ squares.T) + 1e-300
-        )
-        agreement[each[:, None], chosen] = -1
-        width = min(_SHORTLIST if chosen.shape[1] > 1 else 3, len(scores) - chosen.shape[1])
-        going = np.zeros(len(chosen), bool)
-        if width and chosen.shape[1] <= _MOST_TERMS:
-            options = np.argpartition(-agreement, width - 1, axis=1)[:, :width]
-            designs, factors = _fits(scores, seen, weights, chosen, rows, options)
-            after, gain = factors[..., -1, -1] ** 2, factors[..., -1, -2] ** 2
-            spare = (seen[options] @ rows[:, :, None])[..., 0] - chosen.shape[1] - 1
-            novel = factors[..., -2, -2] ** 2 > _EXACT * (factors[..., -2, :] ** 2).sum(axis=-1)
-            evidence = spare * np.log1p(gain / after) * (novel & (spare >= _SPARE_ROWS))
-            best = evidence.argmax(axis=1)
-            going = (evidence[each, best] > least) & ((gain / after)[each, best] > _LEAST_GAIN)
-            going &= unexplained > _EXACT
-        yield from chosen[~going & (unexplained < UNEXPLAINED)].tolist()
-        if not going.any():
-            return
-        at = each[going], best[going]
-        chosen = np.column_stack([chosen[going], options[at]])
-        rows, factor = rows[going] * seen[options[at]], factors[at]
-        unexplained = after[at] / ((factor[:, -1, 1:] ** 2).sum(axis=1))
-        last = np.linalg.inv(factor)[:, -1:, :]
-        residuals = (last @ designs[at])[:, 0]
+class _Columns:
+    def __init__(self, scores: Floats, seen: Floats, weights: Floats) -> None:
+        self.scores, self.seen, self.weights = scores, seen, weights
+        # A shortlist needs only single precision, and in a wide table it is most of the cost.
+        self._coarse = [np.ascontiguousarray(a.T, np.float32) for a in (scores, seen, scores**2)]
 
+    def forward(self, targets: Indices) -> Iterator[list[int]]:
+        scores, seen, weights = self.scores, self.seen, self.weights
+        chosen, rows = targets[:, None], seen[targets]
+        means = scores[targets] @ weights / (rows @ weights**2 + 1e-300)
+        residuals = scores[targets] - rows * weights * means[:, None]
+        unexplained = np.ones(len(targets))
+        least = 2 * np.log(len(scores)) + 5
+        while len(chosen):
+            each = np.arange(len(chosen))
+            width = min(_SHORTLIST if chosen.shape[1] > 1 else 3, len(scores) - chosen.shape[1])
+            going = np.zeros(len(chosen), bool)
+            if width and chosen.shape[1] <= _MOST_TERMS:
+                options = self._shortlist(residuals, rows, chosen, width)
+                factors = self._factors(chosen, rows, options)
+                after, gain = factors[..., -1, -1] ** 2, factors[..., -1, -2] ** 2
+                spare = (seen[options] @ rows[:, :, None])[..., 0] - chosen.shape[1] - 1
+                novel = factors[..., -2, -2] ** 2 > _EXACT * (factors[..., -2, :] ** 2).sum(axis=-1)
+                evidence = spare * np.log1p(gain / after) * (novel & (spare >= _SPARE_ROWS))
+                best = evidence.argmax(axis=1)
+                going = (evidence[each, best] > least) & ((gain / after)[each, best] > _LEAST_GAIN)
+                going &= unexplained > _EXACT
+            yield from chosen[~going & (unexplained < UNEXPLAINED)].tolist()
+            if not going.any():
+                return
+            at = each[going], best[going]
+            chosen = np.column_stack([chosen[going], options[at]])
+            rows, factor = rows[going] * seen[options[at]], factors[at]
+            unexplained = after[at] / ((factor[:, -1, 1:] ** 2).sum(axis=1))
+            residuals = (np.linalg.inv(factor)[:, -1:, :] @ self._design(chosen, rows))[:, 0]
 
-def _fits(
-    scores: Floats, seen: Floats, weights: Floats, chosen: Indices, rows: Floats, options: Indices
-) -> tuple[Floats, Floats]:
-    """For each target and option the design, and the Cholesky factor of its products.
+    def _shortlist(self, residuals: Floats, rows: Floats, chosen: Indices, width: int) -> Indices:
+        """For each target, the columns that go best with its residuals."""
+        (scores, seen, squares), left = self._coarse, residuals.astype(np.float32)
+        sizes = (left**2 @ seen) * (rows.astype(np.float32) @ squares)
+        agreement = (left @ scores) ** 2 / (sizes + np.float32(1e-30))
+        agreement[np.arange(len(chosen))[:, None], chosen] = -1
+        return np.argpartition(-agreement, width - 1, axis=1)[:, :width]
 
-    A design's lines are the constant, the columns chosen so far, the option, and the target.
-    """
-    lines = chosen.shape[1] + 2
-    present = (seen[options] * rows[:, None])[:, :, None]
-    designs = np.empty((*options.shape, lines, len(weights)))
-    designs[:, :, 0] = weights
-    designs[:, :, 1:-2] = scores[chosen[:, 1:]][:, None]
-    designs[:, :, -2] = scores[options]
-    designs[:, :, -1] = scores[chosen[:, 0]][:, None]
-    designs *= present
-    products = designs @ designs.swapaxes(2, 3)
-    diagonal = np.einsum("...ii->...i", products)
-    diagonal += 1e-13 * diagonal + 1e-100
-    return designs, np.asarray(np.linalg.cholesky(products), np.float64)
+    def _design(self, chosen: Indices, rows: Floats) -> Floats:
+        """For each target, in its rows: the constant, the chosen columns, and itself."""
+        design = np.empty((len(chosen), chosen.shape[1] + 1, len(self.weights)))
+        design[:, 0] = self.weights
+        design[:, 1:] = self.scores[np.roll(chosen, -1, axis=1)]
+        design *= rows[:, None]
+        return design
+
+    def _factors(self, chosen: Indices, rows: Floats, options: Indices) -> Floats:
+        """For each target and option, the Cholesky factor of the products of its design's lines,
+        with the option's last but one, in the rows that have the option too.
+        """
+        design, own, seen = self._design(chosen, rows), self.scores[options], self.seen[options]
+        size = design.shape[1]
+        places = [*range(size - 1), size]
+        products = np.zeros((*options.shape, size + 1, size + 1))
+        for k, place in enumerate(places):  # only the lower triangle is read
+            lines = (design[:, : k + 1] * design[:, k, None]).swapaxes(1, 2)
+            products[:, :, place, places[: k + 1]] = seen @ lines
+        crossed = own @ design.swapaxes(1, 2)
+        products[:, :, -2, :-2], products[:, :, -1, -2] = crossed[..., :-1], crossed[..., -1]
+        products[:, :, -2, -2] = (own**2 @ rows[:, :, None])[..., 0]
+        diagonal = np.einsum("...ii->...i", products)
+        diagonal += 1e-13 * diagonal + 1e-100
+        return np.asarray(np.linalg.cholesky(products), np.float64)

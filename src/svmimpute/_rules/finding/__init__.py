@@ -6,13 +6,14 @@ like a declared one, and checked on all the rows.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from ..._coded import CodedTable
 from ..._runtime.tasks import check_cancelled
 from ..._types import Floats, Indices, Mask
-from ..atoms import Formula, Rule
+from ..atoms import Formula, Membership, Rule
 from ..parsing import parse_rule
 from ..vocabulary import Vocabulary
 from .equalities import find_equalities
@@ -56,7 +57,7 @@ def find_rules(
         rules = [rule for rule in rules if rule.equation or frozenset(rule.columns) not in pairs]
         for start in range(0, len(values), _BATCH_ROWS):
             rules = [rule for rule in rules if _is_kept(rule, values[start : start + _BATCH_ROWS])]
-    return rules
+    return _without_repeats(rules, table.n_levels)
 
 
 def _samples(
@@ -81,6 +82,25 @@ def _as_rule(finding: Finding, vocabulary: Vocabulary) -> Rule | None:
     except ValueError:  # as when a date is a number plus a constant
         return None
     return replace(rule, source="found", support=finding.support, evidence=finding.evidence)
+
+
+def _without_repeats(rules: list[Rule], n_levels: tuple[int, ...]) -> list[Rule]:
+    """Between two categories, "if a: not b" and "if b: not a" forbid the same pairs of levels."""
+    kept, forbidden = [], set[tuple[tuple[int, float], ...]]()
+    for rule in rules:
+        clause = rule.clauses[0]
+        atoms = [atom for atom in clause if isinstance(atom, Membership) and n_levels[atom.columns[0]]]
+        if len(atoms) == len(clause) == 2:
+            failing = (
+                [(j, level) for level in range(n_levels[j]) if (level in a.values) != a.inside]
+                for a in sorted(atoms, key=lambda atom: atom.columns)
+                for j in a.columns
+            )
+            if (pairs := set(product(*failing))) <= forbidden:
+                continue
+            forbidden |= pairs
+        kept.append(rule)
+    return kept
 
 
 def _is_kept(rule: Rule, values: Floats) -> bool:

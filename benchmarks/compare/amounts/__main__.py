@@ -6,6 +6,8 @@ from threadpoolctl import threadpool_limits
 
 from ..guesses.protocol import SMALL
 from ..tables import add_data_option, machine
+from . import inference, search
+from .declared import retailers
 from .scores import AMOUNTS, standings
 
 SUITES = {
@@ -14,7 +16,12 @@ SUITES = {
     "small": ("Small tables, MCAR", SMALL, "mcar"),
     "small-mar": ("Small tables, MAR", SMALL, "mar"),
 }
-CHECKS = {}
+CHECKS = {
+    "declared": lambda args: retailers(args.data, args.masks),
+    "noise": lambda args: search.false_alarms(10 * args.repeats),
+    "cost": lambda args: search.cost(args.data),
+    "coverage": lambda args: inference.coverage(args.repeats, args.tables),
+}
 
 
 def parse() -> argparse.Namespace:
@@ -22,9 +29,11 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("suites", nargs="+", choices=[*SUITES, *CHECKS, "all"], help="what to run")
     add_data_option(parser)
-    add("--tables", nargs="+", metavar="NAME", help="these tables instead of a suite's own")
+    add("--tables", nargs="+", metavar="NAME", help="these tables or studies instead of the usual")
     add("--masks", type=int, default=3, help="sets of hidden cells for each table (default: 3)")
     add("--no-draws", action="store_true", help="measure the guesses only")
+    add("--no-find-rules", action="store_true", help="measure the suites without found rules")
+    add("--repeats", type=int, default=100, help="simulated studies, or tens of noise tables")
     return parser.parse_args()
 
 
@@ -38,7 +47,8 @@ def main() -> None:
             else:
                 title, tables, mechanism = SUITES[name]
                 tables = args.tables or tables
-                text = standings(tables, mechanism, args.masks, args.data, not args.no_draws)
+                how = args.masks, args.data, not args.no_draws
+                text = standings(tables, mechanism, *how, find_rules=not args.no_find_rules)
         print(f"\n### {title}\n\n{text}", flush=True)
 
 

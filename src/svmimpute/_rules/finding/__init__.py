@@ -89,7 +89,9 @@ def _without_repeats(rules: list[Rule], n_levels: tuple[int, ...]) -> list[Rule]
     kept, forbidden = [], set[tuple[tuple[int, float], ...]]()
     for rule in rules:
         clause = rule.clauses[0]
-        atoms = [atom for atom in clause if isinstance(atom, Membership) and n_levels[atom.columns[0]]]
+        atoms = [
+            atom for atom in clause if isinstance(atom, Membership) and n_levels[atom.columns[0]]
+        ]
         if len(atoms) == len(clause) == 2:
             failing = (
                 [(j, level) for level in range(n_levels[j]) if (level in a.values) != a.inside]

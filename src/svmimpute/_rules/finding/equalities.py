@@ -138,16 +138,13 @@ class _Relation:
     def as_product(self, weights: Floats) -> Finding | None:
         cells, loose = self.cells, None
         # The column that stands alone is the one that was worked out, and so rounded.
-        for subject in np.argsort(
-            [np.count_nonzero(weights * w > 0) for w in weights], kind="stable"
-        ):
-            powers = np.rint(-2 * weights / weights[subject]) / 2
-            straight = len(cells) == 2 and powers.sum() == 0
-            if (
-                straight
-                or not powers.all()
-                or np.abs(powers + weights / weights[subject]).max() > 0.1
-            ):
+        subjects = np.argsort([np.count_nonzero(weights * w > 0) for w in weights], kind="stable")
+        forms = [(k, np.rint(-2 * weights / weights[k]) / 2) for k in subjects]
+        forms = [
+            (k, p) for k, p in forms if p.all() and np.abs(p + weights / weights[k]).max() <= 0.1
+        ]
+        for subject, powers in [(k, p) for k, p in forms if not (p % 1).any()] or forms:
+            if len(cells) == 2 and powers.sum() == 0:  # a multiple, which is found as a sum
                 continue
             ratios = 1 / np.prod(cells ** powers[:, None], axis=0)
             own = self.rounding[subject] / np.abs(cells[subject]) + 1e-12

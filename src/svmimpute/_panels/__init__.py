@@ -9,5 +9,14 @@ hidden in `runs` (`training`), and `memory` keeps rows for later batches.
 from .fitting import Model, fit_and_fill
 from .interpolation import INTERPOLATION, SIMPLE_FILLS, simple_methods
 from .runs import hide
+from .ties import Ties
 
-__all__ = ["INTERPOLATION", "SIMPLE_FILLS", "Model", "fit_and_fill", "hide", "simple_methods"]
+__all__ = [
+    "INTERPOLATION",
+    "SIMPLE_FILLS",
+    "Model",
+    "Ties",
+    "fit_and_fill",
+    "hide",
+    "simple_methods",
+]

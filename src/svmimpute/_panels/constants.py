@@ -43,10 +43,10 @@ def groups_of(layout: Layout, tier: int) -> Indices:
 def spread(layout: Layout, values: Floats, tier: int) -> Floats:
     """A constant column with its empty cells copied from their group, where that has a value."""
     groups = groups_of(layout, tier)
-    return np.where(np.isnan(values), _value_of_each(groups, values)[groups], values)
+    return np.where(np.isnan(values), value_of_each(groups, values)[groups], values)
 
 
-def _value_of_each(groups: Indices, values: Floats) -> Floats:
+def value_of_each(groups: Indices, values: Floats) -> Floats:
     """Each group's commonest value: a mean might differ in the last bit, and new rows may vary."""
     distinct, ranks = np.unique(values, return_inverse=True)
     modes = summarise(groups, np.where(np.isnan(values), np.nan, ranks), True)
@@ -62,7 +62,7 @@ def collapse(
     n_levels = tuple(n if n > 2 or j in kept else 0 for j, n in enumerate(table.n_levels))
     values = np.column_stack(
         [
-            _value_of_each(groups, column)
+            value_of_each(groups, column)
             if j in kept
             else summarise(groups, column, bool(n_levels[j]))
             for j, column in enumerate(table.values.T)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._coded import CodedTable, Plan
 from .._options import Controls
+from .._panels import Ties
 from .._runtime.caller import warn
 from .._table import Schema
 from .._text import listing
@@ -21,6 +22,14 @@ from .finding import find_rules
 from .parsing import parse_derived, parse_rule
 from .syntax import RuleError, read
 from .vocabulary import Vocabulary
+
+_LEAST_EVIDENCE = 12.0  # about what the searches ask of a rule in a narrow table
+
+
+def _holds_in_enough_groups(found: Rule, ties: Ties) -> bool:
+    """Among columns that are constant within groups, a group's rows are one piece of evidence."""
+    share = ties.share_of_groups(found.columns)
+    return share == 1 or found.evidence * share > _LEAST_EVIDENCE
 
 
 def names_in(controls: Controls) -> set[str]:
@@ -70,6 +79,8 @@ class Declared:
             found = find_rules(table, vocabulary, holed, every)
             if ahead:  # apart, so that this table's own fills are the same either way
                 found += find_rules(table, vocabulary, fillable, every[~holed])
+            ties = Ties.of(table, {j for rule in found for j in rule.columns})
+            found = [rule for rule in found if _holds_in_enough_groups(rule, ties)]
         rules = (*self.rules, *(rule for rule in found if self._is_usable(rule, table, plan)))
         # A rule may make a follow-up apply, which then needs a value.
         follow_ups = [c.follow_up for c in table.conditions if c.follow_up is not None and rules]

@@ -25,9 +25,11 @@ class Guessing:
     @cached_property
     def table(self) -> CodedTable:
         ruled = self._ruled
-        if ruled.is_touched and ruled.table.holes[:, ruled.book.restricted_levels].any():
-            return replace(ruled.table, rules=(self,))
-        return ruled.table
+        # In a panel a deduced cell is a neighbour too, and worth as much as an observed one.
+        table = ruled.table if ruled.table.keys is None else ruled.known
+        if ruled.is_touched and table.holes[:, ruled.book.restricted_levels].any():
+            return replace(table, rules=(self,))
+        return table
 
     def allows(self, values: Floats, column: int, rows: Indices, candidates: Floats) -> Mask | bool:
         """What a category's observed and deduced neighbours allow. Other guesses may yet move."""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .._coded import CodedTable
+from .._panels import Ties
 from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices, Mask
 from .book import Rulebook
@@ -35,8 +36,19 @@ class RuledTable:
 
     @cached_property
     def known(self) -> CodedTable:
-        """The table with the deduced cells filled in."""
+        """The table with the deduced cells filled in, and the constants that rules read."""
         values = self.table.values
+        if self._ties.groups:  # a constant that one row settles may settle more in the others
+            values = self._deduced(self._ties.spread(values, self._sure_holes))
+            values = self._ties.spread(values, self._sure_holes)
+        values = self._deduced(values)
+        return self.table if values is self.table.values else replace(self.table, values=values)
+
+    @cached_property
+    def _ties(self) -> Ties:
+        return Ties.of(self.table, self.book.columns) if self.is_touched else Ties({})
+
+    def _deduced(self, values: Floats) -> Floats:
         for system, cells in self._batches():
             if not system.ranks_that_deduce:
                 continue
@@ -46,7 +58,7 @@ class RuledTable:
             if (holes & ~np.isnan(part)).any():
                 values = values.copy() if values is self.table.values else values
                 values[cells] = part
-        return self.table if values is self.table.values else replace(self.table, values=values)
+        return values
 
     def mend(self, values: Floats, errors: Mapping[int, float]) -> None:
         """Move the fills in `values`, in place, until their rows keep the rules, or nearly all do.
@@ -64,6 +76,16 @@ class RuledTable:
         self._mend(values, errors, known, thorough=True)
         if table.conditions and self._follow_filters(values):
             self._mend(values, errors, known, thorough=True)
+        if self._ties.level(values, known.holes, self._count_broken):
+            tied = np.isin(np.arange(values.shape[1]), list(self._ties.groups))
+            levelled = replace(known, values=np.where(tied, values, known.values))
+            self._mend(values, errors, levelled, thorough=True)
+
+    def _count_broken(self, values: Floats) -> Floats:
+        """For each row. Where the two kinds disagree, declared rules must outweigh found ones."""
+        rules = self.book.rules
+        weights = [1.0 if rule.source == "found" else len(rules) * len(values) for rule in rules]
+        return np.array(weights) @ [rule.broken(values) for rule in rules]
 
     def broken(self, values: Floats) -> dict[int, Indices]:
         """For each declared rule that any row of `values` breaks, those rows."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._coded import CodedTable
 from .._draw import SWEEPS, draw_holes, r_hat
+from .._inputs.encoding import Encoder
 from .._options import Controls, Settings, taking_options
 from .._options.settings import check_count
 from .._report import Report, Summary, Trace, describe, with_rules
@@ -167,7 +168,9 @@ def draw(table: Table, m: int = 5, *, max_iter: int = SWEEPS, **options: Any) ->
     fills = {j: column.values for j, column in drawn.items()}
     traces = {j: Trace(c.mean, c.spread, r_hat(c.mean)) for j, c in drawn.items()}
     inputs = {j: column.inputs for j, column in drawn.items()}
-    summary = describe(schema, coded, fills, traces=traces, inputs=inputs, settings=settings)
+    summary = describe(
+        schema, coded, fills, None, traces, None, inputs, settings, encoder=Encoder.fit(coded)
+    )
     if ruled.book.rules:
         first = _completed(coded, fills, 0)
         warn_of_breaches(ruled, first)

@@ -35,8 +35,9 @@ class Filling:
         filled = self.ruled.table.holes if holes is None else holes
         fills = {j: self.values[filled[:, j], j] for j in self.schema.fillable}
         choices = self.model.choices if self.model else {}
+        encoder, table = self.model.encoder if self.model else None, self.ruled.table
         summary = describe(
-            self.schema, self.ruled.table, fills, choices, holes=holes, settings=self.settings
+            self.schema, table, fills, choices, holes=holes, settings=self.settings, encoder=encoder
         )
         return with_rules(summary, self.ruled, self.values)
 

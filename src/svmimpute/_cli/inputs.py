@@ -132,7 +132,11 @@ class Input:
             replace(rule, rows=tuple(batch.places[list(rule.rows)].tolist()), _row_word=word)
             for rule in summary.rules
         )
-        return replace(summary, rules=tuple(rules))
+        columns = (
+            replace(c, far_rows=tuple(batch.places[list(c.far_rows)].tolist()), _row_word=word)
+            for c in summary.columns
+        )
+        return replace(summary, columns=tuple(columns), rules=tuple(rules))
 
 
 def _check_flags(arguments: Namespace, file: TableFile) -> None:

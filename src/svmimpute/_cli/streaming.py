@@ -13,6 +13,7 @@ import pyarrow as pa
 from .._files import limits
 from .._files.table_file import Batch, Part, TableFile
 from .._report import Summary
+from .._report.blind_spots import with_far_rows_of
 from .._report.facts import RuleReport
 from .._report.rules import added
 from .._runtime.progress import Progress
@@ -77,6 +78,7 @@ class Totals:
         self._counts = [Counter[str]() for _ in of_sample.columns]
         self._combinations = Counter[tuple[object, ...]]()
         self._rules: tuple[RuleReport, ...] = ()
+        self._columns = [replace(c, far_rows=()) for c in of_sample.columns]
 
     def fill(
         self, file: TableFile, fill: Fill, progress: Progress
@@ -88,13 +90,14 @@ class Totals:
             self._combinations.update(dict(summary.pattern.combinations or [((), summary.n_rows)]))
             for counts, c in zip(self._counts, summary.columns, strict=True):
                 counts.update(holes=c.holes, not_applicable=c.not_applicable, unseen=c.unseen)
+            self._columns = list(map(with_far_rows_of, self._columns, summary.columns))
             self._rules = tuple(map(added, self._rules, summary.rules)) or summary.rules
             yield batch, filled
             progress.step(len(batch.places))
 
     def summary(self) -> Summary:
         sample = self._sample
-        columns = (replace(c, **n) for c, n in zip(sample.columns, self._counts, strict=True))  # type: ignore[arg-type]
+        columns = (replace(c, **n) for c, n in zip(self._columns, self._counts, strict=True))  # type: ignore[arg-type]
         combinations = self._combinations.most_common(len(sample.pattern.combinations))
         pattern = replace(sample.pattern, combinations=tuple(combinations))
         return replace(

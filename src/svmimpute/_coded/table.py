@@ -11,6 +11,7 @@ from .._types import Floats, Indices, Mask
 from .conditions import Condition
 from .keys import Keys
 from .shifts import Shift
+from .traits import Traits
 
 
 class Constraint(Protocol):
@@ -40,6 +41,8 @@ class CodedTable:
     rules: tuple[Constraint, ...] = ()
     shifts: Mapping[int, Shift] = field(default_factory=dict)
     """For the columns whose draws are shifted."""
+    traits: Mapping[int, Traits] = field(default_factory=dict)
+    """For the columns that have any. Only fitting reads them."""
 
     @property
     def row_weights(self) -> Floats:

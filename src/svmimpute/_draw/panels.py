@@ -15,6 +15,7 @@ from .._panels.placing import Placer, coded_key
 from .._panels.smoother import levels
 from .._types import Floats, Indices
 from .curve import Curve
+from .scales import rescaled
 from .series import SeriesStep
 from .state import State
 from .step import Step
@@ -55,6 +56,7 @@ def prepare(pilot: State, column: int) -> Step:
     training = pilot.training
     keys, target, rng = training.table.keys, make_target(training, column), training.rng(6, column)
     if keys is None:
+        target = rescaled(target, pilot)
         return Step(target, tune(target, pilot, rng))
     if column in keys.columns:
         placed = coded_key(training.table.values, keys, column, target.seen_values is None)

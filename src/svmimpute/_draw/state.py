@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .._coded.conditions import follow_ups
 from .._coded.groups import place_among
+from .._models.straight import unbent
 from .._models.training import Training
 from .._types import Floats, Indices
 from .targets import DrawTarget
@@ -43,7 +44,7 @@ class State:
         """The target's inputs, at its donors and then its holes."""
         inputs = self.matrix.take(target.rows[part], axis=0).take(target.dims, axis=1)
         inputs[:, target.shown] = target.shown_values[part]
-        return inputs
+        return unbent(target.straight, inputs).astype(np.float32) if target.straight else inputs
 
     def group_ids(self, target: DrawTarget, column: int) -> Indices:
         """Each of the target's rows' group, by an input as it is now; a follow-up, as shown."""

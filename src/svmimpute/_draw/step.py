@@ -105,7 +105,11 @@ def draw_values(
         merits *= _level_odds(target.signals, target.signals - residuals, predicted[n:], donors)
         candidates = target.values[donors]
     else:
-        candidates = target.seen_values.nearest(predicted[n:] + residuals[donors, 0])
+        candidates = target.seen_values.nearest(predicted[n:, :1] + residuals[donors, 0])
+        if target.signals.shape[1] > 1:  # whether an amount is zero is drawn as a level is
+            flags = target.signals[:, 1:]
+            merits *= _level_odds(flags, flags - residuals[:, 1:], predicted[n:, 1:], donors)
+            candidates = np.where(flags[donors, 0], candidates, 0.0)
     pick = partial(bootstrap.pick, donors, support=support, rng=rng)
     return choose(target, state, target.holes, candidates, merits, pick)[0]
 

@@ -1,7 +1,7 @@
 """A column to be drawn: who gives values, who takes them, and what is known of both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from .._coded.conditions import follow_ups
 from .._inputs.encoding import NumberEncoding
 from .._inputs.screening import screen
 from .._models.linear import Linear
+from .._models.straight import Encodings
 from .._models.training import Training
 from .._types import Floats, Indices
 
@@ -26,7 +27,12 @@ class SeenValues:
     values: Floats
     midpoints: Floats
     """Between the signals of neighbouring values. A signal is half a normal score, so a common
-    value, such as the zero of an amount, has a wide berth and is drawn as often as it occurs."""
+    value has a wide berth and is drawn as often as it occurs."""
+
+    @classmethod
+    def of(cls, values: Floats, signals: Floats) -> "SeenValues":
+        rising, first = np.unique(signals, return_index=True)
+        return cls(values[first], (rising[1:] + rising[:-1]) / 2)
 
     def nearest(self, signals: Floats) -> Floats:
         return self.values[np.searchsorted(self.midpoints, signals)]
@@ -53,6 +59,8 @@ class DrawTarget:
     """The donors' weights, with mean 1."""
     seen_values: SeenValues | None
     """None for a category, or a number with two values: a hole takes its donor's own value."""
+    straight: Encodings = field(default_factory=dict)
+    """The inputs that are read unbent, by their places among `dims`."""
 
     @property
     def n_donors(self) -> int:
@@ -101,13 +109,17 @@ def make_target(training: Training, column: int) -> DrawTarget:
         donors = np.flatnonzero(~np.isnan(values))
         weights = np.ones(len(donors))
     seen, seen_values = values[donors], None
-    distinct, first = np.unique(seen, return_index=True)
+    distinct = np.unique(seen)
     if len(distinct) <= 2:
         signals = (seen[:, None] == distinct).astype(np.float64)
     else:
         signals = np.nan_to_num(encoding.encode(seen))
         if isinstance(encoding, NumberEncoding):
-            seen_values = SeenValues(distinct, (signals[first[1:], 0] + signals[first[:-1], 0]) / 2)
+            signals = signals[:, :1]
+            if encoding.logs is not None and encoding.limits[0] <= 0:  # logs give zero no berth
+                ranks = np.interp(encoding.standardise(seen), encoding.knots, encoding.scores)
+                signals = (signals + np.nan_to_num(ranks)[:, None]) / 2
+            seen_values = SeenValues.of(seen, signals[:, 0])
     rows = np.concatenate([donors, np.flatnonzero(table.holes[:, column])])
     matrix = training.for_column(column).design.matrix
     dims = encoder.dims(training.plan.inputs[column])

@@ -13,6 +13,10 @@ from .._types import Floats
 def decide(table: CodedTable, scores: Mapping[int, Scores], encoder: Encoder) -> Floats:
     """The table's values, with the best allowed score in each hole that is still to have one."""
     values = table.values.copy()
+    scores = {
+        j: Scores(encoder.encodings[j].settle(found.candidates), found.merits)
+        for j, found in scores.items()
+    }
     for j, found in scores.items():
         values[table.holes[:, j], j] = found.best
     for j, found in scores.items() if table.constraints else ():

@@ -4,25 +4,32 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 
 from .._coded.folds import like_the_holes
+from .._coded.traits import PLAIN
+from .._inputs.design import Cases
+from .._inputs.numbers import NumberEncoding
 from .._inputs.screening import screen
 from .._inputs.strategies import LEAST_ROWS, Inputs, NothingToTrainOn, apply_strategy
 from .._models.estimators import Estimator
+from .._models.grades import TunedGrades, tune_grades
 from .._models.learner import Learner
 from .._models.machines import Recipe
+from .._models.scale import Numbers
 from .._models.scores import Scores
 from .._models.specialists import overrule, telling_inputs
-from .._models.svm import TunedSVM, tune_svm
+from .._models.svm import Tune, TunedSVM, tune_svm
 from .._models.tally import Key, Tally, find_key
 from .._models.target import Target
 from .._models.training import Training
 from .._models.vote import Vote
+from .._models.zeros import TunedTwoPart, has_many_zeros, tune_two_parts
 from .._options.settings import BASELINE, STRATEGIES
 from .._types import Indices
-from .validation import Holdout, is_related
+from .validation import Holdout, is_related, is_short_and_related
 
 _HELD_SHARE = 0.3  # more would steady the error, and leave less to tune on
 _LEAST_HELD = 2  # one cell has no standard error
@@ -32,6 +39,8 @@ _DIMS_AN_INPUT, _ROWS_A_DIM = 3, 4  # a short table cannot afford the effort's i
 _FEW_KEYS = 12  # a linear fit on so few values, or on their indicators, shows what they fix
 _MOST_MACHINES = 64  # a category costs one SVM a level, and past this a vote is as good
 _SHARED_HOLES = 0.4  # an input that the holes lack this much more often misleads the main model
+_SOME_TRUST = 0.7  # keeps nine tenths of a real gain, and halves the harm of a spurious one
+_WARY_NOTE = "too few cells to validate, so fills lie between the model's and the mean"
 _VOTE_NOTE = "too many levels for one SVM each, so nearby rows vote"
 
 
@@ -97,6 +106,9 @@ def select(training: Training, column: int) -> Selection:
             note = _VOTE_NOTE if isinstance(learner, Vote) else ""
             choice = Choice(strategy, errors, errors[strategy], dropped, note)
             return Selection(choice, split.inputs, learner, specialists, key)
+        if split.deserves_some_trust(learner, scores):
+            choice = Choice(strategy, errors, errors[strategy], dropped, _WARY_NOTE)
+            return Selection(choice, split.inputs, learner.wary(_SOME_TRUST))
         note = "no model was clearly better on held-out cells"
         break
     return Selection(Choice(BASELINE, errors, errors[BASELINE], dropped, note))
@@ -125,7 +137,7 @@ class _Split:
     """One column's rows, split into those held out and a pool to train on."""
 
     def __init__(self, training: Training, column: int, rows: Indices, target: Target) -> None:
-        self._training, self._column = training, column
+        self._training, self._column, self._every = training, column, target
         design, encoder, effort = training.design, training.encoder, training.effort
         held, rest = training.splitter.hold_out(
             column, rows, _HELD_SHARE, effort.held_rows, training.rng(4)
@@ -186,13 +198,22 @@ class _Split:
             ranking.sort(key=lambda name: name != "conditional")
         return ranking, {name: holdout.claim(guesses[name]) for name in guesses}, dropped
 
+    def deserves_some_trust(self, learner: Learner, scores: Scores) -> TypeGuard[TunedSVM]:
+        """Whether the hold-out was too small to tell, and most other columns are related."""
+        if not (isinstance(learner, TunedSVM) and learner.numbers is not None):
+            return False
+        baseline = np.full(len(scores.best), self.holdout.baseline)
+        refuted = self.holdout.clearly_better(baseline, scores.best)
+        return not refuted and is_short_and_related(self._training)
+
     def add_specialists(
         self, learner: Learner, scores: Scores
     ) -> tuple[dict[int, Learner], Scores]:
         """The specialists that the effort allows, and the held-out scores with their help."""
         training, effort, (design, rows) = self._training, self._training.effort, self._held
-        if not isinstance(learner, TunedSVM) or len(self.columns) < 2:
+        if not isinstance(learner, TunedSVM | TunedTwoPart | TunedGrades) or len(self.columns) < 2:
             return {}, scores
+        learner = learner.svm
         is_number = self._target.classes is None
         pays = not effort.economical or (is_number and bool(learner.lookups))
         n_optional = effort.specialists if pays else 0
@@ -253,9 +274,33 @@ class _Split:
         held = inputs.read(*self._held)
         repeats = None if quick else self._repeats.among(inputs.columns)
         if learner is None:
-            truth = self.holdout.truth
-            return tune_svm(cases, target, held, truth, repeats, settings, training.effort, quick)
+            how = {"repeats": repeats, "settings": settings, "effort": training.effort}
+            return self._tuned(
+                partial(tune_svm, **how, quick=quick), cases, target, held, inputs, quick
+            )
         return learner, learner.train(cases, target, repeats, training.n_jobs).scores(held)
+
+    def _tuned(
+        self, tune: Tune, cases: Cases, target: Target, held: Cases, inputs: Inputs, quick: bool
+    ) -> tuple[Learner, Scores]:
+        """The SVM, or SVMs, that suit the kind of column."""
+        training, holdout = self._training, self.holdout
+        given, encoding = (cases, target, held, holdout.truth), holdout.encoding
+        if isinstance(encoding, NumberEncoding):
+            numbers = Numbers(encoding, training.encoder.numbers_among(inputs.dims))
+            if not quick and has_many_zeros(target, encoding):
+                return tune_two_parts(tune, *given, numbers)
+            return tune(*given, numbers)
+        plain = tune(*given, None)
+        if (
+            quick
+            or encoding.width < 3
+            or not training.table.traits.get(self._column, PLAIN).ordered
+        ):
+            return plain
+        # Some types are always ordered, and some orders say nothing of the other columns.
+        graded = tune_grades(tune, *given, self._every)
+        return plain if holdout.clearly_better(plain[1].best, graded[1].best) else graded
 
     def _other_learner(self) -> Learner | None:
         """What takes the place of an SVM for this column, if anything."""

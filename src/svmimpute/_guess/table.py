@@ -89,14 +89,13 @@ class TableModel:
             dims = self.encoder.dims(columns)
             inputs = Inputs(columns, dims, self.background.marginal(dims))
             rows = np.flatnonzero(holes[:, wanted].any(axis=1))
-            means = inputs.read(design, rows, n_jobs).inputs
+            cases = inputs.read(design, rows, n_jobs)
             informed = design.has_any(rows, inputs.columns)
             for j in wanted:
                 encoding, here = self.encoder.encodings[j], holes[rows, j]
                 start = np.searchsorted(dims, self.encoder.edges[j])
-                found = encoding.decode(
-                    means[here, start : start + encoding.width].astype(np.float64)
-                )
+                block = cases.inputs[here, start : start + encoding.width].astype(np.float64)
+                found = encoding.decode(block, cases.variances[here, start])
                 scores[j] = Scores.sure(np.where(informed[here], found, encoding.typical))
         return scores
 

@@ -6,15 +6,19 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import rel_entr, stdtr
+from scipy.special import chdtri, rel_entr, stdtr
 
 from .._inputs.encoding import LevelEncoding, NumberEncoding
 from .._models.target import Target
+from .._models.training import Training
 from .._types import Floats
 
 _SURE_Z = 4.0  # high, because the race and the search take about ten looks at the same rows
 _SURE_LOG_RATIO = 7.0  # about as strict as that, for a likelihood ratio
 _CLEAR_Z, _CLEAR_SHARE = 2.5, 0.05  # a smaller lead in the race is often lost in tuning
+_SHORT_TABLE = 300  # rows; with more, a relation that cannot be proved is too weak to matter
+_RELATED_LEVEL = 1e-3  # low, since holes make the ratios larger than χ² says
+_CLOSER = 0.8  # of the mean's absolute error; shrinking towards the median gains less
 _FEW_ROWS = 50  # with fewer, a variance from fourth moments is too noisy to use
 
 
@@ -60,7 +64,12 @@ class Holdout:
         decisive = baseline_error * np.exp(-_SURE_LOG_RATIO / len(guesses))
         if self.truth.classes is None and error < decisive:
             return True
-        return error <= baseline_error and (self._agreement(guesses) > _SURE_Z or self._is_related)
+        better = error <= baseline_error
+        if not better and getattr(self.encoding, "logs", None):
+            # One large row can decide a squared error, and the mean would be absurd for the small.
+            ours, plain = (np.abs(g - self.truth.values).mean() for g in (guesses, self.baseline))
+            better = ours < _CLOSER * plain
+        return better and (self._agreement(guesses) > _SURE_Z or self._is_related)
 
     def claim(self, guesses: Floats) -> float:
         """The error to report. A gain that chance could explain is not claimed."""
@@ -128,6 +137,21 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32], n_offere
     expected = high_x.sum(axis=0)[:, None] * (seen.T @ high_y) / counts[:, None] + 1e-9
     surprise = np.where(both > expected, rel_entr(both, expected) - both + expected, 0)
     return bool(min(p_value, np.exp(-surprise.max())) * n_offered * y.shape[1] < 3 / len(y) ** 1.6)
+
+
+def is_short_and_related(training: Training) -> bool:
+    """Whether a table has too few rows to prove each relation, but proves most numbers' own."""
+    dims = np.array(list(training.encoder.numbers_among(np.arange(training.encoder.edges[-1]))))
+    n_rows = len(training.order)
+    if n_rows > _SHORT_TABLE or not 3 <= len(dims) <= n_rows / 3 or training.background.is_rough:
+        return False
+    covariance = training.background.single.marginal(dims).covariances[0]
+    paired = n_rows * np.mean(~np.isnan(training.design.matrix[:, dims])) ** 2
+    # Each one's likelihood ratio against independence of the rest, which is then about χ².
+    ratios = (paired - len(dims) / 2) * np.log(
+        np.diag(covariance) * np.diag(np.linalg.inv(covariance))
+    )
+    return bool(np.mean(ratios > chdtri(len(dims) - 1, _RELATED_LEVEL)) >= 0.5)
 
 
 def _z(terms: Floats) -> float:

@@ -69,5 +69,5 @@ class Cases:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, part: slice) -> "Cases":
+    def __getitem__(self, part: slice | Mask) -> "Cases":
         return Cases(self.inputs[part], self.variances[part], self.table, self.rows[part])

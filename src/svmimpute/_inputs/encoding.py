@@ -1,7 +1,7 @@
 """Each column as a block of numbers on a common scale. The blocks side by side are the design."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,93 +9,24 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from .._coded import CodedTable
+from .._coded.traits import PLAIN
 from .._types import Floats, Indices, Mask
+from .calendar import find_calendar
+from .numbers import NumberEncoding
 
-_KNOTS = 128  # ranks are interpolated between so many values, which a saved model holds
 _ONE_HOT_LEVELS = 24  # each is one more dimension for the Gaussian, whose cost is cubic
 _RARE_SHARE = 0.01  # a rarer level has too few rows for a slope of its own
 _RARE_LEVEL_WIDTH = 6  # random points in so many dimensions seldom lie close
-_WILD_RANGES = 3.0  # a heavy tail leaves smaller gaps than this, and a slip of the pen larger
-
-
-@dataclass(frozen=True, eq=False)
-class NumberEncoding:
-    """An even blend of a number's standardised value and the normal score of its rank."""
-
-    unit: float
-    """Values are divided by this first, so that no sum or square leaves the range of a float."""
-    mean: float
-    spread: float
-    fences: tuple[float, float]
-    """A value outside these is wild: it is not learnt from, and as an input it is a hole."""
-    limits: tuple[float, float]
-    """The least and the greatest value that is not wild, in the column's own units."""
-    knots: Floats
-    """Standardised values, rising."""
-    scores: Floats
-    """The normal score at each knot."""
-
-    @classmethod
-    def fit(cls, seen: Floats, weights: Floats | None = None) -> "NumberEncoding":
-        """Learn the scale from the observed values of a column."""
-        if not len(seen):
-            seen, weights = np.zeros(1), None
-        low, high = limits = _tame_range(np.sort(seen))
-        # A power of two divides exactly, so a constant column is filled with its very value.
-        unit = float(np.ldexp(0.5, np.frexp(max(abs(low), abs(high)))[1]))
-        reach = _WILD_RANGES * (high / unit - low / unit)
-        fences = (float(low / unit - reach), float(high / unit + reach))
-        scaled = _tame(seen, unit, fences)
-        tame = ~np.isnan(scaled)
-        scaled, weights = scaled[tame], None if weights is None else weights[tame]
-        if weights is not None and not weights.any():
-            weights = None
-        mean = float(scaled[0] + np.average(scaled - scaled[0], weights=weights))
-        spread = float(np.sqrt(np.average((scaled - mean) ** 2, weights=weights)))
-        ordered = (np.sort(scaled) - mean) / (spread or 1.0)
-        knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)])
-        ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")
-        scores = ndtri(ranks / (2 * len(ordered)))
-        return cls(unit, mean, spread, fences, limits, knots, scores)
-
-    @property
-    def width(self) -> int:
-        return 1
-
-    @property
-    def typical(self) -> float:
-        """The mean."""
-        return float(self.restore(np.zeros(1))[0])
-
-    @property
-    def examples(self) -> Floats:
-        """Values from all over the observed range."""
-        return self.restore(self.knots)
-
-    def standardise(self, values: Floats) -> Floats:
-        """Values in standard deviations from the mean, with NaN for the wild ones."""
-        return (_tame(values, self.unit, self.fences) - self.mean) / (self.spread or 1.0)
-
-    def clip(self, standardised: Floats) -> Floats:
-        """Bring standardised values within the range that was observed."""
-        return np.clip(standardised, self.knots[0], self.knots[-1])
-
-    def restore(self, standardised: Floats) -> Floats:
-        """Undo `standardise`, staying within the range that was observed."""
-        with np.errstate(over="ignore", under="ignore"):
-            return np.clip((standardised * self.spread + self.mean) * self.unit, *self.limits)
-
-    def encode(self, values: Floats) -> Floats:
-        standardised = self.standardise(values)
-        return ((standardised + np.interp(standardised, self.knots, self.scores)) / 2)[:, None]
-
-    def decode(self, block: Floats) -> Floats:
-        return self.restore(np.interp(block[:, 0], (self.knots + self.scores) / 2, self.knots))
+_OWN_SHARE = 0.7  # of an ordered level's indicator, so that the order sets most of the distance
+_CALENDAR_ROWS, _CALENDAR_DIMS = 3000, 300  # show any cycle that is worth an input, and quickly
 
 
 @dataclass(frozen=True, eq=False)
 class LevelEncoding:
-    """A category's commonest levels one-hot. Any others share a few columns of random signs."""
+    """A category's commonest levels one-hot. Any others share a few columns of random signs.
+
+    If the levels are ordered, the normal score of each one's rank comes first.
+    """
 
     common: Indices
     """Level codes, commonest first."""
@@ -103,7 +34,9 @@ class LevelEncoding:
     """The block's row for each level code, and last a row of NaN for a hole."""
 
     @classmethod
-    def fit(cls, seen: Floats, n_levels: int, weights: Floats | None = None) -> "LevelEncoding":
+    def fit(
+        cls, seen: Floats, n_levels: int, weights: Floats | None = None, ordered: bool = False
+    ) -> "LevelEncoding":
         """Learn from the observed codes of a column which levels are common."""
         counts = np.bincount(seen.astype(np.intp), weights, minlength=n_levels)
         order = np.argsort(-counts, kind="stable")[: max(1, np.count_nonzero(counts))]
@@ -123,6 +56,9 @@ class LevelEncoding:
             # Rows of one level coincide and rows of two do not, at a width that does not grow.
             places = np.random.default_rng(0).normal(size=(len(rare), _RARE_LEVEL_WIDTH))
             rows[rare, n_common:] = places / np.linalg.norm(places, axis=1, keepdims=True)
+        if ordered:
+            scores = np.append(normal_scores(counts), np.nan) + 0 * rows[:, 0]
+            rows = np.column_stack([scores, _OWN_SHARE * rows])
         return cls(common, rows)
 
     @property
@@ -144,11 +80,20 @@ class LevelEncoding:
         known = values < len(self.rows) - 1
         return self.rows[np.where(known, values, -1).astype(np.intp)]
 
-    def decode(self, block: Floats) -> Floats:
+    def settle(self, values: Floats) -> Floats:
+        return values
+
+    def decode(self, block: Floats, variances: Floats | float = 0.0) -> Floats:
         """The likeliest of the common levels, given the block's expected value."""
         places = self.rows[self.common]
         nearness = block @ places.T - (places**2).sum(axis=1) / 2
         return self.common[nearness.argmax(axis=1)].astype(np.float64)
+
+
+def normal_scores(counts: Floats | Indices) -> Floats:
+    """For ordered levels, where the middle of each one's share lies on a normal curve."""
+    middles = (np.cumsum(counts) - counts / 2) / np.sum(counts)
+    return np.asarray(ndtri(np.clip(middles, 1e-6, 1 - 1e-6)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,15 +108,21 @@ class Encoder:
     @classmethod
     def fit(cls, table: CodedTable) -> "Encoder":
         encodings: list[NumberEncoding | LevelEncoding] = []
-        for column, n_levels in zip(table.values.T, table.n_levels, strict=True):
-            observed = ~np.isnan(column)
+        for j, (column, n_levels) in enumerate(zip(table.values.T, table.n_levels, strict=True)):
+            observed, traits = ~np.isnan(column), table.traits.get(j, PLAIN)
             seen = column[observed]
             weights = None if table.weights is None else table.weights[observed]
             encodings.append(
-                LevelEncoding.fit(seen, n_levels, weights)
+                LevelEncoding.fit(seen, n_levels, weights, traits.ordered)
                 if n_levels
-                else NumberEncoding.fit(seen, weights)
+                else NumberEncoding.fit(seen, weights, traits)
             )
+        return _with_calendars(cls.of(encodings, table), table)
+
+    @classmethod
+    def of(
+        cls, encodings: Sequence[NumberEncoding | LevelEncoding], table: CodedTable
+    ) -> "Encoder":
         widths = np.array([encoding.width for encoding in encodings], dtype=np.intp)
         if table.not_applicable is not None:
             widths += table.not_applicable.any(axis=0)
@@ -186,6 +137,21 @@ class Encoder:
         """All the design columns of these columns."""
         spans = (range(self.edges[j], self.edges[j + 1]) for j in columns)
         return np.array([dim for span in spans for dim in span], dtype=np.intp)
+
+    def numbers_among(self, dims: Indices) -> dict[int, NumberEncoding]:
+        """The encodings of the numbers among these design columns, by their places there."""
+        numbers = self._numbers
+        return {place: numbers[dim] for place, dim in enumerate(dims.tolist()) if dim in numbers}
+
+    @cached_property
+    def _numbers(self) -> dict[int, NumberEncoding]:
+        pairs = zip(self.edges.tolist(), self.encodings, strict=False)
+        return {dim: encoding for dim, encoding in pairs if isinstance(encoding, NumberEncoding)}
+
+    @property
+    def owners(self) -> Indices:
+        """For each design column, the column that it encodes."""
+        return np.repeat(np.arange(len(self.encodings)), np.diff(self.edges))
 
     @cached_property
     def typical_row(self) -> Floats:
@@ -214,24 +180,26 @@ class Encoder:
             design[rows, block.stop] = np.sqrt(2)
 
 
-def _tame_range(ordered: Floats) -> tuple[float, float]:
-    """Start from the bulk, and take in each tail for as long as no wide gap cuts it off."""
-    trimmed = max(1, len(ordered) // 500) if len(ordered) >= 5 else 0
-    if ordered[trimmed] == ordered[-1 - trimmed]:  # nearly constant, as a rare flag is
-        trimmed = min(trimmed, 1)
-    low, high = float(ordered[trimmed]), float(ordered[-1 - trimmed])
-    while True:
-        reach = _WILD_RANGES * (high - low)
-        first, last = (
-            np.searchsorted(ordered, low - reach),
-            np.searchsorted(ordered, high + reach, "right"),
-        )
-        if (ordered[first], ordered[last - 1]) == (low, high):
-            return low, high
-        low, high = float(ordered[first]), float(ordered[last - 1])
-
-
-def _tame(values: Floats, unit: float, fences: tuple[float, float]) -> Floats:
-    with np.errstate(over="ignore", under="ignore"):
-        scaled = values / unit
-    return np.where((scaled >= fences[0]) & (scaled <= fences[1]), scaled, np.nan)
+def _with_calendars(encoder: Encoder, table: CodedTable) -> Encoder:
+    """Widen each date's block by the parts of its calendar that tell of the other columns."""
+    dates = [j for j, traits in table.traits.items() if traits.day]
+    if not dates:
+        return encoder
+    rows = np.random.default_rng(0).permutation(len(table.values))[:_CALENDAR_ROWS]
+    cells = encoder.encode(CodedTable(table.values[rows], table.n_levels))[:, :_CALENDAR_DIMS]
+    seen = ~np.isnan(cells)
+    means = np.nansum(cells, axis=0, dtype=np.float64) / np.maximum(seen.sum(axis=0), 1)
+    cells = np.where(seen, cells - means, 0)
+    # What all the other columns leave of each. A wide ridge keeps a one-hot block from vanishing.
+    residuals = (
+        cells @ np.linalg.inv(cells.T @ cells + 0.02 * len(rows) * np.eye(len(means))) * seen
+    )
+    encodings, owners = list(encoder.encodings), encoder.owners[: len(means)]
+    for j in dates:
+        encoding, values = encodings[j], table.values[rows, j]
+        assert isinstance(encoding, NumberEncoding)
+        if (dated := ~np.isnan(encoding.standardise(values))).any():
+            others = residuals[np.ix_(dated, owners != j)]
+            calendar = find_calendar(values[dated], table.traits[j], others)
+            encodings[j] = replace(encoding, calendar=calendar)
+    return Encoder.of(encodings, table)

@@ -27,7 +27,7 @@ class EstimatorModel:
         if isinstance(self.encoding, LevelEncoding):
             return Scores.sure(guesses)
         scaled = guesses / self.encoding.unit
-        return Scores.sure((scaled - self.encoding.mean) / self.encoding.spread)
+        return Scores.sure(self.encoding.clip((scaled - self.encoding.mean) / self.encoding.spread))
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,6 +48,27 @@ class Linear:
         best = len(errors) - 1 - np.argmin(errors[::-1])
         return cls(centre, axes @ (along / damped[best, :, None]), offsets)
 
+    @classmethod
+    def left_out(
+        cls, features: Features, values: Floats, weights: Floats
+    ) -> tuple["Linear", Floats]:
+        """For heavy tails: the fit with the least leave-one-out error, and each row's own."""
+        shares = weights / weights.sum()
+        centre, offsets = shares @ features, shares @ values[:, None]
+        roots = np.sqrt(shares)[:, None]
+        x, y = (features - centre) * roots, (values[:, None] - offsets) * roots
+        sizes = np.sqrt(np.einsum("ij,ij->j", x, x)) + 1e-9
+        x /= sizes
+        eigenvalues, axes = np.linalg.eigh(x.T @ x)
+        rotated = x @ axes
+        inverses = 1 / (np.maximum(eigenvalues, 0) + _PENALTIES[:-2:2])
+        slopes = inverses * (y.T @ rotated)
+        spare = 1 - shares[:, None] - rotated**2 @ inverses.T
+        misses = (y - rotated @ slopes.T) / np.maximum(spare, 1e-3)
+        best = np.einsum("ij,ij->j", misses, misses).argmin()
+        fitted = cls(centre, (axes @ slopes[best] / sizes)[:, None], offsets)
+        return fitted, misses[:, best] / np.sqrt(shares + 1e-300)
+
     def __call__(self, features: Features) -> Floats:
         results = np.empty((len(features), self.slopes.shape[1]))
         for part in chunks(features):

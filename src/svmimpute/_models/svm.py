@@ -1,5 +1,6 @@
 """A column's SVM: a linear trend, then kernel machines in cells of a learnt metric."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from .effort import Effort
 from .local import LocalMachines
 from .machines import Points, Recipe, Trainer
 from .metric import Metric, learn_metric
+from .scale import UNSCALED, Numbers, Scale
 from .scores import Scores
 from .search import search
 from .target import GUIDING_CLASSES, Target, rank
@@ -28,13 +30,12 @@ class SVMModel:
     metric: Metric
     machines: LocalMachines
     classes: Indices | None
+    scale: Scale
 
     def scores(self, cases: Cases) -> Scores:
         features = self.trend.features(cases)
         outputs = self.machines.outputs(self.metric.place(features, cases.variances))
-        if self.classes is None:
-            outputs += self.trend.linear(features)
-        return rank(outputs, self.classes)
+        return _scores(outputs, self.trend, self.scale, self.classes, features, cases)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +48,32 @@ class TunedSVM:
     """How fast the target's noise grows with the variance in each input, relative to its floor."""
     recipe: Recipe
     cell_rows: int
+    numbers: Numbers | None
+
+    @property
+    def svm(self) -> "TunedSVM":
+        """Itself, where a learner of several parts gives its main one."""
+        return self
+
+    def wary(self, trust: float) -> "TunedSVM":
+        """For a number: with fills that go only this share of their way from the mean."""
+        return replace(self, numbers=self.numbers and replace(self.numbers, trust=trust))
 
     def train(
         self, cases: Cases, target: Target, repeats: Repeats | None, n_jobs: int | None
     ) -> SVMModel:
-        trend, features, _ = fit_trend(cases, target, repeats, self.lookups, GUIDING_CLASSES)
-        target = _discount(_detrend(target, trend, features), cases, self.noise)
+        trend, features, _, scale, target = _detrend(
+            cases, target, repeats, self.lookups, self.numbers
+        )
+        target = _discount(target, cases, self.noise)
         points = self.metric.place(features, cases.variances)
         del features
         machines = LocalMachines.fit(points, target, self.recipe, self.cell_rows, n_jobs)
-        return SVMModel(trend, self.metric, machines, target.classes)
+        return SVMModel(trend, self.metric, machines, target.classes, scale)
+
+
+Tune = Callable[[Cases, Target, Cases, Target, Numbers | None], tuple[TunedSVM, Scores]]
+"""`tune_svm`, with its later arguments given."""
 
 
 def tune_svm(
@@ -64,6 +81,7 @@ def tune_svm(
     target: Target,
     held: Cases,
     truth: Target,
+    numbers: Numbers | None,
     repeats: Repeats | None,
     settings: Settings,
     effort: Effort,
@@ -73,16 +91,23 @@ def tune_svm(
 
     All of `cases` inform the trend and the lookups; the machines see the first of them only.
     """
-    trend, features, lookups = fit_trend(cases, target, repeats, None, GUIDING_CLASSES)
+    if quick and numbers is not None:
+        numbers = replace(numbers, exact=False, blend=False)
     part = slice(effort.tuning_rows)
-    cases, features = cases[part], features[part]
-    whole, target = target[part], _detrend(target[part], trend, features)
-    held_features = trend.features(held)
-    rest = _detrend(truth, trend, held_features)
+    whole = target[part] if numbers is None else numbers.for_trend(target[part])
+    trend, features, lookups, scale, target = _detrend(cases, target, repeats, None, numbers)
+    cases, features, target = cases[part], features[part], target[part]
+    held_features, rest = trend.features(held), truth
+    if target.classes is None:
+        linear = trend.linear(held_features)[:, 0]
+        left = scale.residuals(truth.values, linear, held_features, held)
+        rest = replace(truth, values=left)
+    if numbers is not None:
+        numbers = numbers.like(scale)
 
-    scale = 1.0 if target.classes is not None else max(0.02, float(target.values.std()))
-    epsilon = effort.epsilon * scale if settings.epsilon is None else settings.epsilon
-    recipe = Recipe(PILOT_KERNEL, 1.0, epsilon, effort.tol * scale)
+    spread = 1.0 if target.classes is not None else max(0.02, float(target.values.std()))
+    epsilon = effort.epsilon * spread if settings.epsilon is None else settings.epsilon
+    recipe = Recipe(PILOT_KERNEL, 1.0, epsilon, effort.tol * spread)
     rounds = 0 if quick else effort.metric_rounds
     metric, products = learn_metric(
         features, cases.variances, whole, trend.linear.slopes, recipe, rounds
@@ -109,8 +134,8 @@ def tune_svm(
         recipe = search(loss, recipe, settings.C is None, free_gamma, effort.search_fits)
     if quick or (target.classes is not None and len(target.classes) > GUIDING_CLASSES):
         outputs[recipe] = trainer.held_outputs(recipe)
-    scores = rank(outputs[recipe] + (truth.values - rest.values)[:, None], target.classes)
-    return TunedSVM(lookups, metric, noise, recipe, effort.cell_rows), scores
+    scores = _scores(outputs[recipe], trend, scale, target.classes, held_features, held)
+    return TunedSVM(lookups, metric, noise, recipe, effort.cell_rows, numbers), scores
 
 
 def _first_kernel(settings: Settings) -> Kernel:
@@ -133,7 +158,33 @@ def _discount(target: Target, cases: Cases, noise: Floats) -> Target:
     return target.weighted(relative.mean() / relative)
 
 
-def _detrend(target: Target, trend: Trend, features: Points) -> Target:
-    if target.classes is not None:
-        return target
-    return replace(target, values=target.values - trend.linear(features)[:, 0])
+def _detrend(
+    cases: Cases,
+    target: Target,
+    repeats: Repeats | None,
+    lookups: list[tuple[int, int]] | None,
+    numbers: Numbers | None,
+) -> tuple[Trend, Points, list[tuple[int, int]], Scale, Target]:
+    """What `fit_trend` gives; and for a number its scale, and what is left for the machines."""
+    bent = target if numbers is None else numbers.for_trend(target)
+    trend, features, lookups = fit_trend(cases, bent, repeats, lookups, GUIDING_CLASSES)
+    if numbers is None:
+        if target.classes is None:
+            target = replace(target, values=target.values - trend.linear(features)[:, 0])
+        return trend, features, lookups, UNSCALED, target
+    linear, scale, target = numbers.fit(target, trend.linear, features, cases)
+    return replace(trend, linear=linear), features, lookups, scale, target
+
+
+def _scores(
+    outputs: Floats,
+    trend: Trend,
+    scale: Scale,
+    classes: Indices | None,
+    features: Points,
+    cases: Cases,
+) -> Scores:
+    if classes is not None:
+        return rank(outputs, classes)
+    linear = trend.linear(features)[:, 0]
+    return Scores.sure(scale.fills(outputs[:, 0], linear, features, cases))

@@ -86,11 +86,13 @@ class Training:
     def examples(self, column: int) -> tuple[Indices, Target]:
         """The rows that a column can learn from, shuffled, and its values there."""
         encoding, values = self.encoder.encodings[column], self.design.values[:, column]
+        is_number = isinstance(encoding, NumberEncoding)
+        values = encoding.standardise(values) if isinstance(encoding, NumberEncoding) else values
         rows = self.order[(self.design.known[:, column] & ~np.isnan(values))[self.order]]
         values, weights = values[rows], self.table.row_weights[rows]
         weights = weights / weights.mean() if len(rows) else weights
-        if isinstance(encoding, NumberEncoding):
-            return rows, Target(encoding.standardise(values), weights, None)
+        if is_number:
+            return rows, Target(values, weights, None)
         counts = np.bincount(values.astype(np.intp), weights)
         classes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return rows, Target(values, weights, classes)

@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from .._coded import CodedTable
+from .._coded.oddities import find_codes
 from .._guess import Choice
+from .._inputs.encoding import Encoder
 from .._options import Settings
 from .._table import Coding, Schema
 from .._table.column import REASONS, UNNAMED_WEIGHTS
+from .blind_spots import far_rows, never_together
 from .distributions import compare
 from .excerpts import Stretches
 from .facts import ColumnReport, Procedure, Summary, Trace
@@ -34,6 +37,7 @@ def describe(
     holes: np.ndarray | None = None,
     inputs: Mapping[int, tuple[int, ...]] | None = None,
     settings: Settings | None = None,
+    encoder: Encoder | None = None,
 ) -> Summary:
     """The facts of one fill, or of several draws.
 
@@ -48,6 +52,8 @@ def describe(
         stretches = Stretches(schema.codings, coded, coded.keys)
     elif holes is None:
         groups, time = likely_keys(schema, coded, (j for j in fills if fills[j].size))
+    is_fitted = holes is None
+    apart = never_together(unknown) if is_fitted else {}
     holes = unknown if holes is None else holes
     places, keys = itertools.count(), coded.keys.columns if coded.keys else ()
     columns, names = [], schema.names
@@ -77,6 +83,12 @@ def describe(
         )
         if (used := read.get(j)) is not None:
             report = replace(report, inputs=tuple(names[k] for k in used if k < len(names)))
+        if j in apart:
+            report = replace(report, never_with=tuple(names[k] for k in apart[j]))
+        if encoder is not None and not column.coding.levels and j not in keys:
+            codes = find_codes(values[~np.isnan(values)]) if is_fitted else ()
+            far = far_rows(encoder.encodings[j], values, holes, codes)
+            report = replace(report, missing_codes=column.coding.spelt(codes), far_rows=far)
         if stretches is not None and j in fills:
             report = replace(report, _excerpts=stretches.excerpts(j, holes[:, j], fills[j]))
         if choices and j in choices and (column.holes or j not in keys):

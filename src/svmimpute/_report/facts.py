@@ -82,6 +82,10 @@ class ColumnReport:
     looks_like_numbers: bool = False
     looks_like_groups: bool = False
     looks_like_time: bool = False
+    missing_codes: tuple[str, ...] = ()
+    far_rows: tuple[int, ...] = ()
+    never_with: tuple[Hashable, ...] = ()
+    _row_word: str = field(default="", repr=False)
     _distribution: Distribution | None = field(default=None, repr=False)
     _trace: Trace | None = field(default=None, repr=False)
     _excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)

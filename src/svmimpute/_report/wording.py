@@ -106,6 +106,16 @@ def _cautions_on(column: ColumnReport) -> Iterator[tuple[int, str]]:
         yield 1, f"No better than {the_baseline(column)} in validation"
     elif column.strategy == "linear":
         yield 2, "Filled from linear relations only (naming it in columns= fits a model)"
+    if column.missing_codes:
+        codes = listing(column.missing_codes)
+        yield 0, f"Holds {codes}, not read as a value (missing_values= would have it filled)"
+    if column.far_rows:
+        word = (column._row_word or "row") + "s" * (len(column.far_rows) > 1)
+        rows = f"{word} {listing(column.far_rows)}" + " (counting from 0)" * (not column._row_word)
+        yield 1, f"Lies far from all other values in {rows}, so the fills there may be far off"
+    if column.never_with:
+        others = listing([shorten(show(name)) for name in column.never_with])
+        yield 1, f"Never observed in one row with {others}, so their relation is not known"
     if column.looks_like_groups:
         yield 2, "Seems to say which rows belong together (name it in groups= to use that)"
     if column.looks_like_time:

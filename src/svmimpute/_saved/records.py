@@ -12,20 +12,28 @@ from svmcore import Kernel
 from .._guess import Choice, TableModel
 from .._guess.column import ColumnModel
 from .._inputs.background import Background
+from .._inputs.calendar import Calendar, Night
 from .._inputs.encoding import Encoder, LevelEncoding, NumberEncoding
 from .._inputs.factors import Factors
 from .._inputs.gaussian import Gaussian
+from .._inputs.grids import Grid
+from .._inputs.logs import Logs
 from .._inputs.lookups import Lookup
 from .._inputs.strategies import Inputs
+from .._models.amounts import Amounts
+from .._models.grades import GradeModel, Grades
 from .._models.linear import Linear
 from .._models.local import LocalMachines
 from .._models.machines import Machines
 from .._models.metric import Metric
 from .._models.partition import Partition
+from .._models.scale import Scale
+from .._models.straight import Straight
 from .._models.svm import SVMModel
 from .._models.tally import Tally
 from .._models.trend import Trend
 from .._models.vote import VoteModel, Voters
+from .._models.zeros import TwoPartModel
 from .._panels import Model
 from .._panels.covariance import Covariance
 from .._panels.finish import Finish
@@ -82,13 +90,20 @@ class Record:
 RECORDS = {
     "imputer": Record(Saved, "parameters schema model summary habits rulebook"),
     "schema": Record(Schema, "columns named groups time"),
-    "column": Record(Column, "name role rule holes wanted coding flagged"),
+    "column": Record(Column, "name role rule holes wanted coding flagged constant"),
     "rule": Record(Rule, "missing not_applicable conditions"),
-    "coding": Record(Coding, "name kind levels origin unit low high"),
+    "coding": Record(Coding, "name kind levels origin unit low high ordered clock"),
     "table_model": Record(TableModel, "encoder background usable usable_by sweeps choices"),
     "choice": Record(Choice, "strategy errors error dropped note inputs"),
     "encoder": Record(Encoder, "encodings edges"),
-    "number_encoding": Record(NumberEncoding, "unit mean spread fences limits knots scores"),
+    "number_encoding": Record(
+        NumberEncoding,
+        "unit mean spread fences limits knots scores credible logs ceiling night calendar grid",
+    ),
+    "logs": Record(Logs, "zero knee mean spread"),
+    "night": Record(Night, "start midnight day"),
+    "calendar": Record(Calendar, "day epoch parts"),
+    "grid": Record(Grid, "starts width"),
     "level_encoding": Record(LevelEncoding, "common rows"),
     "background": Record(Background, "single mixture mixed trust"),
     "gaussian": Record(Gaussian, "shares means covariances"),
@@ -96,7 +111,13 @@ RECORDS = {
     "column_model": Record(ColumnModel, "inputs predictor specialists tally follow_ups"),
     "inputs": Record(Inputs, "columns dims stand_in"),
     "tally": Record(Tally, "column keys levels shares"),
-    "svm": Record(SVMModel, "trend metric machines classes"),
+    "svm": Record(SVMModel, "trend metric machines classes scale"),
+    "scale": Record(Scale, "top amounts power straight noise unit slope offset"),
+    "amounts": Record(Amounts, "logs span reach growth factor"),
+    "straight": Record(Straight, "encodings linear share"),
+    "two_parts": Record(TwoPartModel, "whether share how_much zero encoding"),
+    "graded": Record(GradeModel, "svm grades"),
+    "grades": Record(Grades, "levels places noise"),
     "trend": Record(Trend, "lookups linear"),
     "lookup": Record(Lookup, "column keys effects"),
     "linear": Record(Linear, "centre slopes offsets"),
@@ -135,8 +156,8 @@ RECORDS = {
     "column_report": Record(
         ColumnReport,
         "name kind holes not_applicable unseen skipped strategy metric error errors dropped note "
-        "looks_like_codes looks_like_numbers looks_like_groups looks_like_time distribution "
-        "excerpts inputs",
+        "looks_like_codes looks_like_numbers looks_like_groups looks_like_time "
+        "missing_codes far_rows never_with distribution excerpts inputs",
         distribution="_distribution",
         excerpts="_excerpts",
     ),

@@ -22,6 +22,11 @@ def _rewrite(node: Any, step: Callable[[str, Fields], None]) -> Any:
     return node
 
 
+_NO_ITEMS: Fields = {"tuple": []}
+_UNSCALED = {
+    **dict.fromkeys(("amounts", "straight", "noise")),
+    **{"top": {"float": "inf"}, "power": 0.0, "unit": 1.0, "slope": 1.0, "offset": 0.0},
+}
 # For each record, its new fields, with the values that leave a model's fills as they were.
 _ADDED_IN_2: dict[str, Fields] = {
     "imputer": {
@@ -35,7 +40,7 @@ _ADDED_IN_2: dict[str, Fields] = {
     "column_report": {
         "looks_like_groups": False,
         "looks_like_time": False,
-        "excerpts": {"tuple": []},
+        **dict.fromkeys(("missing_codes", "far_rows", "never_with", "excerpts"), _NO_ITEMS),
         "inputs": None,
     },
     "choice": {"inputs": None},
@@ -48,6 +53,10 @@ _ADDED_IN_2: dict[str, Fields] = {
             | {name: {"tuple": []} for name in ("groups", "time", "shifts")},
         },
     },
+    "column": {"constant": None},
+    "coding": {"ordered": False, "clock": False},
+    "number_encoding": dict.fromkeys(("credible", "logs", "ceiling", "night", "calendar", "grid")),
+    "svm": {"scale": {"type": "scale", "fields": _UNSCALED}},
     "column_model": {"tally": None, "follow_ups": {"tuple": []}},
 }
 _DROPPED_IN_2 = {"column": "stand_in", "rule": "rows", "summary": "m", "column_report": "trace"}

@@ -44,6 +44,8 @@ class Cells:
     ordered: bool = False
     not_applicable: Mask | bool = False
     """The cells that the table itself marks as such."""
+    clock: bool = False
+    """Whether its durations are times of day."""
 
     @classmethod
     def of_array(cls, array: np.ndarray) -> "Cells":
@@ -100,7 +102,10 @@ class Cells:
             return self
         labels, places = self.distinct()
         array = objects.to_array(labels)
-        return self if array is None else Cells.of_array(array[places]).spread(~self.empty)
+        if array is None:
+            return self
+        cells = Cells.of_array(array[places]).spread(~self.empty)
+        return replace(cells, clock=True) if isinstance(labels[0], dt.time) else cells
 
     def holding(self, codes: Iterable[Any]) -> Mask:
         """The cells that hold one of `codes`, which may be given as text."""

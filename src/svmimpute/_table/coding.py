@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._coded.traits import Traits
 from .._types import Floats, Indices
 from . import objects
 from .cells import LABELLED, NUMERIC, TEMPORAL, Cells, Kind, holding
@@ -41,6 +42,10 @@ class Coding:
     """The name of a time's step."""
     low: float = -math.inf
     high: float = math.inf
+    ordered: bool = False
+    """Whether the levels were declared to have an order, which is then theirs here."""
+    clock: bool = False
+    """Whether its durations are times of day."""
 
     @classmethod
     def learn(cls, name: Hashable, cells: Cells, categorical: bool) -> "Coding":
@@ -48,7 +53,8 @@ class Coding:
         if categorical or cells.kind in (*LABELLED, "boolean"):
             levels = [_plain(level) for level in cells.distinct()[0]]
             # Sorted, so that the fills do not depend on the library or on which row comes first.
-            return cls(name, cells.kind, tuple(levels if cells.ordered else _sorted(levels)))
+            levels = levels if cells.ordered else _sorted(levels)
+            return cls(name, cells.kind, tuple(levels), ordered=bool(cells.ordered))
         if cells.kind == "number":
             return cls(name, "number")
         ticks, tick = _ticks(cells.values[~cells.empty])
@@ -60,7 +66,7 @@ class Coding:
             for unit, step in _STEPS.items()
             if step <= tick or (ticks % (step // tick) == middle % (step // tick)).all()
         )
-        return cls(name, cells.kind, origin=int(middle) * tick, unit=unit)
+        return cls(name, cells.kind, origin=int(middle) * tick, unit=unit, clock=cells.clock)
 
     @property
     def step(self) -> int:
@@ -70,6 +76,13 @@ class Coding:
     def is_plain_number(self) -> bool:
         """Whether a value is its own code."""
         return self.kind in NUMERIC and not self.levels and not self.origin
+
+    @property
+    def traits(self) -> Traits:
+        if self.kind != "datetime" and not self.clock:
+            return Traits(self.ordered)
+        day = _STEPS["days"]
+        return Traits(False, day / self.step, self.origin / day, self.clock)
 
     @property
     def metric(self) -> str:
@@ -160,6 +173,16 @@ class Coding:
         tick = _tick(dtype)
         exact = [(self.origin + int(steps) * self.step) // tick for steps in coded.tolist()]
         return np.clip(objects.boxed(exact), lowest, limits.max).astype(limits.dtype).view(dtype)
+
+    def spelt(self, coded: Sequence[float]) -> tuple[str, ...]:
+        """Coded quantities as the user would write them."""
+        if not coded:
+            return ()
+        if self.kind == "datetime":  # in seconds, since 9999-12-31 is beyond finer types
+            seconds = [(self.origin + round(steps) * self.step) // 10**9 for steps in coded]
+            return tuple(np.datetime_as_string(np.array(seconds, "M8[s]"), "auto").tolist())
+        values = self.decode(np.array(coded), None).tolist()
+        return tuple(f"{v:.15g}" if isinstance(v, float) else str(v) for v in values)
 
     def _levels_as(self, dtype: np.dtype, codes: Indices) -> np.ndarray:
         if dtype.kind in "iu":

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from .coding import Coding
 from .request import Rule
@@ -35,6 +35,8 @@ class Column:
     coding: Coding | None = None
     """None unless it is filled or used as an input."""
     flagged: bool = False
+    constant: Any = None
+    """If it has no observed value and is kept, its fill in the place of zero."""
 
 
 def flag_name(name: Hashable) -> str:

@@ -32,9 +32,11 @@ def fills_from(columns: Sequence[Column], reader: NewRows, values: Floats) -> di
     return fills
 
 
-def constant_fill(reading: Reading) -> Fill:
-    """Zero, or the text "missing_value", for a column that had nothing to learn from."""
+def constant_fill(reading: Reading, constant: Any) -> Fill:
+    """For a column that had nothing to learn from: its `constant`, zero or "missing_value"."""
     rows, cells = np.flatnonzero(reading.holes), reading.typed
+    if constant is not None and reading.blank and cells.kind in (*LABELLED, "other"):
+        return Fill(rows, np.full(len(rows), constant), fresh=True)
     has_text = not cells.labels or any(isinstance(label, str) for label in cells.labels)
     if cells.kind in LABELLED and has_text:
         return Fill(rows, np.full(len(rows), "missing_value", object))
@@ -43,6 +45,8 @@ def constant_fill(reading: Reading) -> Fill:
     if cells.kind in ("text", "other"):
         return Fill(rows, np.zeros(len(rows)), fresh=reading.blank)
     zeros = np.zeros(len(rows), cells.values.dtype)
+    if constant is not None and cells.convert(constant) is not None:
+        zeros[:] = constant
     if reading.stored.kind in LABELLED:
         return Fill(rows, objects.like(zeros, reading.stored.distinct()[0]))
     return Fill(rows, zeros)

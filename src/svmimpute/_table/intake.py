@@ -1,5 +1,6 @@
 """Settle each column's role from its values and the controls, and code the table."""
 
+import math
 from collections.abc import Container, Hashable
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from .._coded import CodedTable, Plan
 from .._coded.table import InputLists
+from .._coded.traits import PLAIN
 from .._options import Controls
 from .._options.controls import MOST_MODELLED
 from .._types import Floats
@@ -21,6 +23,7 @@ from .reading import Reader, Reading, check_finite, first_row
 from .request import Request, Rule
 from .schema import Schema, TableBuilder
 from .shifts import code_shifts
+from .suspicions import Suspicions
 
 _ROWS_TO_TELL_AN_IDENTIFIER = 50  # in fewer, most levels of a real category may occur once
 
@@ -48,6 +51,7 @@ def code_table(
     if skip_complete is None:
         skip_complete = shape[1] > MOST_MODELLED
     coded, columns, targets = TableBuilder(shape[0], shape[1] + (weights is not None)), [], set()
+    suspicions = Suspicions()
     for i, name in enumerate(source.names):
         reading = reader.read(i)
         _check_codes(i, request, reader, reading.typed)
@@ -63,7 +67,10 @@ def code_table(
             else None
         )
         if coding is not None:
-            coded.append(coding, coding.encode(reading.typed), reading.not_applicable)
+            codes = coding.encode(reading.typed)
+            coded.append(coding, codes, reading.not_applicable)
+            if i not in request.keys:
+                suspicions.look_at(coding, codes, role == "filled" and holes > 0)
         elif role == "weights" and request.weights_are_input:
             coding = _code_weights(name, reading.typed.values, coded)
         expected = role == "filled" and bool(holes or (ahead and request.columns is not None))
@@ -73,16 +80,24 @@ def code_table(
         flagged = bool(controls.add_indicator) and (expected or (role == "empty" and wanted))
         if flagged:
             check_flag_is_new(name, source.names)
-        rule = request.rules[i]
-        columns.append(Column(name, role, rule, holes, wanted, coding, flagged))
+        rule, constant = request.rules[i], None
+        if role == "empty" and i in request.bounds:
+            constant = _nearest_to_zero(name, reading.typed, request.bounds[i])
+        columns.append(Column(name, role, rule, holes, wanted, coding, flagged, constant))
     if isinstance(request.weights, np.ndarray) and request.weights_are_input:
         coding = _code_weights(UNNAMED_WEIGHTS, request.weights, coded)
         columns.append(Column(UNNAMED_WEIGHTS, "weights", Rule(), 0, False, coding))
     schema = Schema(tuple(columns), source.named, request.groups, request.time)
     plan = _plan(schema, request, targets)
     schema.warn_of_unfilled()
+    suspicions.warn()
     done = schema.with_keys(coded.finish(schema.conditions(reader), weights), reader)
-    return schema, replace(done, shifts=code_shifts(request.delta, schema, done)), plan
+    traits = {j: c.traits for j, c in enumerate(schema.codings) if c.traits != PLAIN}
+    return (
+        schema,
+        replace(done, traits=traits, shifts=code_shifts(request.delta, schema, done)),
+        plan,
+    )
 
 
 def _role(i: int, request: Request, cells: Cells, needed: bool) -> Role:
@@ -175,6 +190,21 @@ def _coding(i: int, request: Request, reading: Reading) -> Coding:
                 f"{end} in bounds=. Widen the bounds, or give the value in missing_values=."
             )
     return coding
+
+
+def _nearest_to_zero(name: Hashable, cells: Cells, ends: tuple[Any, Any]) -> Any:
+    """What an empty column is filled with, if its bounds rule out zero."""
+    if cells.kind not in (*NUMERIC, *TEMPORAL):  # with no value, its type may say nothing
+        cells = Cells.of_array(np.zeros(1))
+    low, high = (_bound(name, cells, end) for end in ends)
+    if cells.kind == "integer":
+        low, high = (end and whole(end) for end, whole in ((low, math.ceil), (high, math.floor)))
+    if low is not None and high is not None and low > high:
+        raise ValueError(f"bounds= for {name!r} leaves no value between {ends[0]} and {ends[1]}.")
+    zero = np.zeros(1, cells.values.dtype)[0]
+    if low is not None and low > zero:
+        return low
+    return high if high is not None and high < zero else None
 
 
 def _bound(name: Hashable, cells: Cells, end: Any) -> Any:

@@ -137,7 +137,7 @@ class Schema:
         fills = fills_from(self.columns, reader, values)
         for i, column in enumerate(self.columns):
             if column.role == "empty" and column.wanted:
-                fills[i] = constant_fill(reader.read(i))
+                fills[i] = constant_fill(reader.read(i), column.constant)
         keep = [reader.positions[i] for i in self._kept(keep_empty)]
         keep = [position for position in keep if position != ABSENT]
         flagged = [i for i, column in enumerate(self.columns) if column.flagged]

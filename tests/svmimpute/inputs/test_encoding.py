@@ -11,11 +11,18 @@ SKEWED = np.random.default_rng(0).gamma(2.0, size=100)
 
 
 def test_a_number_is_the_mean_of_its_z_score_and_its_normal_score():
-    normal_scores = stats.norm.ppf((stats.rankdata(SKEWED) - 0.5) / len(SKEWED))
-    expected = (stats.zscore(SKEWED) + normal_scores) / 2
+    values = np.random.default_rng(0).uniform(size=100)
+    normal_scores = stats.norm.ppf((stats.rankdata(values) - 0.5) / len(values))
+    expected = (stats.zscore(values) + normal_scores) / 2
     np.testing.assert_allclose(
-        NumberEncoding.fit(SKEWED).encode(SKEWED)[:, 0], expected, atol=1e-12
+        NumberEncoding.fit(values).encode(values)[:, 0], expected, atol=1e-12
     )
+
+
+def test_a_skewed_amount_is_its_standardised_logarithm():
+    values = np.random.default_rng(0).lognormal(5, 2, 500)
+    block = NumberEncoding.fit(values).encode(values)
+    np.testing.assert_allclose(block[:, 0], stats.zscore(np.log(values)), atol=0.01)
 
 
 @pytest.mark.parametrize("factor", [1e-300, 1e-5, 1e300])

@@ -5,6 +5,7 @@
 Run it when the format's version changes. The files of a released version are never remade.
 """
 
+import datetime as dt
 import subprocess
 import sys
 from pathlib import Path
@@ -84,6 +85,25 @@ def ruled(rng):
     return table.mask(rng.random(table.shape) < 0.2), options | {"effort": "fast"}
 
 
+def scaled(rng):
+    """Amounts, one of them often zero; grades; working days; and times around midnight."""
+    size, days = rng.normal(size=260), pd.bdate_range("2024-01-01", periods=260)
+    staff = np.exp(3 + size).round(1)
+    minutes = (1440 + 30 * size + rng.normal(0, 5, 260)).astype(int) % 1440
+    table = pd.DataFrame(
+        {
+            "staff": staff,
+            "pay": (500 + 40 * staff + rng.normal(0, 5, 260)).round(),
+            "exports": ((size > 0) * staff * rng.lognormal(0, 0.3, 260)).round(1),
+            "grade": pd.cut(size, [-9, -1, 0, 1, 9], labels=list("DCBA")),
+            "day": days,
+            "closing": [dt.time(*divmod(minute, 60)) for minute in minutes.tolist()],
+            "visits": 5 * (days.day_of_week == 0) + rng.normal(size=260).round(1),
+        }
+    )
+    return table.mask(rng.random(table.shape) < 0.1), {"effort": "fast", "find_rules": False}
+
+
 def panel(rng):
     """Units over time, with a category that persists and a column that is constant in each."""
     time, unit = np.divmod(np.arange(360), 15)
@@ -133,6 +153,6 @@ def from_the_command():
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for make in (survey, long, linked, swept, ruled, panel, wide):
+    for make in (survey, long, linked, swept, ruled, scaled, panel, wide):
         from_python(make)
     from_the_command()

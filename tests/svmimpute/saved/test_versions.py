@@ -27,6 +27,8 @@ every_model = pytest.mark.parametrize(
 
 def read(path):
     table = pd.read_csv(path, dtype={"count": "Int64"})
+    if "closing" in table:
+        table["closing"] = pd.to_datetime(table["closing"], format="%H:%M:%S").dt.time
     return table.assign(day=pd.to_datetime(table["day"])) if "day" in table else table
 
 
@@ -95,6 +97,7 @@ def test_no_record_leaves_out_what_its_class_needs_to_fill():
         ("summary", "m"),
         ("rule_report", "_row_word"),
         ("column_report", "_trace"),
+        ("column_report", "_row_word"),
     }
 
 

@@ -1,0 +1,61 @@
+"""From a trend in logs back to amounts, without the shortfall that taking logs brings."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._inputs.logs import Logs
+from .._types import Floats
+from .machines import Points
+from .target import Target
+
+_SLIP = 4.0  # standard deviations above the trend, in logs: further lies a slip or a one-off
+_MOST_PASSED = 2.0  # inputs that are unsure together pass on more than their own variances
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts:
+    logs: Logs
+    span: tuple[float, float]
+    """The logs of the least and the greatest observed value."""
+    reach: float
+    """How much of its way beyond the greatest the trend may go: all, only if it is exact."""
+    growth: Floats
+    """For each input, the variance in the target's logs that a unit of its own variance brings."""
+    factor: float
+
+    @classmethod
+    def fit(
+        cls,
+        logs: Logs,
+        span: tuple[float, float],
+        target: Target,
+        trend: Floats,
+        slopes: Floats,
+        variances: Points,
+    ) -> tuple["Amounts", Target]:
+        """Also the target, with the few values that lie far above the trend brought in."""
+        own, passed_on = logs(target.values), variances @ slopes**2
+        squares = (own - trend) ** 2
+        share = np.mean((passed_on - passed_on.mean()) * squares) / (passed_on.var() + 1e-12)
+        share = np.clip(share, 0, _MOST_PASSED)
+        floor = np.mean(squares[passed_on <= np.median(passed_on)]) + 1e-12
+        noise = floor + share * passed_on
+        values = np.minimum(
+            target.values, logs.undo(np.minimum(trend + _SLIP * np.sqrt(noise), 50))
+        )
+        reach = max(0.0, 1 - floor / (own.var() + 1e-12)) ** 2
+        found = cls(logs, span, float(reach), share * slopes**2, 1.0)
+        # Between matching the total, which a few rows decide, and matching the mean ratio.
+        means = found(trend, variances) - logs.zero
+        shares = target.weights * np.sign(means) / np.sqrt(np.hypot(means, logs.knee)) / noise
+        factor = shares @ (values - logs.zero) / (shares @ means + 1e-300)
+        found = replace(found, factor=float(factor) if factor > 0 else 1.0)
+        return found, replace(target, values=values)
+
+    def __call__(self, trend: Floats, variances: Points) -> Floats:
+        """The mean standardised amount, given the trend in its logs."""
+        low, high = self.span
+        trend = np.clip(trend, low, high) + self.reach * np.clip(trend - high, 0, high - low)
+        means = self.logs.undo(trend, variances @ self.growth)
+        return self.logs.zero + self.factor * (means - self.logs.zero)

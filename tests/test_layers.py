@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def find_modules():
 
 
 MODULES = dict(find_modules())
+FACES = {"svmcore", "svmimpute", "svmimpute.__main__"}
 
 
 def imports_of(package, path):
@@ -38,19 +40,38 @@ def importers(prefix):
     return {m for m, names in IMPORTS.items() if any(n.startswith(prefix) for n in names)}
 
 
-def test_no_module_and_no_layer_imports_itself_by_way_of_others():
-    def layer(module):
-        return ".".join(module.split(".")[:2])
+def drawn_layers():
+    """In the diagram's order, from the top."""
+    page = (Path(__file__).parents[1] / "docs/architecture.md").read_text("utf-8")
+    package = ""
+    for line in page.split("```text\n")[1].split("```")[0].splitlines():
+        package = line[:12].strip() or package
+        yield from (f"{package}.{name}" for name in re.findall(r"\b_\w+", line[12:44]))
 
-    modules, layers = graphlib.TopologicalSorter(IMPORTS), graphlib.TopologicalSorter()
-    for module, names in IMPORTS.items():
-        layers.add(layer(module), *{layer(name) for name in names} - {layer(module)})
-    for graph, low, high in [
-        (modules, "svmimpute._models.svm", "svmimpute._cli.commands"),
-        (layers, "svmimpute._models", "svmimpute._cli"),
-    ]:
-        order = list(graph.static_order())  # raises CycleError, which names the cycle
-        assert order.index(low) < order.index(high)
+
+def layer_of(module):
+    return ".".join(module.split(".")[:2])
+
+
+def test_the_diagram_has_every_layer_once():
+    layers = {layer_of(module) for module in MODULES} - FACES
+    assert sorted(drawn_layers()) == sorted(layers)
+
+
+def test_imports_go_down_the_diagram():
+    depth = {layer: place for place, layer in enumerate(drawn_layers())}
+    upwards = [
+        (module, name)
+        for module, names in IMPORTS.items()
+        for name in names
+        if depth.get(layer_of(name), len(depth)) < depth.get(layer_of(module), -1)
+    ]
+    assert not upwards
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    order = list(graphlib.TopologicalSorter(IMPORTS).static_order())  # a CycleError names them
+    assert order.index("svmimpute._models.svm") < order.index("svmimpute._cli.commands")
 
 
 def test_svmcore_knows_nothing_of_svmimpute_and_nothing_leans_on_libsvm():

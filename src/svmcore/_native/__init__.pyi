@@ -88,7 +88,7 @@ class Batch(Smo):
         costs: Floats,
         epsilon: float | None,
         coef: Floats,
-        found: tuple[Any, ...],
+        found: tuple[object, ...],
         tol: float,
         max_steps: int,
         float32: bool,

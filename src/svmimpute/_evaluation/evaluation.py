@@ -13,7 +13,7 @@ _LEGEND = (
     "The baseline is the mean or mode, and relative error is the error over the baseline's. "
     "Distance is between the true and the filled values' distributions. For a number, distance "
     "and mean bias are in standard deviations; for a category they are shares. The cells were "
-    "hidden at random, and the table's real holes may be harder."
+    "hidden at random, in runs or groups if the real holes lie so; those may still be harder."
 )
 
 

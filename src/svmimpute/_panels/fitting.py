@@ -121,8 +121,9 @@ def _fit_and_score(
         shares[j], choices[j] = weigh(choices[j], rowwise.choices[j], bool(table.n_levels[j]))
     for j, choice in choices.items():
         read = {*(series[j].inputs if j in finishes else ()), *(choice.inputs or ())}
-        read = read.union(panel.keys.columns).intersection(range(len(table.n_levels))) - {j}
-        choices[j] = replace(choice, inputs=tuple(sorted(read)))
+        if read or j in finishes:
+            read = read.union(panel.keys.columns).intersection(range(len(table.n_levels)))
+            choices[j] = replace(choice, inputs=tuple(sorted(read)))
     choices = {**rowwise.choices, **choices}
     model = PanelModel(
         rowwise, shares, constants, collapsed, blanks, clock, series, finishes, choices, memory

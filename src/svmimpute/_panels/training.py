@@ -126,7 +126,7 @@ class Cases:
         """For every row of the layout."""
         self.runs = np.unique(blocks[self.rows], return_inverse=True)[1]
 
-    def gather(self, at_wanted: Callable[[Smoothing], Floats]) -> Floats:
+    def gather(self, at_wanted: Callable[[Smoothing], np.ndarray]) -> np.ndarray:
         """What a function gives at each copy's empty rows, at the cases."""
         return np.concatenate([at_wanted(copy)[hidden] for copy, hidden in self._copies])
 

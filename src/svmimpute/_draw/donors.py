@@ -56,10 +56,11 @@ class Bootstrap:
         return np.asarray(passed.sum(axis=1))
 
 
-def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:
+def nearest(places: Floats, n_donors: int, rng: np.random.Generator, lots: int = 1) -> Indices:
     """For each place after the first `n_donors`, its neighbours among those, nearest first.
 
     With many donors the search keeps to one cell of them, so its cost is linear in the rows.
+    With several `lots`, each hole searches a random one, and so draws on that many times as many.
     """
     # Without the random coordinates, all the holes of one kind would share the same few donors.
     points = np.empty((len(places), places.shape[1] + 3), np.float32)
@@ -69,7 +70,11 @@ def nearest(places: Floats, n_donors: int, rng: np.random.Generator) -> Indices:
     partition, members = split(donors, _CELL_ROWS)
     found = np.empty((len(holes), min(NEIGHBOURS, n_donors)), np.intp)
     for cell, rows in partition.route(holes):
-        found[rows] = members[cell][_search(donors[members[cell]], holes[rows], found.shape[1])]
+        given, taken = rng.permutation(members[cell]), rng.permutation(rows)
+        n_lots = max(1, min(lots, len(given) // NEIGHBOURS))
+        for lot in range(n_lots):
+            own, served = given[lot::n_lots], taken[lot::n_lots]
+            found[served] = own[_search(donors[own], holes[served], found.shape[1])]
     return found
 
 

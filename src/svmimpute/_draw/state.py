@@ -46,6 +46,15 @@ class State:
         inputs[:, target.shown] = target.shown_values[part]
         return unbent(target.straight, inputs).astype(np.float32) if target.straight else inputs
 
+    def given(self, target: DrawTarget) -> Floats:
+        """The values that limit the target's. A filter is not bound by what its follow-ups drew."""
+        table = self.training.table
+        if not (later := list(follow_ups(table.conditions, target.column))):
+            return self.values
+        values = self.values.copy()
+        values[:, later] = table.values[:, later]
+        return values
+
     def group_ids(self, target: DrawTarget, column: int) -> Indices:
         """Each of the target's rows' group, by an input as it is now; a follow-up, as shown."""
         groups = self.training.splitter.groups[column]

@@ -13,13 +13,14 @@ from .._models.target import Target
 from .._models.training import Training
 from .._types import Floats, Indices
 from .curve import FOLDS, Curve, leading_parts
-from .donors import Bootstrap, nearest, share_in_reach
+from .donors import NEIGHBOURS, Bootstrap, nearest, share_in_reach
 from .shifts import shift_levels, shift_numbers
 from .state import State
 from .targets import DrawTarget
 from .tuning import Tuning
 
 _MOST_PARTS = 3  # each costs an SVR a fold, and near donors carry the rest of a category
+_LOTS = 4  # more would steady estimates further, and blur a spread that follows the inputs
 _LEAST_CHANCE = 0.03  # a linear model's chances mean little below this
 # Without any curve the evidence is about −2, as the folds' residuals pull against each other.
 _SOME_EVIDENCE = -0.5
@@ -61,7 +62,7 @@ class Step:
         else:
             candidates = [shift_numbers(shift, target, drawn, rng)]
         encoding = state.training.encoder.encodings[target.column]
-        given = table, state.values, target.column, target.holes
+        given = table, state.given(target), target.column, target.holes
         return best_allowed(*given, np.column_stack(candidates), encoding)
 
 
@@ -92,9 +93,11 @@ def draw_values(
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
     places = np.hstack([points, predicted / spread])
-    donors = nearest(places, n, rng)
-    # A straight trend carries any donor's residual to a hole. A curve holds only near its data.
-    support = 1.0 if curve is None else share_in_reach(places, donors)
+    # A straight trend carries a residual far. A curve holds only near its data, and so does a level.
+    lots = _LOTS if curve is None and target.seen_values is not None else 1
+    donors = nearest(places, n, rng, lots)
+    # The spread among k donors has k − 1 degrees of freedom.
+    support = 1 - 1 / (lots * NEIGHBOURS) if curve is None else share_in_reach(places, donors)
     merits = np.ones(donors.shape)
     if tuning.key is not None:
         ids = state.group_ids(target, tuning.key.column)
@@ -133,10 +136,11 @@ def choose(
 ) -> tuple[Floats, Indices]:
     """An allowed value for each of these rows, and the place of the candidate that was picked."""
     table, encoding = state.training.table, state.training.encoder.encodings[target.column]
-    allowed = table.allows(state.values, target.column, rows, candidates)
+    values = state.given(target)
+    allowed = table.allows(values, target.column, rows, candidates)
     picked = pick(merits * (allowed | ~(allowed * merits).any(axis=1, keepdims=True)))
     drawn = np.take_along_axis(candidates, picked[:, None], axis=1)
-    return best_allowed(table, state.values, target.column, rows, drawn, encoding), picked
+    return best_allowed(table, values, target.column, rows, drawn, encoding), picked
 
 
 def _with_same_key(

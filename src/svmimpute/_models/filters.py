@@ -27,6 +27,9 @@ def skipped_sections(
 ) -> Mask:
     """The rows, of those with the filter observed, whose follow-ups are to be shown blank."""
     holes, seen = table.holes[:, column], ~np.isnan(table.values[:, column])
+    for condition in table.conditions:
+        if condition.follow_up == column:  # such a hole may not apply, and is then blank anyway
+            holes = holes & ~condition.undecided
     answered = np.where(np.isnan(table.values[:, list(follow_ups)]).all(axis=1), 0.0, 1.0)
     others = [j for j in range(len(table.n_levels)) if j != column and j not in follow_ups]
     inputs = design.matrix[:, encoder.dims(others)]

@@ -21,6 +21,7 @@ from .keys import check_key
 from .opening import open_table
 from .reading import Reader, Reading, check_finite, first_row
 from .request import Request, Rule
+from .routing import inherit_skips
 from .schema import Schema, TableBuilder
 from .shifts import code_shifts
 from .suspicions import Suspicions
@@ -45,6 +46,7 @@ def code_table(
             "required."
         )
     request = Request(controls, source.names, source.n_rows)
+    request.rules = inherit_skips(source, request.rules)
     reader = Reader(source, range(shape[1]), request.rules)
     weights = _weights(request, reader)
     skip_complete = controls.skip_complete

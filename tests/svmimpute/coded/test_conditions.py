@@ -71,3 +71,42 @@ def test_blanks_are_no_evidence_where_the_whole_section_was_skipped():
     holed = truth.assign(job=job, wage=truth["wage"].mask(job.isna()))
     drawn = [t["job"][job.isna()] for t in svmimpute.draw(holed, 4, not_applicable=NO_JOB_NO_WAGE)]
     assert np.mean(pd.concat(drawn) == "none") == pytest.approx(0.3, abs=0.06)
+
+
+CHAINED = {"union": {"employed": "no"}, "dues": {"union": "no"}}
+
+
+def members(n_rows=1500):
+    rng = np.random.default_rng(0)
+    employed = pd.Series(rng.choice(["yes", "no"], n_rows))
+    union = pd.Series(rng.choice(["yes", "no"], n_rows)).where(employed == "yes")
+    dues = pd.Series(rng.uniform(5, 9, n_rows)).where(union == "yes")
+    return pd.DataFrame({"dues": dues, "union": union, "employed": employed})
+
+
+@both_ways
+def test_a_chain_of_filters_is_followed_both_ways(fill):
+    holed = members().apply(lambda column: hide(column, seed=len(column.name)))
+    filled = fill(holed, not_applicable=CHAINED)
+    assert (filled["union"].isna() == (filled["employed"] == "no")).all()
+    assert (filled["dues"].notna() == (filled["union"] == "yes")).all()
+    assert (filled["employed"] == members()["employed"])[holed["employed"].isna()].mean() > 0.87
+
+
+def test_draws_keep_the_rates_along_a_chain_of_filters():
+    truth = members()
+    holed = truth.apply(lambda column: hide(column, seed=len(column.name)))
+    drawn = pd.concat(svmimpute.draw(holed, 4, not_applicable=CHAINED))
+    for name in ("employed", "union"):
+        assert (drawn[name] == "yes").mean() == pytest.approx(
+            (truth[name] == "yes").mean(), abs=0.01
+        )
+
+
+def test_a_filters_own_code_skips_its_follow_ups_unless_another_route_leads_there():
+    table = members(300).fillna({"union": "not asked"})
+    skips = {"union": "not asked", "dues": {"union": "no"}}
+    assert svmimpute.impute(table, not_applicable=skips)["dues"].equals(table["dues"])
+    table.loc[(table["employed"] == "no").idxmax(), "dues"] = 7.0
+    filled = svmimpute.impute(table, not_applicable=skips)
+    assert (filled["dues"].isna() == (table["union"] == "no")).all()

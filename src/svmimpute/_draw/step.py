@@ -93,7 +93,7 @@ def draw_values(
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
     places = np.hstack([points, predicted / spread])
-    # A straight trend carries a residual far. A curve holds only near its data, and so does a level.
+    # A straight trend carries a residual far. A curve or a level holds only near its data.
     lots = _LOTS if curve is None and target.seen_values is not None else 1
     donors = nearest(places, n, rng, lots)
     # The spread among k donors has k − 1 degrees of freedom.

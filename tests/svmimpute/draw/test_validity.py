@@ -90,9 +90,10 @@ def test_levels_are_drawn_in_the_shares_of_their_group():
     group = np.arange(2000) % 2
     level = (rng.random((2000, 1)) > shares.cumsum(axis=1)[group]).sum(axis=1).astype(float)
     level[:800] = np.nan
-    drawn = draw(np.column_stack([level, group]), m=1, categorical=[0, 1])[0][:800, 0].astype(int)
-    got = np.array([np.bincount(drawn[g::2], minlength=3) / 400 for g in (0, 1)])
-    assert got == pytest.approx(shares, abs=0.09)
+    draws = draw(np.column_stack([level, group]), m=8, max_iter=1, categorical=[0, 1])
+    drawn = np.concatenate([table[:800, 0] for table in draws]).astype(int)
+    got = np.array([np.bincount(drawn[g::2], minlength=3) / 3200 for g in (0, 1)])
+    assert got == pytest.approx(shares, abs=0.05)
     assert got[0, 2] == 0
 
 

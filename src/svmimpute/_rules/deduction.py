@@ -23,7 +23,8 @@ def deduce(system: System, values: Floats, holes: Mask, rank: Rank, tally: Indic
             undecided = system.in_clauses((lacking > 0) | system.truth(part))
             forced &= (undecided == 1)[:, system.clause_of]
         changed = np.zeros(len(rows), bool)
-        for i in np.flatnonzero(forced.any(axis=0)):
+        turns = np.flatnonzero(forced.any(axis=0))
+        for i in turns[np.argsort(system.looseness[turns], kind="stable")]:  # the exact first
             atom, clause = system.deciding[i], system.clause_of[i]
             assert atom is not None
             chosen = np.flatnonzero(forced[:, i])

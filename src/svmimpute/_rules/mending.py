@@ -28,7 +28,7 @@ def mend(
 ) -> Floats:
     """Rows whose fills, the cells with an error above 0, keep all the rules that they can.
 
-    Cells that a found rule `deduced` move only for the sake of a declared one. With `thorough`,
+    Cells that were `deduced` move only if that fails, as it may after a rounding. With `thorough`,
     a row that still breaks a declared rule is solved exactly. Each rule's rows go in `tally`.
     """
     absent = np.isnan(values)
@@ -49,8 +49,6 @@ def mend(
         for owner in np.unique(system.owner[broken.any(axis=0)]):
             tally[owner] += broken[:, system.owner == owner].any(axis=1).sum()
         binding = binding[rows]
-        if deduced.any():
-            binding &= system.touching(loose[rows] > 0) | (system.rank == Rank.DECLARED)
         values[rows] = _by_rank(system, values[rows], errors[rows], loose[rows], binding, thorough)
     return np.where(absent, np.nan, values)
 
@@ -82,19 +80,19 @@ def _by_rank(
             return values
         rows, broken = rows[failed], broken[failed]
         desperate = (broken & declared).any(axis=1, keepdims=True)
+        negative = system.touching((values[rows] < 0) & system.positive & (errors[rows] > 0))
         yielding = (
             rank == Rank.LIMIT,
-            broken & (rank == Rank.FOUND),
-            desperate & (rank == Rank.FOUND),
+            (broken | negative) & (rank == Rank.FOUND),
+            (desperate | negative) & (rank == Rank.FOUND),
             desperate & (rank == Rank.SIGN),
         )[stage] & binding[rows]
         binding[rows] &= ~yielding
         retried = yielding.any(axis=1)
-        if stage == 2:
-            retried |= desperate[:, 0] & (loose[rows] != errors[rows]).any(axis=1)
-            loose[rows[retried]] = errors[rows[retried]]
+        if stage == 0:
+            retried |= (loose[rows] != errors[rows]).any(axis=1)
         if (at := rows[retried]).size:
-            again = _settle(system, start[at], loose[at], binding[at])
+            again = _settle(system, start[at], errors[at], binding[at])
             # A number goes below zero only if that keeps a declared rule.
             values[at] = _fewer(system, again, values[at], binding[at]) if stage == 3 else again
     if thorough:

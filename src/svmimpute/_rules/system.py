@@ -84,6 +84,7 @@ class System:
         self.deciding = [self._deciding(atom) for atom in self.atoms]
         """Each atom in a form that can give a cell's value, if it has one."""
         self.decides = np.array([atom is not None for atom in self.deciding])
+        self.looseness = np.array([self._looseness(atom) for atom in self.atoms])
         self.ranks_that_deduce = sorted(map(Rank, set(self.rank[self.clause_of[self.decides]])))
         self._compile()
 
@@ -162,6 +163,12 @@ class System:
             left = set(self.domains[atom.columns[0]].values.tolist()) - set(atom.values)
             return Membership(atom.columns, tuple(left), True) if len(left) == 1 else None
         return atom if atom.deduces else None
+
+    def _looseness(self, atom: Atom) -> float:
+        """Its tolerance, over the spread of the column that it settles worst."""
+        if isinstance(atom, Comparison):
+            return atom.tolerance / (np.abs(atom.weights) * self.spreads[list(atom.columns)]).min()
+        return atom.tolerance / self.spreads[atom.columns[0]] if isinstance(atom, Formula) else 0.0
 
     def _compile(self) -> None:
         atoms, n = self.atoms, len(self.columns)

@@ -92,6 +92,24 @@ def test_each_kind_of_rule_is_found_in_a_form_that_the_true_rows_keep(hide, rng,
     assert not any(rule.broken for rule in svmimpute.draw(table, rules=texts).report.rules)
 
 
+def test_an_invoice_adds_up_to_the_cent(fill, hide, rng):
+    table = pd.DataFrame(
+        {"n": rng.integers(1, 20, 300), "price": rng.lognormal(3, 1, 300).round(2)}
+    )
+    table["net"] = (table["n"] * table["price"]).round(2)
+    table["tax"] = (0.19 * table["net"]).round(2)
+    holed = hide(table.assign(gross=table["net"] + table["tax"]).astype({"n": "Int64"}))
+    assert {"tax == 0.19 * net within 0.005", "gross == net + tax"} <= set(found(holed))
+    filled = fill(holed).astype(float)
+    for miss in ("gross - net - tax", "tax - 0.19 * net", "net - n * price"):
+        assert filled.eval(miss).abs().max() < 0.00501, miss
+
+
+def test_many_shares_add_up_to_the_whole(fill, hide, rng):
+    shares = pd.DataFrame(100 * rng.dirichlet(np.ones(12), 250))
+    assert np.allclose(fill(hide(shares, 0.12)).sum(axis=1), 100)
+
+
 def test_a_sum_is_found_among_many_columns_though_no_row_is_complete(hide, rng):
     table = pd.DataFrame(rng.lognormal(size=(400, 150))).add_prefix("c")
     table["total"] = table["c3"] + table["c70"] + table["c140"]

@@ -1,15 +1,16 @@
 """Sums, and products and ratios, which are sums of logarithms. Values may have been rounded."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
 from ..._types import Floats, Indices, Mask
 from ..domains import grids
 from ..syntax import spell_value
-from .sample import Finding, Sample, rounded_up
-from .selection import UNEXPLAINED, near_dependencies
+from .sample import Finding, Sample, rounded_up, standardised
+from .selection import UNEXPLAINED, constant_runs, near_dependencies
 
 _PRINTING_ERROR = 5e-6
 """Of a value that was written with six significant digits."""
@@ -37,17 +38,33 @@ def _among(sample: Sample, columns: Indices, logs: bool) -> Iterator[Finding]:
     linear = np.log(np.abs(np.where(cells == 0, np.nan, cells))) if logs else cells
     found: list[tuple[Indices, Floats, Finding]] = []
     tried: set[frozenset[int]] = set()
-    for members in sorted(near_dependencies(linear, sample.wanted[columns]), key=len):
-        if any(set(terms) <= set(members) for terms, _, _ in found):
-            continue
-        terms, weights = _fit(linear, members)
-        if len(terms) < 2 or frozenset(terms) in tried or not sample.wanted[columns[terms]].any():
-            continue
-        tried.add(frozenset(terms))
-        complete = ~np.isnan(linear[terms]).any(axis=0)
-        relation = _Relation(sample, columns[terms], cells[terms][:, complete], len(columns))
-        if finding := relation.as_product(weights) if logs else relation.as_sum(weights):
-            found.append((terms, weights, finding))
+    wanted, others = sample.wanted[columns], _Others(linear)
+
+    def consider(candidates: Iterable[list[int]], additions: int) -> None:
+        for members in sorted(candidates, key=len):
+            if any(set(terms) <= set(members) for terms, _, _ in found):
+                continue
+            terms, weights = _fit(others, members, additions)
+            if len(terms) < 2 or frozenset(terms) in tried or not wanted[terms].any():
+                continue
+            tried.add(frozenset(terms))
+            complete = ~np.isnan(linear[terms]).any(axis=0)
+            relation = _Relation(sample, columns[terms], cells[terms][:, complete], len(columns))
+            if finding := relation.as_product(weights) if logs else relation.as_sum(weights):
+                found.append((terms, weights, finding))
+
+    consider(
+        [*near_dependencies(linear, wanted), *([] if logs else constant_runs(linear))], _ADDITIONS
+    )
+    # An exact sum hides a rounded relation among its parts, as a gross does the rate of its tax.
+    totals = {
+        terms[np.argmax(np.abs(w) * np.nanstd(linear[terms], axis=1))] for terms, w, _ in found
+    }
+    parts = np.array(sorted({j for terms, _, _ in found for j in terms} - totals), np.intp)
+    if len(parts) > 1:
+        consider(
+            (parts[own].tolist() for own in near_dependencies(linear[parts], wanted[parts])), 0
+        )
     # Two sums imply a third, which would add nothing.
     basis = np.zeros((0, len(columns)))
     for terms, weights, finding in sorted(found, key=lambda relation: len(relation[0])):
@@ -59,9 +76,29 @@ def _among(sample: Sample, columns: Indices, logs: bool) -> Iterator[Finding]:
             yield finding
 
 
-def _fit(cells: Floats, members: list[int]) -> tuple[Indices, Floats]:
+class _Others:
+    """All the columns, among which one may explain what a fit leaves."""
+
+    def __init__(self, cells: Floats) -> None:
+        self.cells = cells
+
+    @cached_property
+    def _scores(self) -> tuple[Floats, Floats]:
+        scores = standardised(self.cells)
+        return scores, scores**2
+
+    def explaining(self, rows: Indices, residuals: Floats) -> int:
+        """The column that explains much of the residuals in those rows, or −1."""
+        (scores, squares), (left, used) = self._scores, np.zeros((2, self.cells.shape[1]))
+        left[rows], used[rows] = residuals, 1
+        spreads = squares @ used - (scores @ used) ** 2 / len(rows)
+        shares = (scores @ left) ** 2 / (np.maximum(spreads, 1e-9) * (left @ left) + 1e-300)
+        return int(shares.argmax()) if shares.max() > 0.25 + 10 / len(rows) else -1
+
+
+def _fit(others: _Others, members: list[int], additions: int) -> tuple[Indices, Floats]:
     """The columns that matter, and weights that make their sum nearly constant."""
-    additions = _ADDITIONS
+    cells = others.cells
     while len(members) > 1:
         rows = np.flatnonzero(~np.isnan(cells[members]).any(axis=0))[:_ROWS]
         part = cells[members][:, rows]
@@ -74,27 +111,21 @@ def _fit(cells: Floats, members: list[int]) -> tuple[Indices, Floats]:
         residuals = part[0] - slopes @ part[1:]
         noise = max(np.sqrt(residuals @ residuals / (len(rows) - len(members))), 1e-11)
         t = np.abs(slopes) / (noise * np.linalg.norm(inverse, axis=1) + 1e-300)
-        if additions and noise > 1e-11 and (extra := _explaining(cells[:, rows], residuals)) >= 0:
+        if additions and noise > 1e-11 and (extra := others.explaining(rows, residuals)) >= 0:
             members, additions = [*members, *{extra} - {*members}], additions - 1
         elif t.min() < _CLEAR_T:
             # With exact values all idle columns show at once. Otherwise one may mask another.
             idle = t < _CLEAR_T if noise == 1e-11 else t == t.min()
             members, additions = [members[0], *np.array(members[1:])[~idle]], 0
         elif noise**2 < UNEXPLAINED * part[0].var():
-            return np.array(members), np.concatenate([[1], -slopes]) / largest * largest[0]
+            weights, order = (
+                np.concatenate([[1], -slopes]) / largest * largest[0],
+                np.argsort(members),
+            )
+            return np.array(members)[order], weights[order]
         else:
             break
     return np.zeros(0, np.intp), np.zeros(0)
-
-
-def _explaining(cells: Floats, residuals: Floats) -> int:
-    """The column that explains much of the residuals, or −1."""
-    seen = ~np.isnan(cells)
-    cells = np.where(seen, cells, 0)
-    cells /= np.abs(cells).max(axis=1, keepdims=True) + 1e-300
-    cells -= seen * (cells.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
-    shares = (cells @ residuals) ** 2 / ((cells**2).sum(axis=1) * (residuals @ residuals) + 1e-300)
-    return int(shares.argmax()) if shares.max() > 0.25 + 10 / len(residuals) else -1
 
 
 class _Relation:
@@ -114,9 +145,14 @@ class _Relation:
         cells = self.cells
         # A total is the column whose sign no other shares, or else the one that varies most.
         alone = [np.count_nonzero(np.sign(weights) == np.sign(w)) == 1 for w in weights]
-        spreads = np.ptp(cells, axis=1) * (1 if len(cells) == 2 else np.abs(weights))
-        subject = int(np.lexsort((spreads, alone))[-1])
-        weights = weights / weights[subject]
+        spreads = np.ptp(cells, axis=1) * np.abs(weights)
+        # Of two, either may be the round multiple of the other.
+        subjects = [1, 0] if len(cells) == 2 else [int(np.lexsort((spreads, alone))[-1])]
+        findings = (self._sum_for(k, weights / weights[k]) for k in subjects)
+        return min(filter(None, findings), key=lambda finding: len(finding.text), default=None)
+
+    def _sum_for(self, subject: int, weights: Floats) -> Finding | None:
+        cells = self.cells
         noise = self.precision * (np.abs(weights) @ np.abs(cells))
         exact = bool(np.ptp(weights @ cells) <= 200 * noise.max())
         allowance = noise + (0 if exact else np.abs(weights) @ self.rounding)
@@ -133,7 +169,10 @@ class _Relation:
         shuffled = np.abs(tidy[:, None] * (_shuffled(cells) - cells) + sums - constant)
         text = _sum_text(self.names, tidy, constant, subject, divisor)
         text += f" within {spell_value(tolerance)}" * bool(tolerance)
-        return self._judged(text, shuffled > tolerance + noise, exact=not tolerance)
+        # Of many indicators, one that is shuffled seldom breaks their sum, but all together do.
+        apart = tidy @ np.random.default_rng(0).permuted(cells, axis=1) - constant
+        together = np.abs(apart) > noise.max() if not tolerance else None
+        return self._judged(text, shuffled > tolerance + noise, not tolerance, together)
 
     def as_product(self, weights: Floats) -> Finding | None:
         cells, loose = self.cells, None
@@ -163,20 +202,21 @@ class _Relation:
                     loose = within, f"{text} within {spell_value(within)}%", changes > within / 50
         return None if loose is None else self._judged(*loose[1:], exact=False)
 
-    def _judged(self, text: str, broken: Mask, exact: bool) -> Finding | None:
+    def _judged(
+        self, text: str, broken: Mask, exact: bool, together: Mask | None = None
+    ) -> Finding | None:
         """The rule, if shuffling any one column breaks it more often than chance could hide."""
         k, n = broken.shape
         shares = broken.sum(axis=1) / (n + 1)
         evidence = -(n - k) * np.log1p(-shares)
         # Each term was the best of all columns, with any of some ten round weights.
         enough = self.sample.threshold(1) + k * math.log(10 * self.n_columns)
-        if evidence.max() < enough or evidence.min() < self.sample.threshold(self.n_columns):
+        most = evidence.max()
+        if together is not None:
+            most = max(most, -(n - k) * math.log1p(-together.sum() / (n + 1)))
+        if most < enough or evidence.min() < self.sample.threshold(self.n_columns):
             return None
-        return (
-            Finding(text, n, float(evidence.max()))
-            if exact or shares.max() > _LEAST_BROKEN
-            else None
-        )
+        return Finding(text, n, float(most)) if exact or shares.max() > _LEAST_BROKEN else None
 
 
 def _shuffled(cells: Floats) -> Floats:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._types import Floats, Mask
-from .sample import Sample
+from .sample import Sample, standardised
 
 _SELECTIVE_Z = 3.5
 """Holes that go with no column more than this are taken to lie at random, and hide nothing."""
@@ -59,12 +59,7 @@ class Overlap:
 
     @cached_property
     def _scores(self) -> Floats:
-        """Standardised columns, with 0 for an empty cell."""
-        seen, counts = self._sample.seen, np.maximum(self._sample.counts, 1)[:, None]
-        cells = np.where(seen, self._sample.cells, 0)
-        cells /= np.abs(cells).max(axis=1, keepdims=True) + 1e-300
-        cells -= seen * (cells.sum(axis=1, keepdims=True) / counts)
-        return cells / np.sqrt(np.einsum("ij,ij->i", cells, cells)[:, None] / counts + 1e-300)
+        return standardised(self._sample.cells)
 
     @cached_property
     def _selective(self) -> Mask:

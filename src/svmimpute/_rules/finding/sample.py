@@ -92,6 +92,16 @@ class Sample:
                 yield block
 
 
+def standardised(cells: Floats) -> Floats:
+    """Columns by rows, with 0 for an empty cell."""
+    seen = ~np.isnan(cells)
+    counts = np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    cells = np.where(seen, cells, 0)
+    cells /= np.abs(cells).max(axis=1, keepdims=True) + 1e-300
+    cells -= seen * (cells.sum(axis=1, keepdims=True) / counts)
+    return cells / np.sqrt(np.einsum("ij,ij->i", cells, cells)[:, None] / counts + 1e-300)
+
+
 def rounded_up(value: float, digits: int) -> float:
     """The least number of so many significant digits that is not below a positive value."""
     unit = 10.0 ** (math.floor(math.log10(value)) - digits + 1)

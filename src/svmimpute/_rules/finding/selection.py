@@ -20,6 +20,8 @@ _LEAST_GAIN = 0.025
 """Of the residual variance. Each part of a sum of up to 40 gains more."""
 _MOST_TERMS = 40
 _BATCH = 32
+_SHORTEST_RUN = 5  # the selection finds shorter ones
+_LEVEL = 0.15  # of its widest part's range: how far rounding may move a constant sum
 
 
 def near_dependencies(cells: Floats, wanted: Mask) -> Iterator[list[int]]:
@@ -35,6 +37,24 @@ def near_dependencies(cells: Floats, wanted: Mask) -> Iterator[list[int]]:
     columns = _Columns(scores, seen, weights)
     for start in range(0, len(targets), _BATCH):
         yield from columns.forward(targets[start : start + _BATCH])
+
+
+def constant_runs(cells: Floats) -> Iterator[list[int]]:
+    """Neighbouring columns with a nearly constant sum, such as shares or a category's indicators.
+
+    Each of many such parts says too little of another for a selection to get started.
+    """
+    cells = cells[:, : 2 * _ROWS]
+    ranges = np.fmax.reduce(cells, axis=1) - np.fmin.reduce(cells, axis=1)
+    sums, widest = cells, ranges
+    for length in range(2, min(len(cells), _MOST_TERMS) + 1):
+        sums, widest = sums[:-1] + cells[length - 1 :], np.fmax(widest[:-1], ranges[length - 1 :])
+        if length >= _SHORTEST_RUN:
+            enough = np.count_nonzero(sums == sums, axis=1) >= length + _SPARE_ROWS
+            if not enough.any():
+                return
+            level = np.fmax.reduce(sums, axis=1) - np.fmin.reduce(sums, axis=1) < _LEVEL * widest
+            yield from ([*range(j, j + length)] for j in np.flatnonzero(enough & level))
 
 
 def _standardised(cells: Floats) -> tuple[Floats, Floats, Floats]:

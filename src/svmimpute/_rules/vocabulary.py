@@ -179,7 +179,7 @@ class Vocabulary:
         coding = self.codings[column]
         if all(map(_is_number, coding.levels)):
             return coding.levels
-        if not getattr(coding, "ordered", False):
+        if not coding.ordered:
             raise RuleError(
                 f"orders {coding.name!r}, a category with no order; use 'in' and a list"
             )

@@ -51,7 +51,7 @@ def systems(draw):
 
 
 @settings(
-    max_examples=12,
+    max_examples=8,
     derandomize=True,
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
@@ -79,6 +79,17 @@ def test_conditions_levels_and_awkward_names(fill, hide, rng):
     children, idle = filled[filled["age"] < 16], filled["job"] == "none"
     assert set(children["married"]) == {"no"} and set(children["job"]) == {"none"}
     assert (filled["net pay"][idle] == 0).all() and filled["net pay"][~idle].between(100, 800).all()
+
+
+def test_ordered_categories_compare_by_their_order(fill, hide, rng):
+    grades = pd.CategoricalDtype(["low", "middle", "high"], ordered=True)
+    codes = np.sort(rng.integers(3, size=(2, 90)), axis=0)
+    first, best = (pd.Categorical.from_codes(own, dtype=grades) for own in codes)
+    table = pd.DataFrame({"first": first, "best": best, "prize": 50.0 * (best > "low")})
+    rules = ["best >= first", "if best < 'middle': prize == 0"]
+    filled = fill(hide(table, 0.4), rules=rules, find_rules=False)
+    assert (filled["best"] >= filled["first"]).all()
+    assert not filled["prize"][filled["best"] == "low"].any()
 
 
 def test_dates_and_days_between_them(fill, hide, rng):

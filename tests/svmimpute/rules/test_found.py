@@ -35,7 +35,8 @@ def test_discharge_follows_admission_by_one_to_seven_days(fill, hide, rng):
     left = admitted + pd.to_timedelta(rng.integers(1, 8, 600), unit="D")
     holed = hide(pd.DataFrame({"admitted": admitted, "left": left}), 0.4, ["left"])
     stays = (fill(holed)["left"] - admitted).dt.days[holed["left"].isna()]
-    assert stays.between(1, 7).all()
+    assert stays.between(1, 7).all() and stays.mean() == pytest.approx(4, abs=0.4)
+    assert stays.isin([1, 7]).mean() < 0.4
 
 
 def test_drawn_stays_have_the_spread_and_the_causes_of_observed_ones(hide, rng):

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import svmcore
 
-from . import solver_choice, solver_trial
+from . import solver_choice, solver_inputs, solver_trial
 from .solver_cases import OTHERS, PROTOCOL, from_table, kkt_gaps, synthetic
 from .solver_trial import CONTENDERS, best_seconds
 from .tables import add_data_option, machine, markdown
@@ -144,6 +144,9 @@ def tiles(args: argparse.Namespace) -> str:
 SUITES = {
     "protocol": partial(against_peers, PROTOCOL),
     "others": partial(against_peers, OTHERS),
+    "inputs": solver_inputs.other_inputs,
+    "nu": solver_inputs.nu_estimators,
+    "probabilities": solver_inputs.probabilities,
     "threads": threads,
     "small": small,
     "memory": memory,

@@ -70,7 +70,7 @@ class Case:
         return float(np.sqrt(np.mean((predicted - self.y_test) ** 2)))
 
 
-def from_table(name: str, folder: str | None) -> Case:
+def from_table(name: str, folder: str | None, max_rows: int = MAX_ROWS) -> Case:
     """Standardise numbers, make categories one-hot, and hold out a tenth of the rows or more."""
     model, C = (PROTOCOL | OTHERS)[name]
     table = load(name, folder).dropna()
@@ -82,7 +82,7 @@ def from_table(name: str, folder: str | None) -> Case:
         y = pd.factorize(target, sort=True)[0]
     else:
         y = ((target - target.mean()) / target.std()).to_numpy()
-    n = min(MAX_ROWS, len(X) - len(X) // 10)
+    n = min(max_rows, len(X) - len(X) // 10)
     X_new = np.resize(np.roll(X, -n, axis=0), (PREDICTED_ROWS, X.shape[1]))
     return Case(name, model, C, X[:n], y[:n], X_new, y[n : n + PREDICTED_ROWS])
 

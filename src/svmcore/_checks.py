@@ -1,7 +1,7 @@
 """Checks of arguments, made once at the edge."""
 
 import numbers
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,23 @@ PointArray: TypeAlias = Any
 
 A callable kernel also takes objects of any kind, as a list or an array of one dimension.
 """
+
+
+class Range(NamedTuple):
+    least: float
+    """With `most`, NaN if any value is."""
+    most: float
+    least_size: float
+    """Of the values that are not zero."""
+    n_zeros: int
+
+    @property
+    def most_size(self) -> float:
+        return max(self.most, -self.least)
+
+
+def find_range(values: Floats) -> Range:
+    return Range(*_native.find_range(values))
 
 
 def is_sparse(X: object) -> bool:
@@ -70,6 +87,8 @@ def count_rows(X: PointArray) -> int:
 def take_rows(X: PointArray, rows: Indices | slice) -> PointArray:
     if isinstance(X, list) and not isinstance(rows, slice):
         return [X[row] for row in rows]
+    if isinstance(X, np.ndarray) and not isinstance(rows, slice):
+        return X.take(rows, axis=0)  # three times as quick as indexing, for short rows
     return X[rows]
 
 
@@ -92,8 +111,9 @@ def as_row_values(values: Any, n_rows: int, name: str) -> Floats:
 def require_number(
     value: Any, name: str, *, above: float = -np.inf, at_least: float = -np.inf, whole: bool = False
 ) -> None:
-    kind = numbers.Integral if whole else numbers.Real
-    if isinstance(value, kind) and above < float(value) < np.inf and float(value) >= at_least:
+    # Asking the abstract classes is slow, so the usual types come first.
+    kinds = (int, numbers.Integral) if whole else (float, int, numbers.Real)
+    if isinstance(value, kinds) and above < float(value) < np.inf and float(value) >= at_least:
         return
     wanted = "a whole number" if whole else "a finite number"
     if above > -np.inf:

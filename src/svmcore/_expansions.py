@@ -19,6 +19,8 @@ VALUES_PER_BLOCK = 1 << 19
 _MOST_DENSE_WEIGHTS = 1 << 22
 # By output, a batch of any size clears and reads 64 sums for each output.
 _MANY_OUTPUTS, _FEW_QUERIES = 1000, 8
+_WIDE = 8
+"""Features from which a lone query gains enough to pay for a second layout of the vectors."""
 
 
 def is_best_dense(X: PointArray) -> bool:
@@ -63,7 +65,8 @@ class Tiles(Expansion):
         self._points = self.vectors.toarray() if is_sparse(self.vectors) else self.vectors
         self._tiling = plan_tiles(self.kernel, self._points)
         self._float32 = self._tiling.fits_float32 and self._is_precise_in_float32()
-        self._compiled: dict[tuple[bool, bool], _native.Expansion] = {}
+        self._staged: dict[bool, _native.Points] = {}
+        self._compiled: dict[tuple[bool, bool, bool], _native.Expansion] = {}
 
     def _is_precise_in_float32(self) -> bool:
         """Whether its likely error is well within `tol`; the queries have no say in that."""
@@ -90,13 +93,16 @@ class Tiles(Expansion):
     def _sums(self, X: Floats, float32: bool, n_threads: int) -> Floats:
         form = self._tiling.form
         by_query = self.n_outputs >= _MANY_OUTPUTS and len(X) <= _FEW_QUERIES
-        if (float32, by_query) not in self._compiled:
+        one_query = len(X) == 1 and not form.sparse and X.shape[1] >= _WIDE
+        way = (float32, by_query, one_query)
+        if way not in self._compiled:
             kind = _native.ExpansionByQuery if by_query else _native.ExpansionByOutput
-            vectors = _native.Points(self._points, form, 4 if float32 else 8)
-            self._compiled[float32, by_query] = kind(
-                vectors, self.coef, self.outputs, self.n_outputs
+            if float32 not in self._staged:
+                self._staged[float32] = _native.Points(self._points, form, 4 if float32 else 8)
+            self._compiled[way] = kind(
+                self._staged[float32], self.coef, self.outputs, self.n_outputs, one_query
             )
-        return self._compiled[float32, by_query].at(_native.Points(X, form), n_threads)
+        return self._compiled[way].at(_native.Points(X, form), n_threads)
 
 
 class Linear(Expansion):

@@ -1,8 +1,7 @@
 """The kernel matrix of the training rows, which is never built."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -119,17 +118,16 @@ class KernelMatrix:
         """The size of a cache that holds every row in float64, with room for the rows' padding."""
         return 8 * (self.n_rows + 64) ** 2 / 2**20
 
-    @contextmanager
-    def _borrow_cache(self) -> Iterator[_native.RowCache | None]:
+    @property
+    def _turn(self) -> AbstractContextManager[Any]:
         """One solve has the cache at a time."""
-        if not self._keeps_rows:
-            yield None
-            return
-        with self._cache_lock:
-            if self._cache is None:
-                budget = self.cache_size * 2**20
-                self._cache = _native.RowCache(self._values.n_rows, self.n_rows, budget)
-            yield self._cache
+        return self._cache_lock if self._keeps_rows else nullcontext()
+
+    def _open_cache(self) -> _native.RowCache | None:
+        if self._cache is None and self._keeps_rows:
+            budget = self.cache_size * 2**20
+            self._cache = _native.RowCache(self._values.n_rows, self.n_rows, budget)
+        return self._cache
 
     def __reduce__(self) -> tuple[Any, ...]:
         X = self._values.X

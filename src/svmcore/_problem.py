@@ -1,11 +1,21 @@
 """The one dual problem behind classification and regression."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from svmcore._checks import Floats, Indices, as_row_values, require_finite, require_number
+from svmcore import _native
+from svmcore._checks import (
+    Floats,
+    Indices,
+    Range,
+    as_row_values,
+    find_range,
+    require_finite,
+    require_number,
+)
 from svmcore._matrix import KernelMatrix
 
 _ROUNDING_LEVEL = 1e-14
@@ -26,6 +36,10 @@ class Loss:
 
     def at(self, rows: Indices) -> "Loss":
         return replace(self, y=self.y[rows], C=self.C[rows])
+
+    @cached_property
+    def costs(self) -> Range:
+        return find_range(self.C)
 
     @property
     def has_groups(self) -> bool:
@@ -90,7 +104,8 @@ class Problem:
         squared : bool
         """
         y, C = as_row_values(y, matrix.n_rows, "y"), _as_prices(C, matrix.n_rows)
-        if not (np.abs(y) == 1).all():
+        labels = find_range(y)
+        if not (labels.least_size == labels.most_size == 1 and labels.n_zeros == 0):
             raise ValueError("y must hold only -1 and +1. SVC takes other labels.")
         return cls._of(matrix, Loss(y, C, 0.0, True, squared))
 
@@ -123,13 +138,12 @@ class Problem:
         each add up to at most ν ΣC / 2 in size, and in ν-classification to exactly that, with
         y = 0. The multiplier of those two totals takes ε's place.
         """
-        bound, ridge = _bound_and_ridge(loss.C, loss.squared)
-        if not loss.is_classification:
-            lower = np.zeros(len(bound)) if loss.is_one_class else -bound
-            return cls(matrix, lower, bound, ridge, loss)
-        signed = loss.y * bound
-        lower, upper = np.minimum(signed, 0.0), np.maximum(signed, 0.0)
-        if not (lower.any() and upper.any()):
+        if not (loss.costs.least >= 0 and loss.costs.most > 0):
+            raise ValueError(
+                "C must be above zero for some row, and neither negative nor NaN for any."
+            )
+        lower, upper, ridge, has_both_signs = _native.find_box(loss)
+        if loss.is_classification and not has_both_signs:
             raise ValueError("The rows with C above zero are all of one class; two are needed.")
         return cls(matrix, lower, upper, ridge, loss)
 
@@ -147,7 +161,7 @@ class Problem:
     @property
     def _is_hard(self) -> bool:
         """Whether some row allows no loss at all, so that there may be no solution."""
-        return bool(self._loss.C.max() == np.inf)
+        return self._loss.costs.most == np.inf
 
     def residual(self, coef: Floats, n_jobs: int | None = 1) -> Floats:
         """y − (K + diag(ridge)) coef, in float64."""
@@ -155,27 +169,7 @@ class Problem:
 
     def _make_feasible(self, coef: Floats) -> None:
         """Clip to the bounds and restore the totals, in place."""
-        np.minimum(np.maximum(coef, self.lower, out=coef), self.upper, out=coef)
-        total, size = float(coef.sum()), float(np.abs(coef).sum())
-        # A sum that is right but for rounding stays, or rows at a bound would come off it.
-        rounding = 1e-13 * size
-        if self._loss.is_one_class and total < self._total - rounding:
-            self._spread(coef, self.upper - coef, self._total - total)
-            return
-        positive, negative = (size + total) / 2 - self._total, (size - total) / 2
-        each = max(min(positive, negative, self._group_total or np.inf), 0)
-        for sign, excess in ((1, positive - each), (-1, negative - each)):
-            if excess > rounding:
-                self._spread(coef, np.maximum(sign * coef, 0), -sign * excess)
-
-    def _spread(self, coef: Floats, room: Floats, change: float) -> None:
-        """Add `change` to Σβ: at the free rows if they have room, or else at as few as will do."""
-        free_room = room * ((self.lower < coef) & (coef < self.upper) & (coef != 0))
-        if (available := free_room.sum()) > abs(change):
-            coef += free_room * (change / available)
-        else:
-            coef += np.sign(change) * np.clip(abs(change) - (np.cumsum(room) - room), 0, room)
-        np.minimum(np.maximum(coef, self.lower, out=coef), self.upper, out=coef)
+        _native.make_feasible(self, coef, self._total, self._group_total or np.inf)
 
     def _up_down(self, coef: Floats, residual: Floats) -> tuple[Floats, Floats]:
         """For each row, the gain from raising its coefficient and the loss from lowering it.
@@ -254,17 +248,5 @@ class Problem:
 
 
 def _as_prices(C: Any, n_rows: int) -> Floats:
-    prices = np.full(n_rows, C, dtype=np.float64) if np.ndim(C) == 0 else C
-    prices = as_row_values(prices, n_rows, "C")
-    if not (prices.min() >= 0 and prices.max() > 0):
-        raise ValueError("C must be above zero for some row, and neither negative nor NaN for any.")
-    return prices
-
-
-def _bound_and_ridge(C: Floats, squared: bool) -> tuple[Floats, Floats]:
-    """Squaring the loss trades the bound C for 1/(2C) on K's diagonal."""
-    ridge = np.zeros(len(C))
-    if not squared:
-        return C, ridge
-    is_used = C > 1e-300
-    return np.where(is_used, np.inf, 0.0), np.divide(0.5, C, out=ridge, where=is_used)
+    is_number = isinstance(C, float) or np.ndim(C) == 0
+    return np.full(n_rows, C, dtype=np.float64) if is_number else as_row_values(C, n_rows, "C")

@@ -9,11 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from svmcore._checks import as_row_values, require_choice, require_finite, require_number
+from svmcore import _native
+from svmcore._checks import (
+    as_row_values,
+    find_range,
+    require_choice,
+    require_finite,
+    require_number,
+)
 from svmcore._kernels import is_built_in
 from svmcore._matrix import KernelMatrix
 from svmcore._problem import Problem
 from svmcore._solution import Solution, Support
+from svmcore._solvers import smo
 from svmcore._solvers.contract import Limits, Outcome, Stop
 from svmcore._solvers.starts import find_start
 from svmcore._threads import count_threads
@@ -99,14 +107,15 @@ def find_solution(
         start = as_row_values(start, problem.matrix.n_rows, "start")
         require_finite(start, "start")
     # The other solvers need SciPy's linear algebra, which is slow to import.
-    method = importlib.import_module(f"svmcore._solvers.{solver}")
+    method = smo if solver == "smo" else importlib.import_module(f"svmcore._solvers.{solver}")
     outcome = method.run(problem, find_start(problem, start, limits), limits)
     problem, outcome = outcome.settled(problem)
     # A hard margin that ends far worse than it began has been swamped by rounding.
     gave_up = outcome.stop and problem._is_hard and limits.max_iter < 0
     if gave_up and problem.kkt_gap(outcome.coef, outcome.residual) > 100 * np.ptp(problem.y):
         raise problem._infeasible()
-    if not problem._total and (outcome.coef.min() < 0) != (outcome.coef.max() > 0):
+    found = find_range(outcome.coef)
+    if (found.least < 0) != (found.most > 0) and not problem._total:
         # Coefficients of one sign that sum to zero are crumbs left by rounding.
         outcome = replace(outcome, coef=np.zeros(len(outcome.coef)), residual=problem.y)
     vectors = problem.matrix._vectors(outcome.coef.nonzero()[0]) if with_vectors else None
@@ -116,18 +125,8 @@ def find_solution(
 
 
 def _conclude(problem: Problem, outcome: Outcome, support: Support) -> Solution:
-    coef, residual = outcome.coef, outcome.residual
-    up, down = problem._up_down(coef, residual)
-    top, bottom = float(up.max()), float(down.min())
-    on_edge = up[(up == down) & (coef != 0)]
-    if len(on_edge):
-        intercept = float(on_edge.sum() / len(on_edge))
-    else:  # one end is missing if a total holds every row at its bound
-        intercept = bottom if top == -np.inf else top / 2 + bottom / 2
-    fitted = problem.y - residual + intercept
-    if problem._loss.squared:
-        fitted -= problem.ridge * coef
-    gap = max(top - bottom, 0.0)
+    coef = outcome.coef
+    gap, intercept, fitted = _native.conclude(problem, coef, outcome.residual)
     converged = gap <= support.tol and not outcome.stop
     loss = problem._loss
     return Solution(

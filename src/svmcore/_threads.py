@@ -32,7 +32,7 @@ def count_threads(n_jobs: int | None) -> int:
     """-1 is every usable core, -2 all but one, and so on. None also heeds any outer limit."""
     if n_jobs is None:
         return min(MAX_THREADS, usable_cores(), _outer_limit())
-    if not isinstance(n_jobs, numbers.Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
+    if not isinstance(n_jobs, (int, numbers.Integral)) or isinstance(n_jobs, bool) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a whole number other than 0, or None; got {n_jobs!r}.")
     return min(MAX_THREADS, int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs))
 

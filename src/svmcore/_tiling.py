@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmcore import _native
-from svmcore._checks import Floats
+from svmcore._checks import Floats, find_range
 from svmcore._forms import TileForm
 from svmcore._kernels import OF_DISTANCE, Kernel, plain_form
 
@@ -28,17 +28,17 @@ class Tiling:
 
     @property
     def fits_float32(self) -> bool:
-        return bool(1e-6 < self.sensitivity.max() < 1e6)
+        return 1e-6 < find_range(self.sensitivity).most < 1e6
 
 
 def plan_tiles(kernel: Kernel, X: Floats) -> Tiling:
     size = min(len(X), len(_SAMPLE))
-    sample = X[(_SAMPLE[:size] * len(X)).astype(np.intp)]
+    sample = X.take((_SAMPLE[:size] * len(X)).astype(np.intp), axis=0)
     centre = np.zeros(X.shape[1])
     if kernel.name in OF_DISTANCE:
         # The median removes an offset as the mean would, but also turns a column's commonest
         # value into zeros, as in one-hot columns, even after they have been standardised.
-        centre = np.sort(sample, axis=0)[size // 2].copy()
+        centre = np.sort(sample.T.copy())[:, size // 2].copy()
     form = plain_form(kernel, centre)
     norms = _native.squared_distances(X, centre)
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):

@@ -82,7 +82,8 @@ class KernelValues:
         self.form, self.sensitivity = tiling.form, tiling.sensitivity
         self.fits_float32 = tiling.fits_float32
         if self.kernel.name in OF_DISTANCE:
-            self.diagonal = np.full(self.n_rows, apply_formula(self.kernel, np.zeros(1))[0])
+            own = 1 / self.kernel.imq_c if self.kernel.name == "imq" else 1.0
+            self.diagonal = np.full(self.n_rows, own)
         else:
             self.diagonal = apply_formula(self.kernel, tiling.squared_norms.copy())
 

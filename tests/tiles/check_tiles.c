@@ -6,7 +6,8 @@
 
 #include "tiles.h"
 
-enum { FEATURES = 21, STRIDE = FEATURES + 1, POINTS = 61, ROWS = 23, SET = 128 };
+enum { FEATURES = 21, POINTS = 61, ROWS = 23, SET = 128 };
+enum { STRIDE = 2 * (FEATURES + 1) + STAGED_MARGIN / sizeof(double) };
 
 static int failures;
 
@@ -44,26 +45,25 @@ static double formula(const Form *form, const double *x, const double *z) {
 }
 
 static void check_kernel(const Routines *r, Link link, int sparse, int lanes) {
-    static double points[POINTS][FEATURES], centre[FEATURES], staged[ROWS * STRIDE];
-    static double panel[STRIDE * PANEL], tile[ROWS][PANEL], coef[ROWS];
-    static int32_t features[ROWS * STRIDE];
+    static double points[POINTS][FEATURES], centre[FEATURES], staged[POINTS][STRIDE];
+    static double panel[(FEATURES + 1) * PANEL], tile[ROWS][PANEL], coef[ROWS];
     const int has_bias = link == LINK_POWER || link == LINK_TANH || link == LINK_INVERSE_ROOT;
     const Form form = {link, 3, sparse, FEATURES, centre, 0.9, has_bias ? 0.25 : 0};
-    const double *pointers[POINTS];
+    const void *pointers[POINTS];
     double sums[PANEL] = {0};
     void *out[ROWS];
     for (int k = 0; k < FEATURES; k++) centre[k] = uniform() / 4;
     for (int i = 0; i < POINTS; i++) {
         for (int k = 0; k < FEATURES; k++) points[i][k] = rand() % 2 ? centre[k] : uniform();
-        pointers[i] = points[i];
+        r->stage(&form, points[i], staged[i]);
+        pointers[i] = staged[i];
     }
     for (int i = 0; i < ROWS; i++) {
-        r->stage(&form, points[i], (char *)staged + i * STRIDE * r->real_size, features + i * STRIDE);
         out[i] = tile[i];
         coef[i] = uniform();
     }
     r->pack(&form, pointers, lanes, panel);
-    r->evaluate(&form, staged, sparse ? features : NULL, ROWS, panel, lanes, out);
+    r->evaluate(&form, pointers, ROWS, panel, lanes, out, 0);
     r->combine((const void *const *)out, coef, ROWS, 0, lanes, sums);
     for (int lane = 0; lane < lanes; lane++) {
         double sum = 0;
@@ -101,6 +101,27 @@ static void check_pairs(const Routines *r) {
     expect(r, "partner", gains[j] > 0.999 * best_gain, 1);
 }
 
+static void check_violators(const Routines *r) {
+    static double residual[SET], offset[SET];
+    int32_t positions[SET];
+    double top = -INFINITY, bottom = INFINITY;
+    int count = 0;
+    for (int p = 0; p < SET; p++) {
+        put(r, residual, p, uniform());
+        put(r, offset, p, p % 3 - 1);
+    }
+    const ptrdiff_t found = r->sift(residual, offset, 1, -2, 0.5, SET, positions);
+    for (int p = 0; p < SET; p++) {
+        const double value = get(r, residual, p) + get(r, offset, p);
+        top = fmax(top, value);
+        bottom = fmin(bottom, value);
+        if (value > 0.75) expect(r, "sift", positions[count++], p);
+    }
+    expect(r, "sifted", found, count);
+    expect(r, "top", r->survey(residual, offset, offset, SET).top, top);
+    expect(r, "least", r->survey(residual, offset, offset, SET).bottom, bottom);
+}
+
 int main(void) {
     const InstructionSet *set;
     for (int rank = 0; (set = svmcore_instruction_set(rank)); rank++) {
@@ -111,6 +132,7 @@ int main(void) {
                     for (int lanes = 1; lanes <= POINTS; lanes += 10)
                         check_kernel(r, (Link)link, sparse, lanes);
             for (int repeat = 0; repeat < 50; repeat++) check_pairs(r);
+            check_violators(r);
         }
         printf("%s: %d failures so far\n", set->name, failures);
     }

@@ -96,7 +96,9 @@ class BaseSVM(BaseEstimator):
         if self.kernel != "linear":
             raise AttributeError("coef_ is only available with kernel='linear'.")
         self._require_fitted()
-        return self._sums.expansion.coef_by_output @ self._sums.vectors
+        weights = self._sums.expansion.coef_by_output @ self._sums.vectors
+        (weights.data if is_sparse(weights) else weights).flags.writeable = False  # it is a copy
+        return weights
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

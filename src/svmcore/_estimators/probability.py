@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_expit, log_softmax
 
 from svmcore import _native
@@ -27,7 +26,7 @@ _FOLD_TOL = 0.1
 _LEAST_CHANCE = 1e-7
 """Of a class within a pair, as in LIBSVM; it keeps the coupling's equations regular."""
 _MOST_ROWS_FOR_POWER = 400
-_POWERS = (0.5, 3.0)
+_POWERS, _POWER_TOL = (0.5, 3.0), 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +104,21 @@ def _fit_power(scores: Floats, labels: Indices, weights: Floats) -> float:
     targets = np.exp(scores) * (weights / weights.sum())[:, None]
     targets[np.arange(len(labels)), labels] += weights
 
-    def loss(power: float) -> float:
-        return float(-(targets * log_softmax(power * scores, axis=1)).sum())
-
-    return float(minimize_scalar(loss, bounds=_POWERS, options={"xatol": 0.01}).x)
+    scores = scores - scores.max(axis=1, keepdims=True)
+    totals, wanted, power = targets.sum(axis=1), (targets * scores).sum(), 1.0
+    low, high = _POWERS
+    while high - low > _POWER_TOL:  # Newton's method, within a bracket
+        chances = np.exp(power * scores)
+        chances /= chances.sum(axis=1, keepdims=True)
+        mean = (chances * scores).sum(axis=1)
+        slope = (totals * mean).sum() - wanted
+        curvature = (totals * ((chances * scores**2).sum(axis=1) - mean**2)).sum()
+        if abs(slope) <= _POWER_TOL * abs(curvature):
+            break
+        low, high = (power, high) if slope < 0 else (low, power)
+        guess = power - slope / max(curvature, 1e-100)
+        power = guess if low < guess < high else (low + high) / 2
+    return float(power)
 
 
 def _couple(chances: Floats, n_classes: int) -> Floats:

@@ -33,7 +33,9 @@ class Results:
         asked, found = machines.loss(number), solution._loss
         if asked.has_groups:
             is_tube = not asked.is_classification
-            self.epsilon[number] = found.epsilon if is_tube else -asked.C.max() / found.C.max()
+            self.epsilon[number] = (
+                found.epsilon if is_tube else -asked.costs.most / found.costs.most
+            )
         self.counts[number] = solution.n_iter, cache.hits, cache.misses, cache.evictions
 
 

@@ -96,8 +96,8 @@ def run_batches(
     def run(numbers: Indices, n_threads: int, cancel: threading.Event | None) -> None:
         share = replace(limits, n_threads=n_threads, cancel=cancel)
         own = largest if largest is matrix else largest._subset(np.arange(largest.n_rows))
-        with own._borrow_cache() as cache:
-            batch = smo.open_solver(kind, own, machines.squared, cache, share, float32)
+        with own._turn:
+            batch = smo.open_solver(kind, own, machines.squared, share, float32)
             batch.assign(machines, numbers, results, limits.tol, max_steps, float32)
             work(batch)
 

@@ -5,6 +5,7 @@ team            threads, Ctrl-C and cancellation
 cache, points   the LRU cache of kernel rows; dense points laid out for the tiles
 source          kernel values as the solver asks for them, from tile_source for dense points,
                 row_source for a matrix or a function, and sparse for sparse points
+box             the passes over a problem's rows before and after a solve
 totals          what the nu problems add
 working_set     the choice of rows for a round
 pairs           SMO steps inside the working set
@@ -17,6 +18,7 @@ expansion       prediction
 """
 
 from svmcore._native.batches import Batch
+from svmcore._native.box import conclude, find_box, find_range, make_feasible
 from svmcore._native.cache import RowCache
 from svmcore._native.classifiers import Classifiers, Folds
 from svmcore._native.coordinates import descend_coordinates
@@ -51,9 +53,13 @@ __all__ = [
     "TileSource",
     "all_finite",
     "build",
+    "conclude",
     "descend_coordinates",
+    "find_box",
+    "find_range",
     "instruction_set",
     "instruction_sets",
+    "make_feasible",
     "score_classes",
     "squared_distances",
     "use_instruction_set",

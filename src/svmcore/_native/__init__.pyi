@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from svmcore._checks import Floats, Indices, PointArray
 from svmcore._forms import TileForm
-from svmcore._problem import Problem
+from svmcore._problem import Loss, Problem
 
 def build() -> str: ...
 def instruction_set() -> str: ...
@@ -10,6 +10,10 @@ def instruction_sets() -> tuple[str, ...]: ...
 def use_instruction_set(name: str) -> None: ...
 def all_finite(values: Floats) -> bool: ...
 def squared_distances(X: Floats, centre: Floats) -> Floats: ...
+def find_range(values: Floats) -> tuple[float, float, float, int]: ...
+def find_box(loss: Loss) -> tuple[Floats, Floats, Floats, bool]: ...
+def make_feasible(problem: Problem, coef: Floats, total: float, group_total: float) -> None: ...
+def conclude(problem: Problem, coef: Floats, residual: Floats) -> tuple[float, float, Floats]: ...
 def score_classes(decisions: Floats, n_classes: int, break_ties: bool) -> Floats: ...
 def descend_coordinates(
     points: SparsePoints,
@@ -68,7 +72,12 @@ class FunctionSource(Source):
 class Smo:
     n_steps: int
     def __init__(
-        self, source: Source, diagonal: Floats, sensitivity: Floats, set_size: int, shrinking: bool
+        self,
+        source: Source,
+        diagonal: Floats,
+        sensitivity: Floats,
+        set_sizes: tuple[int, int],
+        shrinking: bool,
     ) -> None: ...
     def improve(
         self,
@@ -113,7 +122,12 @@ class Folds(Classifiers):
 
 class Expansion:
     def __init__(
-        self, vectors: Points, coef: Floats, outputs: Indices | None, n_outputs: int
+        self,
+        vectors: Points,
+        coef: Floats,
+        outputs: Indices | None,
+        n_outputs: int,
+        one_query: bool,
     ) -> None: ...
     def at(self, queries: Points, n_threads: int) -> Floats: ...
 

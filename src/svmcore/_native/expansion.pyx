@@ -34,7 +34,9 @@ cdef class Expansion:
     shape that names each coefficient's output instead of its column. A *band* is a stretch of the
     vectors, within one chunk, whose coefficients go to the same outputs.
 
-    The two kinds below add the same numbers in the same order.
+    For `one_query` at a time, the vectors are packed as well, so that they fill the lanes instead.
+    A kernel value is the same either way round, and the two kinds below add the same numbers in
+    the same order.
     """
 
     cdef Points vectors
@@ -48,10 +50,11 @@ cdef class Expansion:
     cdef Py_ssize_t* band_ends
     cdef Py_ssize_t n_sums
     cdef double work
+    cdef char* panels  # NULL unless for one query
 
-    def __init__(self, Points vectors, coef, outputs, Py_ssize_t n_outputs):
+    def __init__(self, Points vectors, coef, outputs, Py_ssize_t n_outputs, bint one_query):
         cdef Py_ssize_t row, width = coef.shape[1], n_bands = 0, index = sizeof(Py_ssize_t)
-        cdef size_t line = index * width
+        cdef size_t size, line = index * width
         self.vectors, self.arrays = vectors, (coef, outputs)
         self.n_columns, self.n_outputs = width, n_outputs
         self.coef = <double*>address(coef, sizeof(double), vectors.count * width)
@@ -69,22 +72,36 @@ cdef class Expansion:
             ):
                 self.band_ends[n_bands] = row
                 n_bands += 1
+        if one_query:
+            size = vectors.panel_size(self.routines)
+            self.panels = <char*>self.arena.take(count_panels(vectors.count) * size)
+            with nogil:
+                for row from 0 <= row < vectors.count by PANEL:
+                    vectors.pack(
+                        self.routines, NULL, row, vectors.count, NULL,
+                        self.panels + row // PANEL * size,
+                    )
 
     cdef Py_ssize_t output(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
         return column if self.outputs == NULL else self.outputs[row * self.n_columns + column]
 
     def at(self, Points queries, int n_threads):
         """The sums, queries by outputs."""
-        cdef Py_ssize_t n_panels = count_panels(queries.count), count
+        cdef Py_ssize_t n_panels = count_panels(queries.count), count, n_staged
         cdef Team team = Team(max(1, min(n_threads, n_panels)), None)
         cdef Py_ssize_t batch = team.size * (1 + <Py_ssize_t>(WORK_PER_BATCH / (1 + self.work)))
         result = np.empty((queries.count, self.n_outputs))
         cdef Job job
         job.expansion, job.queries, job.first_panel = <void*>self, <void*>queries, 0
         job.result = <double*>address(result, sizeof(double), queries.count * self.n_outputs)
+        job.panel_size, n_staged = queries.panel_size(self.routines), PANEL
+        if self.panels != NULL:
+            if queries.count != 1:
+                raise ValueError("This expansion takes one query at a time.")
+            job.panel_size, n_staged = (padded(self.vectors.count) + PANEL) * sizeof(double), 1
         job.worker_size = (
-            queries.panel_size(self.routines)
-            + PANEL * queries.staged_size(self.routines)
+            job.panel_size
+            + n_staged * queries.staged_size(self.routines)
             + self.n_sums * sizeof(double)
         )
         job.worker_memory = <char*>team.arena.take(team.size * job.worker_size)
@@ -103,9 +120,31 @@ cdef class Expansion:
     ) noexcept nogil:
         """Write the rows of `result` for a panel of queries. `tile` and `sums` are scratch."""
 
+    cdef void lay_out(
+        self, Points queries, Py_ssize_t start, char* scratch, void* panel
+    ) noexcept nogil:
+        """Pack a panel of queries; or for one query, write all its kernel values there."""
+        cdef size_t size = self.vectors.panel_size(self.routines), real = self.routines.real_size
+        cdef Py_ssize_t p, n_panels = count_panels(self.vectors.count)
+        if self.panels == NULL:
+            queries.pack(self.routines, NULL, start, queries.count, scratch, panel)
+            return
+        cdef const void* query = queries.find_staged(self.routines, start, scratch, 0)
+        for p in range(n_panels):
+            self.routines.evaluate(
+                &self.vectors.form, &query, 1, self.panels + p * size, PANEL, &panel, p * PANEL
+            )
+        memset(<char*>panel + n_panels * PANEL * real, 0, PANEL * real)
+
     cdef void evaluate(
         self, Py_ssize_t first, const void* panel, int lanes, void** tile
     ) noexcept nogil:
+        """Point `tile` at a chunk's rows of values. For one query, `panel` already holds them."""
+        cdef int i
+        if self.panels != NULL:
+            for i in range(CHUNK):
+                tile[i] = <char*>panel + (first + i) * self.routines.real_size
+            return
         self.routines.evaluate(
             &self.vectors.form, self.vectors.staged + first,
             min(self.vectors.count - first, <Py_ssize_t>CHUNK), panel, lanes, tile, 0,
@@ -121,8 +160,8 @@ cdef class ExpansionByOutput(Expansion):
     cdef double* terms
     cdef unsigned char* places
 
-    def __init__(self, Points vectors, coef, outputs, Py_ssize_t n_outputs):
-        Expansion.__init__(self, vectors, coef, outputs, n_outputs)
+    def __init__(self, Points vectors, coef, outputs, Py_ssize_t n_outputs, bint one_query):
+        Expansion.__init__(self, vectors, coef, outputs, n_outputs, one_query)
         cdef Py_ssize_t size = vectors.count * self.n_columns  # most of it is never touched
         self.n_sums = n_outputs * PANEL
         self.runs_in_chunk = <Py_ssize_t*>self.arena.zeroed(
@@ -178,8 +217,8 @@ cdef class ExpansionByQuery(Expansion):
 
     cdef const void** rows
 
-    def __init__(self, Points vectors, coef, outputs, Py_ssize_t n_outputs):
-        Expansion.__init__(self, vectors, coef, outputs, n_outputs)
+    def __init__(self, Points vectors, coef, outputs, Py_ssize_t n_outputs, bint one_query):
+        Expansion.__init__(self, vectors, coef, outputs, n_outputs, one_query)
         cdef Py_ssize_t row, column, width = self.n_columns
         cdef size_t size = self.routines.real_size
         self.n_sums = padded(width)
@@ -218,6 +257,7 @@ cdef struct Job:
     void* expansion
     void* queries
     Py_ssize_t first_panel
+    size_t panel_size
     size_t worker_size
     char* worker_memory
     double* result
@@ -228,7 +268,7 @@ cdef void sum_task(void* argument, Py_ssize_t first, Py_ssize_t last, int worker
     cdef const Routines* routines = (<Expansion>job.expansion).routines
     cdef Py_ssize_t p, start, n_queries = (<Points>job.queries).count
     cdef char* panel = job.worker_memory + worker * job.worker_size
-    cdef double* sums = <double*>(panel + (<Points>job.queries).panel_size(routines))
+    cdef double* sums = <double*>(panel + job.panel_size)
     cdef char* scratch = <char*>(sums + (<Expansion>job.expansion).n_sums)
     cdef double values[(CHUNK + 1) * PANEL]
     cdef void* tile[CHUNK]
@@ -237,7 +277,7 @@ cdef void sum_task(void* argument, Py_ssize_t first, Py_ssize_t last, int worker
         tile[p] = <void*>((<size_t>values | 63) + 1 + p * PANEL * routines.real_size)
     for p in range(first, last):
         start = (job.first_panel + p) * PANEL
-        (<Points>job.queries).pack(routines, NULL, start, n_queries, scratch, panel)
+        (<Expansion>job.expansion).lay_out(<Points>job.queries, start, scratch, panel)
         (<Expansion>job.expansion).sum_panel(
             panel, min(n_queries - start, <Py_ssize_t>PANEL), tile, sums,
             job.result + start * (<Expansion>job.expansion).n_outputs,

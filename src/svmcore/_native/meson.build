@@ -2,7 +2,7 @@ libm = cc.find_library('m', required: false)
 
 foreach name : [
   'tiles', 'memory', 'team', 'cache', 'points', 'source', 'tile_source', 'row_source', 'sparse',
-  'totals', 'working_set', 'pairs', 'smo', 'votes', 'classifiers', 'batches',
+  'box', 'totals', 'working_set', 'pairs', 'smo', 'votes', 'classifiers', 'batches',
   'coordinates', 'expansion',
 ]
   py.extension_module(

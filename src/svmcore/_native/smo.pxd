@@ -48,6 +48,7 @@ cdef class Smo:
     cdef int work(self) except -1 nogil
     cdef int solve(self) except -1 nogil
     cdef double target(self) noexcept nogil
+    cdef double aim(self) noexcept nogil
     cdef bint is_float32(self) noexcept nogil
     cdef double noise(self) noexcept nogil
     cdef Level* open_level(self, int depth) except NULL nogil

@@ -31,8 +31,9 @@ from svmcore._native.working_set cimport WorkingSet
 STATUS_NAMES = ("reached", "rounding", "out_of_steps", "overflow")
 
 cdef double INNER_SHARE = 0.3  # of the outer gap, at which a round ends
-cdef double SHRINK_BELOW = 0.75  # share of the active rows that are unsettled
+cdef double SHRINK_BELOW = 0.85  # share of the active rows that are unsettled
 cdef double SHRUNK_SHARE = 0.03  # of the gap, at which the rows left out are looked at again
+cdef double MOST_DOUBT = 0.8  # of the target; to leave room for more takes longer than a proof
 cdef long long STEPS_PER_MEMBER = 20  # in a round, at most
 # Independent errors, each at its bound, add up to this many times `noise` once in 1e55 sums.
 cdef double NOISE_ALLOWED = 16
@@ -41,15 +42,15 @@ cdef double NOISE_ALLOWED = 16
 cdef class Smo:
     """The solver's working memory, for problems on the rows of one source."""
 
-    def __init__(self, Source source, diagonal, sensitivity, set_size, bint shrinking):
+    def __init__(self, Source source, diagonal, sensitivity, set_sizes, bint shrinking):
         cdef Py_ssize_t n = source.width
         self.source, self.shrinking = source, shrinking and source.can_shrink
         self.arrays = (diagonal, sensitivity)
         self.dual.diagonal = <double*>address(diagonal, sizeof(double), source.n_rows)
         self.dual.sensitivity = <double*>address(sensitivity, sizeof(double), source.n_rows)
-        set_size = min(set_size, n, MAX_WORKING_SET)
-        self.working_set = WorkingSet(n, set_size)
-        self.pairs = PairOptimiser(source, set_size)
+        usual, most = [min(size, n, MAX_WORKING_SET) for size in set_sizes]
+        self.working_set = WorkingSet(n, usual, most)
+        self.pairs = PairOptimiser(source, most)
         self.instructions = chosen_set()
         self.arena = Arena()
         self.everyone = &self.open_level(0).active
@@ -133,6 +134,11 @@ cdef class Smo:
             return self.tol
         return self.tol * max(-self.dual.epsilon, 0.0) if self.dual.slack == 0 else 0.0
 
+    cdef double aim(self) noexcept nogil:
+        """The gap to stop at. A few more steps are cheaper than a proof that the bounds spare."""
+        cdef double tol = self.target(), doubt = 3 * self.drift * self.usual_sensitivity
+        return min(0.9 * tol, tol - doubt) if doubt < MOST_DOUBT * tol else 0.9 * tol
+
     cdef bint is_float32(self) noexcept nogil:
         return self.source.routines.real_size == 4
 
@@ -204,7 +210,7 @@ cdef class Smo:
         cdef int status, n_rounds = 0
         while True:
             gap = self.working_set.survey()
-            if gap <= max(floor, 0.9 * self.target()):
+            if gap <= max(floor, self.aim()):
                 return REACHED
             status = self.reason_to_stop(gap)
             if status != REACHED:
@@ -228,16 +234,15 @@ cdef class Smo:
         return ROUNDING if gap < self.noise() / 32 else REACHED
 
     cdef int do_round(self, Active* active, double gap) except -1 nogil:
-        cdef Py_ssize_t p, slot, size = self.working_set.capacity
-        cdef double change, share = INNER_SHARE if active.count > size else 1e-4
+        self.working_set.choose()
+        cdef Py_ssize_t p, slot, n_members = self.working_set.members.count
+        cdef double change, share = INNER_SHARE if active.count > self.working_set.size else 1e-4
         if self.dual.totals == EXACTLY and (self.dual.slack > 0 or self.target() == 0):
             share = INNER_SHARE  # the margin is yet to be found
-        self.working_set.choose(size)
-        cdef Py_ssize_t n_members = self.working_set.members.count
         self.n_steps += self.pairs.optimise(
             self.working_set,
             self.working_set.bottom + gap / 2,
-            max(self.target() / 2, share * gap),
+            max(self.aim() / 2, share * gap),
             min(STEPS_PER_MEMBER * n_members, self.max_steps - self.n_steps),
         )
         self.terms.count = 0
@@ -250,13 +255,14 @@ cdef class Smo:
                 self.record_change(active, self.working_set.positions[p], change)
         if self.terms.count == 0:
             return ROUNDING
+        self.working_set.adapt(self.terms.count)
         self.source.add_active(self.terms, active.residual)
         self.source.team.spend(100.0 * active.count)
         return REACHED
 
     cdef bint should_shrink(self, int depth) noexcept nogil:
         cdef Py_ssize_t count = self.levels[depth].active.count
-        if not self.shrinking or count <= self.working_set.capacity or depth + 1 == MAX_DEPTH:
+        if not self.shrinking or count <= self.working_set.size or depth + 1 == MAX_DEPTH:
             return False
         if self.dual.totals == EXACTLY and self.dual.slack > 0:
             return False  # a wider margin will unsettle more rows

@@ -24,6 +24,7 @@ cdef enum:
     STAGED_VALUES = 1 << 16  # in a batch, so that it stays in the L2 cache
     WIDE = 32  # features from which one row of the block takes about as long as four
     WIDE_BATCH = 4
+    NEAR_MEMORY = 2 << 20  # bytes, about an L2 cache
     ROWS_AHEAD = 12  # of the block, in one task
 
 
@@ -111,8 +112,16 @@ cdef class TileSource(Source):
         return 0
 
     cdef int add_computed(self, Terms terms, Py_ssize_t n_stored, double* sums) except -1 nogil:
-        self.pack_active()
-        self.columns, self.over_active, self.batch_routines = self.active, True, self.routines
+        # Panels that are mostly zeros are quicker to make again than to fetch from far memory.
+        cdef size_t size = count_panels(self.active.count) * self.points.panel_size(self.routines)
+        self.over_active = not (
+            self.points.form.sparse
+            and self.points.staged_precision == self.routines.real_size
+            and size > NEAR_MEMORY
+        )
+        if self.over_active:
+            self.pack_active()
+        self.columns, self.batch_routines = self.active, self.routines
         return self.add_batches(terms, n_stored, sums)
 
     cdef int add_afresh(

@@ -53,7 +53,7 @@ cdef Fit try_sigmoid(
     const double* decisions, const double* signs, const double* weights, Py_ssize_t count,
     const double* targets, double slope, double offset,
 ) noexcept nogil:
-    cdef double z, tail, chance, target, error, spread
+    cdef double z, tail, softened, chance, target, error, spread
     cdef Fit fit
     cdef Py_ssize_t i
     fit.loss = fit.gradient[0] = fit.gradient[1] = 0
@@ -63,7 +63,9 @@ cdef Fit try_sigmoid(
         tail = exp(-fabs(z))
         chance = (1 if z > 0 else tail) / (1 + tail)
         error, spread = weights[i] * (chance - target), weights[i] * chance * (1 - chance)
-        fit.loss += weights[i] * (log(1 + tail) + max(z, 0.0) - target * z)
+        # Most rows are far from the boundary, where a series is exact to 1e-9 and much quicker.
+        softened = log(1 + tail) if tail > 0.007 else tail * (1 - tail * (0.5 - tail * (1.0 / 3)))
+        fit.loss += weights[i] * (softened + max(z, 0.0) - target * z)
         fit.gradient[0] += error * decisions[i]
         fit.gradient[1] += error
         fit.hessian[0] += spread * decisions[i] * decisions[i]

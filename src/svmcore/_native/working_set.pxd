@@ -12,6 +12,8 @@ cdef class WorkingSet:
     cdef Dual* dual
     cdef const Routines* float64
     cdef Arena arena
+    cdef Py_ssize_t size
+    cdef Py_ssize_t usual_size
     cdef Py_ssize_t capacity
     cdef Rows members
     cdef Py_ssize_t* slots
@@ -28,6 +30,10 @@ cdef class WorkingSet:
     cdef short* bins
     cdef int up_cut
     cdef int down_cut
+    cdef Py_ssize_t top_stretch
+    cdef Py_ssize_t bottom_stretch
+    cdef Py_ssize_t stride
+    cdef Py_ssize_t turn
 
     cdef void attach(self, Dual* dual) noexcept nogil
     cdef void activate(self, Active* active) noexcept nogil
@@ -36,8 +42,8 @@ cdef class WorkingSet:
     cdef Py_ssize_t count_unsettled(self) noexcept nogil
     cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil
     cdef void forget(self) noexcept nogil
-    cdef void choose(self, Py_ssize_t size) noexcept nogil
-    cdef void take_worst(
-        self, const double* offsets, double worst, double best, Py_ssize_t wanted, int* last_cut
-    ) noexcept nogil
+    cdef void choose(self) noexcept nogil
+    cdef void adapt(self, Py_ssize_t n_moved) noexcept nogil
+    cdef void take_worst(self, bint rising, Py_ssize_t wanted) noexcept nogil
+    cdef Py_ssize_t sift(self, bint rising, double scale, int limit) noexcept nogil
     cdef void add(self, Py_ssize_t position) noexcept nogil

@@ -1,7 +1,7 @@
 """Who violates the KKT conditions, and which rows to work on next."""
 
 cimport cython
-from libc.math cimport NAN, isfinite
+from libc.math cimport INFINITY, NAN, isfinite
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
@@ -12,9 +12,14 @@ from svmcore._native.totals cimport find_epsilon
 
 cdef enum:
     N_BINS = 512
+    STRETCH = 256  # rows that are searched or passed over together; whole panels
     SAMPLE = 1024  # rows, which tell a share to within a few hundredths
 
 cdef double FRINGE = 0.15  # of the gap, at each end; it must stay under a half
+# Free rows, as a share of the usual size, that call for a larger set: they settle only together.
+cdef double CROWDED = 0.6
+# Shares of the set. A thinner sample moves more rows a round, but more of them have to move back.
+cdef double FEW_MOVED = 0.45, MANY_MOVED = 0.7
 
 
 @cython.final
@@ -24,7 +29,8 @@ cdef class WorkingSet:
     A member is known by its row of the matrix, its slot, and its position among the active rows.
     """
 
-    def __init__(self, Py_ssize_t n_slots, Py_ssize_t capacity):
+    def __init__(self, Py_ssize_t n_slots, Py_ssize_t usual_size, Py_ssize_t capacity):
+        self.usual_size = usual_size
         self.capacity, self.float64 = capacity, chosen_set().float64
         self.arena = Arena()
         self.members.index = self.arena.indices(3 * capacity)
@@ -39,11 +45,12 @@ cdef class WorkingSet:
     cdef void attach(self, Dual* dual) noexcept nogil:
         """Start afresh; `activate` must follow."""
         self.dual, self.up_cut, self.down_cut, self.n_worst = dual, 0, 0, 0
+        self.turn, self.size = 0, self.usual_size
         self.forget()
 
     cdef void activate(self, Active* active) noexcept nogil:
         cdef Py_ssize_t p
-        self.active = active
+        self.active, self.stride = active, 1
         for p in range(active.count):
             self.position_of[active.slots[p]] = p
 
@@ -56,11 +63,21 @@ cdef class WorkingSet:
     cdef double measure_gap(self) noexcept nogil:
         """The same, but under the present epsilon."""
         cdef const Active* active = self.active
-        cdef Extremes found = self.float64.survey(
-            active.residual, active.up_offset, active.down_offset, padded(active.count)
-        )
-        self.top, self.bottom = found.top, found.bottom
-        return found.top - found.bottom if isfinite(found.size) else NAN
+        cdef Py_ssize_t p, end = padded(active.count)
+        cdef Extremes found
+        cdef double size = 0
+        self.top, self.bottom = -INFINITY, INFINITY
+        for p from 0 <= p < end by STRETCH:
+            found = self.float64.survey(
+                active.residual + p, active.up_offset + p, active.down_offset + p,
+                min(end - p, <Py_ssize_t>STRETCH),
+            )
+            size += found.size
+            if found.top > self.top:
+                self.top, self.top_stretch = found.top, p // STRETCH
+            if found.bottom < self.bottom:
+                self.bottom, self.bottom_stretch = found.bottom, p // STRETCH
+        return self.top - self.bottom if isfinite(size) else NAN
 
     cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil:
         """Whether the row is free, or violates the conditions with more than a few outliers."""
@@ -82,17 +99,19 @@ cdef class WorkingSet:
             self.members.count -= 1
             self.is_member[self.slots[self.members.count]] = False
 
-    cdef void choose(self, Py_ssize_t size) noexcept nogil:
-        """Keep the newest free members, up to half of `size`, and add the worst violators.
+    cdef void choose(self) noexcept nogil:
+        """Keep the newest free members, up to half of the set, and add the worst violators.
 
         Free rows are never settled, so they are all still active.
         """
         cdef const Active* active = self.active
-        cdef Py_ssize_t p, room, n_kept = 0
+        cdef Py_ssize_t p, room, size, n_kept = 0
         for p in range(self.members.count):
-            if n_kept < size // 2 and is_free(self.dual, self.slots[p]):
+            if is_free(self.dual, self.slots[p]):
                 self.kept[n_kept] = self.slots[p]
                 n_kept += 1
+        size = self.size = self.capacity if n_kept > CROWDED * self.usual_size else self.usual_size
+        n_kept = min(n_kept, size // 2)
         self.forget()
         if active.count <= size:
             for p in range(active.count):
@@ -104,18 +123,45 @@ cdef class WorkingSet:
                 if not self.is_member[active.slots[self.worst[p]]]:
                     self.add(self.worst[p])
             room = size - n_kept
-            self.take_worst(active.up_offset, self.top, self.bottom, room // 2, &self.up_cut)
-            room -= self.members.count
-            self.take_worst(active.down_offset, self.bottom, self.top, room, &self.down_cut)
+            self.take_worst(True, room // 2)
+            self.take_worst(False, room - self.members.count)
             for p in range(n_kept):
                 self.add(self.position_of[self.kept[p]])
         for p in range(self.members.count, padded(self.members.count)):
             self.positions[p] = 0
 
-    cdef void take_worst(
-        self, const double* offsets, double worst, double best, Py_ssize_t wanted, int* last_cut
-    ) noexcept nogil:
-        """Add up to `wanted` outsiders whose values lie nearest to `worst`, and short of `best`.
+    cdef void adapt(self, Py_ssize_t n_moved) noexcept nogil:
+        """Decide, from the last round, on how thin a sample of the rows the next is to draw.
+
+        The worst of very many violators are so alike that moving a few satisfies them all, and the
+        round's passes over the rows are spent on little. The worst of a sample differ more.
+        """
+        cdef int cut = min(self.up_cut, self.down_cut)
+        self.turn += 1
+        if n_moved > MANY_MOVED * self.size or cut > N_BINS // 2:
+            self.stride = max(self.stride // 2, 1)
+        elif n_moved < FEW_MOVED * self.size and self.active.count > 2 * self.stride * self.size:
+            self.stride *= 2
+
+    cdef Py_ssize_t sift(self, bint rising, double scale, int limit) noexcept nogil:
+        """List the rows with a bin below `limit`, in this turn's stretches and the worst row's."""
+        cdef const double* offsets = self.active.up_offset if rising else self.active.down_offset
+        cdef Py_ssize_t worst = self.top_stretch if rising else self.bottom_stretch
+        cdef Py_ssize_t p, k, found, count = 0, end = padded(self.active.count)
+        for p from 0 <= p < end by STRETCH:
+            if (p // STRETCH + self.turn) & (self.stride - 1) and p // STRETCH != worst:
+                continue
+            found = self.float64.sift(
+                self.active.residual + p, offsets + p, self.top if rising else self.bottom, scale,
+                limit, min(end - p, <Py_ssize_t>STRETCH), self.candidates + count,
+            )
+            for k in range(count, count + found):
+                self.candidates[k] += p
+            count += found
+        return count
+
+    cdef void take_worst(self, bint rising, Py_ssize_t wanted) noexcept nogil:
+        """Add up to `wanted` outsiders that lie nearest to one end of the gap, and within it.
 
         A histogram finds the cut without sorting. Of the bin that the cut runs through, rows are
         taken at even steps, since a table's neighbours tend to be alike. The last round's cut tells
@@ -123,15 +169,16 @@ cdef class WorkingSet:
         """
         cdef const Active* active = self.active
         cdef Py_ssize_t histogram[N_BINS + 1]
-        cdef double scale = N_BINS / (best - worst), place
+        cdef const double* offsets = active.up_offset if rising else active.down_offset
+        cdef int* last_cut = &self.up_cut if rising else &self.down_cut
+        cdef double worst = self.top if rising else self.bottom
+        cdef double scale = N_BINS / ((self.bottom if rising else self.top) - worst), place
         cdef Py_ssize_t p, k, count, credit = 0, extreme = -1
         cdef int cut = 0, reach, limit
         memset(histogram, 0, sizeof(histogram))
         for reach in range(2):
             limit = N_BINS if reach else min(2 * last_cut[0] + 16, <int>N_BINS)
-            count = self.float64.sift(
-                active.residual, offsets, worst, scale, limit, padded(active.count), self.candidates
-            )
+            count = self.sift(rising, scale, limit)
             if limit == N_BINS or count >= 3 * wanted:
                 break
         for k in range(count):

@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 2048
 
 def applies(matrix: KernelMatrix, loss: Loss) -> bool:
     """Whether a way here beats SMO, on a problem large enough for that to matter."""
-    if matrix.kernel.name != "linear" or loss.nu is not None or loss.C.max() == np.inf:
+    if matrix.kernel.name != "linear" or loss.nu is not None or loss.costs.most == np.inf:
         return False
     values = matrix._values
     if isinstance(values, SparseValues):

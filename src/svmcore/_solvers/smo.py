@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from svmcore import _native
-from svmcore._checks import Floats
+from svmcore._checks import Floats, find_range
 from svmcore._matrix import KernelMatrix
 from svmcore._problem import Loss, Problem
 from svmcore._solution import CacheStats
@@ -111,7 +111,7 @@ def _hand_over(problem: Problem, outcome: Outcome, limits: Limits) -> Outcome:
 
 
 def first_spell(n_rows: int, loss: Loss) -> int:
-    return 10_000 + 10 * n_rows if loss.C.max() == np.inf else 200_000 + 200 * n_rows
+    return 10_000 + 10 * n_rows if loss.costs.most == np.inf else 200_000 + 200 * n_rows
 
 
 def _count_free(problem: Problem, coef: Floats) -> int:
@@ -123,9 +123,10 @@ def _descend(
 ) -> Outcome:
     matrix, residual = problem.matrix, np.empty(len(coef))
     float32 = float32 and fits_float32(matrix, problem._loss, limits.tol)
-    with matrix._borrow_cache() as cache:
+    with matrix._turn:
+        cache = matrix._open_cache()
         before = (cache.hits, cache.misses, cache.evictions) if cache else (0, 0, 0)
-        smo = open_solver(_native.Smo, matrix, problem._loss.squared, cache, limits, float32)
+        smo = open_solver(_native.Smo, matrix, problem._loss.squared, limits, float32)
         status, epsilon = smo.improve(
             problem, matrix._where, coef, residual, limits.tol, max_steps, float32
         )
@@ -139,39 +140,41 @@ def open_solver(
     kind: type[Solver],
     matrix: KernelMatrix,
     squared: bool,
-    cache: _native.RowCache | None,
     limits: Limits,
     float32: bool,
 ) -> Solver:
     """The compiled solver, for problems on at most as many rows as `matrix` has."""
     values, team = matrix._values, _native.Team(limits.n_threads, limits.check_cancel)
-    source = values.source(matrix.n_rows, cache, team, float32)
-    size = _working_set_size(matrix, squared)
-    return kind(source, values.diagonal, values.sensitivity, size, bool(limits.shrinking))
+    source = values.source(matrix.n_rows, matrix._open_cache(), team, float32)
+    sizes = _working_set_sizes(matrix, squared)
+    return kind(source, values.diagonal, values.sensitivity, sizes, bool(limits.shrinking))
 
 
-def _working_set_size(matrix: KernelMatrix, squared: bool) -> int:
-    """A larger set needs fewer rounds, but each of its steps and block rows costs more."""
+def _working_set_sizes(matrix: KernelMatrix, squared: bool) -> tuple[int, int]:
+    """The usual size, and the one for when many rows are free.
+
+    A larger set needs fewer rounds, but each of its steps and block rows costs more.
+    """
     n_rows = matrix.n_rows
     if not matrix._keeps_rows:
-        return 512
+        return 512 if n_rows < 40_000 else 1024, 512 if n_rows < 8000 else 1024
     # With all rows in the set, its block is the cache and nothing is computed twice. Squared loss
     # takes few steps for each row, so gains from that for longer.
     is_wide = matrix._values.work > 200
     most = 256 if is_wide else 3500 if squared else 1400
     if n_rows <= most and matrix._whole_megabytes <= max(matrix.cache_size, 16):
-        return n_rows
+        return n_rows, n_rows
     if (n_rows < 4600 and squared) or (n_rows < 2500 and is_wide):
-        return 128
-    return 256 if n_rows < 8000 else 512
+        return 128, 128
+    return (256, 256) if n_rows < 8000 else (512, 512)
 
 
 def fits_float32(matrix: KernelMatrix, loss: Loss, tol: float) -> bool:
     """Whether the numbers are in float32's range. The solver itself watches their precision."""
     if not matrix._values.fits_float32 or loss.epsilon > 1e5 * tol:
         return False
-    if loss.squared and loss.C.min(where=loss.C > 0, initial=1) < 5e-13:
+    if loss.squared and loss.costs.least_size < 5e-13:
         return False
-    if loss.nu is not None and not 1e-6 < loss.C.max() < 1e6:
+    if loss.nu is not None and not 1e-6 < loss.costs.most < 1e6:
         return False
-    return loss.is_classification or bool(np.abs(loss.y).max() < 1e12)
+    return loss.is_classification or find_range(loss.y).most_size < 1e12

@@ -19,7 +19,7 @@ static int best_rank(void) {
     (void)zmm_state;
     return 2;
 #else
-    return (b & bit_AVX512F) && (saved & zmm_state) == zmm_state ? 2 : 1;
+    return (b & bit_AVX512F) && (b & bit_AVX512DQ) && (saved & zmm_state) == zmm_state ? 2 : 1;
 #endif
 }
 #endif

@@ -58,20 +58,32 @@ INLINE void dense_tiles(Link link, const Form *form, const void *const *staged, 
             tile(link, 1, ROW_VECTORS, form, staged + i, panel + at, out + i, first + at);
 }
 
+INLINE void add_nonzero(int vectors, const Nonzero *nonzero, const real *panel, vec *sums) {
+    const real *line = panel + nonzero->place;
+    __asm__("" : "+r"(line)); /* or each load would be indexed, and take two slots */
+    UNROLLED for (int v = 0; v < vectors; v++)
+        sums[v] = multiply_add(splat(nonzero->value), load(line + v * LANES), sums[v]);
+}
+
+/* The points go in step for as long as all have non-zeros, so that their chains overlap. */
 INLINE void sparse_tile(Link link, int rows, int vectors, const Form *form,
                         const void *const *staged, const real *panel, void *const *out,
                         ptrdiff_t first) {
+    const Nonzero *const *points = (const Nonzero *const *)staged;
     vec sums[MOST_SUMS];
+    word shared = points[0]->place;
     UNROLLED for (int r = 0; r < rows; r++) {
-        const Nonzero *point = staged[r], *last = point + point->place;
-        vec *sum = sums + r * vectors;
-        UNROLLED for (int v = 0; v < vectors; v++) sum[v] = load(panel + v * LANES) + point->value;
-        while (point++ < last) {
-            const real *line = panel + point->place;
-            UNROLLED for (int v = 0; v < vectors; v++)
-                sum[v] = multiply_add(splat(point->value), load(line + v * LANES), sum[v]);
-        }
+        shared = points[r]->place < shared ? points[r]->place : shared;
+        UNROLLED for (int v = 0; v < vectors; v++)
+            sums[r * vectors + v] = load(panel + v * LANES) + points[r]->value;
     }
+    for (size_t k = 1; k <= shared; k++) {
+        UNROLLED for (int r = 0; r < rows; r++)
+            add_nonzero(vectors, points[r] + k, panel, sums + r * vectors);
+    }
+    UNROLLED for (int r = 0; r < rows; r++)
+        for (size_t k = shared + 1; rows > 1 && k <= points[r]->place; k++)
+            add_nonzero(vectors, points[r] + k, panel, sums + r * vectors);
     link_and_store(link, rows, vectors, form, sums, out, first);
 }
 
@@ -81,6 +93,9 @@ INLINE void sparse_tiles(Link link, const Form *form, const void *const *staged,
     if (lanes <= LANES)
         for (; i + GROUP <= count; i += GROUP)
             sparse_tile(link, GROUP, 1, form, staged + i, panel, out + i, first);
+    else if (PANEL_VECTORS < 8) /* one point has too few sums to hide their latency */
+        for (; i + 2 <= count; i += 2)
+            sparse_tile(link, 2, PANEL_VECTORS, form, staged + i, panel, out + i, first);
     for (; i < count; i++)
         for (int at = 0; at < lanes; at += ROW_VECTORS * LANES)
             sparse_tile(link, 1, ROW_VECTORS, form, staged + i, panel + at, out + i, first + at);

@@ -8,21 +8,17 @@ enum { GROUP = 4 };
  * never subnormal, which is slow. NaN, from an overflowed distance, counts as very far. */
 #if defined(X86) && VECTOR_BYTES == 64 && REAL_BYTES == 4
 INLINE void raise_two(vec *x) {
-    /* Two registers hold 2 ^ (j / 32), which leaves a parabola to cover the rest, to 6e-8. */
-    static const real steps[32] = {
-        1.00000000f, 1.02189720f, 1.04427373f, 1.06714046f, 1.09050775f, 1.11438680f, 1.13878858f,
-        1.16372490f, 1.18920708f, 1.21524739f, 1.24185777f, 1.26905096f, 1.29683959f, 1.32523668f,
-        1.35425556f, 1.38390994f, 1.41421354f, 1.44518077f, 1.47682619f, 1.50916445f, 1.54221082f,
-        1.57598090f, 1.61049032f, 1.64575553f, 1.68179286f, 1.71861935f, 1.75625217f, 1.79470909f,
-        1.83400810f, 1.87416768f, 1.91520655f, 1.95714414f};
-    const real shifter = 0x1.8p18f; /* adding it leaves the nearest 32nd in the low bits */
-    EACH(g) {
-        const vec t = larger(x[g], splat(-60)), shifted = t + shifter;
-        const vec nearest = shifted - shifter, rest = t - nearest;
-        const vec step = _mm512_permutex2var_ps(load(steps), (__m512i)shifted, load(steps + 16));
-        const vec slope = multiply_add(rest, splat(0.240226507f), splat(0.693157344f));
-        x[g] = _mm512_scalef_ps(multiply_add(slope * rest, step, step), nearest);
+    /* 2 ^ f on [0, 1), highest power first: minimax to 9e-8. `scalef` adds the whole part. */
+    static const real series[] = {1.867140576e-03f, 9.017003591e-03f, 5.579993699e-02f,
+                                  2.401644415e-01f, 6.931513128e-01f, 1};
+    vec fraction[GROUP], power[GROUP];
+    EACH(g) x[g] = larger(x[g], splat(-60));
+    EACH(g) fraction[g] = _mm512_reduce_ps(x[g], _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+    EACH(g) power[g] = splat(series[0]);
+    UNROLLED for (int k = 1; k < 6; k++) {
+        EACH(g) power[g] = multiply_add(power[g], fraction[g], splat(series[k]));
     }
+    EACH(g) x[g] = _mm512_scalef_ps(power[g], x[g]);
 }
 #else
 INLINE void raise_two(vec *x) {
@@ -75,7 +71,7 @@ INLINE void link_group(Link link, int degree, vec *t) {
         raise_two(t);
         break;
     case LINK_EXPONENTIAL:
-        EACH(g) t[g] = -root(t[g]);
+        EACH(g) t[g] = minus_root(t[g]);
         raise_two(t);
         break;
     case LINK_INVERSE_ROOT:

@@ -7,7 +7,7 @@ if host_machine.cpu_family() == 'x86_64'
     avx512 = avx2 + ['-Wno-psabi']
     dispatch_args += '-DSVMCORE_EMULATE_AVX512'
   else
-    avx512 = avx2 + ['-mavx512f']
+    avx512 = avx2 + ['-mavx512f', '-mavx512dq']
   endif
   targets += {'avx2': ['-DVECTOR_BYTES=32'] + avx2, 'avx512': ['-DVECTOR_BYTES=64'] + avx512}
 endif

@@ -79,12 +79,12 @@ INLINE vec multiply_add(vec a, vec b, vec c) {
 /* AVX-512 takes roots and divides slowly, but has 14-bit estimates: one Newton step makes a
  * float32 root, and a bare estimate is enough to rank candidates. */
 #if defined(X86) && VECTOR_BYTES == 64 && REAL_BYTES == 4
-INLINE vec root(vec a) {
+INLINE vec minus_root(vec a) {
     vec estimate = _mm512_rsqrt14_ps(a + 1e-30f), guess = a * estimate;
-    return multiply_add(multiply_add(-guess, guess, a), estimate * 0.5f, guess);
+    return guess * 0.5f * multiply_add(guess, estimate, splat(-3));
 }
 #else
-INLINE vec root(vec a) { return exact_root(a); }
+INLINE vec minus_root(vec a) { return -exact_root(a); }
 #endif
 
 #if defined(X86) && VECTOR_BYTES == 64

@@ -44,7 +44,7 @@ def test_a_pickle_holds_little_more_than_the_fitted_values_and_loses_nothing(sco
     X[:, 0] += 2 * np.sign(X[:, 0])
     settings = {"nu": 0.004} if name in ("NuSVR", "OneClassSVM") else {}
     svm = getattr(svmcore, name)(**settings).fit(X, np.sign(X[:, 0]))
-    svm.predict(X[:5]), svm.dual_coef_, svm.solutions_  # noqa: B018  (they fill the caches)
+    svm.predict(X[:5]), svm.dual_coef_, svm.solutions_  # they fill the caches
     data = pickle.dumps(svm)
     assert len(data) < 5 * len(X) + 50 * len(svm.support_) + 3000
     loaded = pickle.loads(data)

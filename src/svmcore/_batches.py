@@ -39,8 +39,8 @@ def solve_each(
     float32 = matrix._values.fits_float32 and (epsilon or 0) < 1e5 * tol
     float32 = float32 and bool(1 / C.min(where=C > 0, initial=1) < _FLOAT32_RANGE)
     float32 = float32 and bool(epsilon is None or np.abs(targets).max(initial=0) < _FLOAT32_RANGE)
-    with matrix._borrow_cache() as cache:
-        batch = open_solver(_native.Batch, matrix, True, cache, Limits(tol, -1, 1, cancel), float32)
+    with matrix._turn:
+        batch = open_solver(_native.Batch, matrix, True, Limits(tol, -1, 1, cancel), float32)
         found = fitted, intercepts, converged
         batch.train(targets, C, epsilon, coef, found, tol, _STEPS_A_ROW * len(C), float32)
     for k in () if converged.all() else np.flatnonzero(~converged):

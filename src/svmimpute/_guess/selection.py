@@ -33,7 +33,7 @@ from .validation import Holdout, is_related, is_short_and_related
 
 _HELD_SHARE = 0.3  # more would steady the error, and leave less to tune on
 _LEAST_HELD = 2  # one cell has no standard error
-_POOL_ROWS = 20_000  # past so many, the screening, the trend and the lookups choose no differently
+_POOL_ROWS = 8000  # past so many, the screening, the trend and the lookups choose no differently
 _SAMPLE_ROWS = 3000  # shows any correlation that is worth a model
 _DIMS_AN_INPUT, _ROWS_A_DIM = 3, 4  # a short table cannot afford the effort's inputs as wide blocks
 _FEW_KEYS = 12  # a linear fit on so few values, or on their indicators, shows what they fix

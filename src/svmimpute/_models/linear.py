@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._types import Floats
 
-_TUNED_ROWS = 30_000  # slopes are then far surer than the SVM that is fitted on top
+_TUNED_ROWS = 12_000  # slopes are then far surer than the SVM that is fitted on top
 _CHUNK_CELLS = 60_000  # a float64 copy of so many stays in the processor's cache
 _LEAST_CHUNK_ROWS = 500  # fewer would starve BLAS on a wide design
 _PENALTIES = np.logspace(-6, 2, 17)[:, None]  # from least squares to a flat fit

@@ -8,6 +8,7 @@ from ..tables import add_data_option, machine
 from . import coverage, energy, mice
 from .scenarios import FURTHER, PROTOCOL
 from .surveys import surveys
+from .untuned import UNTUNED
 
 
 def main() -> None:
@@ -29,7 +30,7 @@ def main() -> None:
     simulated = commands.add_parser("coverage", parents=[shared], help="coverage, width and bias")
     simulated.add_argument("--repeats", type=int, default=500)
     simulated.add_argument(
-        "--set", choices=["regressions", "further", "surveys"], default="regressions"
+        "--set", choices=["regressions", "further", "surveys", "untuned"], default="regressions"
     )
     simulated.add_argument("--only", nargs="+", metavar="SCENARIO", help="run just these")
     simulated.add_argument("--jobs", type=int, default=1, help="processes for our repeats")
@@ -45,7 +46,12 @@ def main() -> None:
     if args.command == "energy":
         print(energy.compare(args.tables, args.data, args.masks, peers, args.keep))
         return
-    sets = {"regressions": PROTOCOL, "further": FURTHER, "surveys": surveys(args.data)}
+    sets = {
+        "regressions": PROTOCOL,
+        "further": FURTHER,
+        "surveys": surveys(args.data),
+        "untuned": UNTUNED,
+    }
     scenarios = list(sets[args.set])
     if args.only:
         named = {scenario.name: scenario for each in sets.values() for scenario in each}

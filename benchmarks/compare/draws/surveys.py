@@ -11,7 +11,11 @@ from ..tables import load
 from .analyses import Estimate, Scenario, mean, regression
 
 _FOLLOW_UPS = ["hours", "wage"]
-_SKIP_LOGIC = {"not_applicable": {name: {"participation": "no"} for name in _FOLLOW_UPS}}
+# The filter reads only what the table shows, so every sweep draws it from the same distribution.
+_SKIP_LOGIC = {
+    "not_applicable": {name: {"participation": "no"} for name in _FOLLOW_UPS},
+    "max_iter": 1,
+}
 _POPULATION_SHARES = np.array([0.6, 0.3, 0.1])
 _COVARIATES = [f"x{j}" for j in range(15)]
 

@@ -22,8 +22,11 @@ def find_pattern(names: tuple[Hashable, ...], holes: Mask) -> Pattern:
     if not len(incomplete):
         return Pattern((), np.zeros((0, 0)), ())
     holes = np.ascontiguousarray(holes[:, incomplete])
-    bands = np.array_split(holes, min(_BANDS, len(holes)))
-    shares = np.column_stack([band.mean(axis=0) for band in bands]).astype(np.float32)
+    n_bands = min(_BANDS, len(holes))
+    sizes = len(holes) // n_bands + (np.arange(n_bands) < len(holes) % n_bands)
+    starts = np.cumsum(sizes) - sizes
+    counted = [np.add.reduceat(column, starts, dtype=np.intp) for column in holes.T]
+    shares = (counted / sizes).astype(np.float32)
     packed = np.packbits(holes, axis=1)
     keys = packed.view(f"S{packed.shape[1]}").ravel()
     _, rows, counts = np.unique(keys, return_index=True, return_counts=True)

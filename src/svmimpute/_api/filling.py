@@ -68,7 +68,7 @@ def warn_of_breaches(ruled: RuledTable, values: Floats) -> None:
             for i, rows in broken.items()
         )
         warn(
-            f"Observed cells break rules, and are left as they are: {'; '.join(lines)}. "
+            f"Some rows break rules, as observed cells are never changed: {'; '.join(lines)}. "
             "The holes in those rows are filled as well as can be."
         )
 

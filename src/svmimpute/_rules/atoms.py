@@ -3,6 +3,7 @@
 A statement is false of a row that lacks one of its cells.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -207,6 +208,20 @@ class Rule:
         if isinstance(atom, Comparison):
             return atom if atom.deduces and len(atom.columns) > 1 else None
         return atom if isinstance(atom, Formula) else None
+
+    @property
+    def meaning(self) -> set[frozenset[Hashable]]:
+        """Equal for two rules that differ only in how they were written."""
+
+        def of(atom: Atom) -> Hashable:
+            if isinstance(atom, Comparison):
+                terms = frozenset(zip(atom.columns, atom.weights, strict=True))
+                return terms, atom.relation, atom.bound
+            if isinstance(atom, Membership):
+                return atom.columns, frozenset(atom.values), atom.inside
+            return type(atom), atom.columns
+
+        return {frozenset(map(of, clause)) for clause in self.clauses}
 
     def broken(self, values: Floats) -> Mask:
         """The rows that have all the cells of a clause, and break it."""

@@ -91,7 +91,8 @@ class Declared:
         columns = set(found.columns)
         alike = [rule for rule in self.rules if columns == set(rule.columns)]
         if any(
-            rule.equation or rule.source == "derived" or rule.text == found.text for rule in alike
+            rule.equation or rule.source == "derived" or rule.meaning == found.meaning
+            for rule in alike
         ):
             return False
         if table.keys is not None and not found.equation and columns & set(table.keys.columns):

@@ -141,7 +141,6 @@ class RuledTable:
 
 def _sizes(system: System, values: Floats) -> Floats:
     """What a column's typical error is multiplied by for each cell."""
-    sizes = (
-        np.maximum(np.abs(values), _LEAST_SIZE * system.middles) / system.typical
-    ) ** _SIZE_POWER
-    return np.where(system.positive, sizes, 1)
+    least = np.where(system.positive, _LEAST_SIZE, 1) * system.middles
+    sizes = (np.maximum(np.abs(values), least) / system.typical) ** _SIZE_POWER
+    return np.where(system.category, 1, sizes)

@@ -69,7 +69,7 @@ class System:
         self.category = np.array([domain.category for domain in self.domains])
         self.spreads = np.array([domain.spread for domain in self.domains])
         self.typical = np.hypot(self.spreads, [domain.mean for domain in self.domains])
-        self.middles = np.array([abs(domain.middle) or domain.spread for domain in self.domains])
+        self.middles = np.array([np.median(np.abs(d.values)) or d.spread for d in self.domains])
         self.positive = np.array([not domain.signed for domain in self.domains])
         self.low, self.high = self._box()
         self.batch = max(64, _BATCH_CELLS // (len(self.atoms) + len(columns)))

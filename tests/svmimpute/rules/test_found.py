@@ -148,6 +148,12 @@ def test_a_found_rule_gives_way_to_a_new_row_and_to_a_declared_rule(rng):
     assert svmimpute.impute(table, rules="c >= 80", effort="fast", n_jobs=1)["c"].iloc[0] >= 80
 
 
+def test_what_is_declared_is_not_found_again(hide, rng):
+    holed = hide(amounts(rng))
+    texts = found(holed, rules=["total >= a", "c + b + a == total"])
+    assert set(found(holed)) - set(texts) == {"a <= total", "total == a + b + c"}
+
+
 def test_a_found_rule_reads_only_what_inputs_allows(hide, rng):
     holed = hide(amounts(rng), columns=["total"])
     assert not [text for text in found(holed, inputs={"total": ["a", "b"]}) if "c" in text]

@@ -219,7 +219,7 @@ class Rule:
                 return terms, atom.relation, atom.bound
             if isinstance(atom, Membership):
                 return atom.columns, frozenset(atom.values), atom.inside
-            return type(atom), atom.columns
+            return isinstance(atom, Formula), atom.columns
 
         return {frozenset(map(of, clause)) for clause in self.clauses}
 

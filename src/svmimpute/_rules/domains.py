@@ -8,8 +8,10 @@ import numpy as np
 from .._table import Coding
 from .._types import Floats
 
+PRINTING_ERROR = 5e-6
+"""Of a value that was written with six significant digits."""
 _DAY = 86_400 * 10**9
-_MOST_DECIMALS = 6
+_MOST_DECIMALS = 6  # a finer grid is no longer how the values were written
 _MOST_VALUES = 64
 """Of a number, to choose from when it must leave a value. More would only be nearer."""
 _TIES_AT_AN_END = 3

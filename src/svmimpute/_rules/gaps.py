@@ -20,7 +20,7 @@ from .shifts import unlimited
 
 _CLOSE = 0.1  # a gap's spread over its columns'. The columns' own models do as well above this
 _LOOSE = 0.01  # a tolerance over a column's spread. Below this, to ignore it loses no variance
-_FEWEST_ROWS = 20
+_FEWEST_ROWS = 20  # observed gaps: fewer would make too coarse a stock of donors
 
 
 def with_leeway(book: Rulebook) -> Rulebook:

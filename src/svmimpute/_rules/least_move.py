@@ -11,10 +11,10 @@ from .._types import Floats, Indices, Mask
 from .atoms import Dependency, Membership
 from .system import System
 
-_MOST_ROUNDS = 40
+_MOST_ROUNDS = 40  # most rows need under five; one that cycles is left to the exact solver
 _COST_OF_A_LEVEL = 2.0
 """Changing a guessed level counts as much as moving a number by so many errors."""
-_RIDGE = 1e-11
+_RIDGE = 1e-11  # lets rules that imply each other be active together
 _LEEWAY = 1e-8
 """In errors: what a projection's own rounding may leave, for `polish` to remove."""
 _MOST_SHRINKING = 0.75

@@ -175,7 +175,7 @@ def _on_grid(
     steps = np.tile(nudges, len(exact))
     tried = _round_in_turn(system, exact[each], errors[each], binding[each], grid, steps)
     kept = ~_broken(system, tried, binding[each]).any(axis=1).reshape(len(exact), -1)
-    return tried[np.arange(len(exact)) * len(nudges) + kept.argmax(axis=1)], kept.any(axis=1)
+    return tried[np.arange(len(exact)) * len(nudges) + kept.argmax(axis=1)], kept.max(axis=1)
 
 
 def _round_in_turn(

@@ -11,15 +11,13 @@ from typing import Any
 
 from .._text import shorten
 from .atoms import Atom, Clause, Comparison, Formula, Membership, Rule
-from .domains import units
+from .domains import PRINTING_ERROR, units
 from .expressions import Tree, as_linear, columns_in, renumbered
 from .quantities import Quantities
 from .syntax import RuleError, Statement, read, spell_name
 from .vocabulary import Vocabulary
 
 _MOST_CLAUSES = 2000
-_PRINTING_ERROR = 5e-6
-"""Of a result that was written with six significant digits."""
 _RELATIONS: dict[type, str] = {
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
     ast.In: "in", ast.NotIn: "not in",
@@ -139,7 +137,7 @@ class _Reader:
         sources = list(dict.fromkeys(columns_in(tree)))
         if (step, origin, per) != (1, 0, 1):
             tree = ("*", ("+", tree, ("number", Fraction(-origin, per))), ("number", per / step))
-        tolerance, precision = half_step, _PRINTING_ERROR if domain.precision > 1e-14 else 1e-12
+        tolerance, precision = half_step, PRINTING_ERROR if domain.precision > 1e-14 else 1e-12
         if given is not None:
             tolerance, precision = (0, given / 100) if relative else (given * per / step, precision)
         places = {j: k + 1 for k, j in enumerate(sources)}

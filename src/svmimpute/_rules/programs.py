@@ -23,7 +23,7 @@ _MOST_NODES = 2000
 """A limit on work, where one on time would make the result depend on the machine."""
 _COST_OF_BREAKING, _COST_OF_MISSING = 1e4, 10.0
 """For a clause, and for each error by which it is missed. Moving a cell by an error costs 1."""
-_LINEARISATIONS = 6
+_LINEARISATIONS = 6  # each costs a program, and Newton's steps converge in a few
 
 
 def solve_row(

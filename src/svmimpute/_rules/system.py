@@ -13,7 +13,7 @@ from .._types import Floats, Mask
 from .atoms import Atom, Clause, Comparison, Dependency, Formula, Membership, Rule
 from .domains import Domain
 
-_BATCH_CELLS = 1_000_000
+_BATCH_CELLS = 1_000_000  # bounds the memory of the arrays of rows by statements
 
 
 class Rank(IntEnum):

@@ -22,16 +22,16 @@ from .orders import find_orders
 from .overlap import Overlap
 from .sample import Finding, Sample
 
-_FEWEST_ROWS = 10
+_FEWEST_ROWS = 10  # fewer cannot give the evidence that a rule needs
 _MOST_ROWS = 4096
 """Enough for a rule that independent columns would break in one row of 300."""
 _WIDEST, _NARROWEST = 1024, 128
 """A wide table is searched in blocks of neighbouring columns, so that the cost is linear in them.
 With few rows the blocks are narrow, since chance would hide a rule among many columns."""
-_SHARED_COLUMNS = 32
+_SHARED_COLUMNS = 32  # by two blocks, so that a sum of neighbours lies whole in one
 _MOST_LOOSE_RULES = 300
 """Of the orders and fixed values, the best founded. Each costs time whenever rows are filled."""
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 50_000  # bounds the memory of checking a long table
 
 
 def find_rules(

@@ -7,20 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from ..._types import Floats, Indices, Mask
-from ..domains import grids
+from ..domains import PRINTING_ERROR, grids
 from ..syntax import spell_value
 from .sample import Finding, Sample, rounded_up, standardised
 from .selection import UNEXPLAINED, constant_runs, near_dependencies
 
-_PRINTING_ERROR = 5e-6
-"""Of a value that was written with six significant digits."""
-_CLEAR_T = 4.5
+_CLEAR_T = 4.5  # a slope's t: beyond what the best of many idle columns reaches
 _ADDITIONS = 3
 """A part that is seldom above zero may show only in the whole sample, and is added then."""
 _LEAST_BROKEN = 0.8
 """Of the rows, once a column is shuffled, for a rule that needs a tolerance. A wider one is only
 a correlation between coarse columns."""
-_ROWS = 1500
+_ROWS = 1500  # a fit only proposes weights, which are then checked on all the rows
 
 
 def find_equalities(sample: Sample) -> Iterator[Finding]:
@@ -136,7 +134,7 @@ class _Relation:
         self.names = [sample.name(j) for j in columns]
         grid = grids(sample.cells[columns].T)
         self.half_steps = np.where(grid > 0, 0.5 / np.maximum(grid, 1), 0) * sample.steps[columns]
-        printed = _PRINTING_ERROR * (grid != 1)[:, None] * np.abs(cells)
+        printed = PRINTING_ERROR * (grid != 1)[:, None] * np.abs(cells)
         self.rounding = self.half_steps[:, None] + printed
         self.precision = 2e-7 if (cells.astype(np.float32) == cells).all() else 1e-9
         self.precision = 1e-14 if (grid == 1).all() else self.precision

@@ -18,7 +18,7 @@ _ROWS_TO_A_KEY = 4
 _HASH_BITS = 12
 """Few enough for exact sums in 32 bits. A clash is caught when the rule is checked."""
 _FIRST_ROWS = 256  # enough for a common level to be seen with two values of nearly any column
-_MOST_RULES = 300
+_MOST_RULES = 300  # as many as are kept in the end
 
 
 def find_fixed_values(sample: Sample, overlap: Overlap) -> Iterator[Finding]:

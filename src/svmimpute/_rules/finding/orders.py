@@ -11,7 +11,7 @@ from .sample import Finding, Sample, rounded_up
 
 _FIRST_ROWS = 24
 """All pairs are compared on so many rows, which few survive, and then on ever more."""
-_MOST_ORDERS = 400
+_MOST_ORDERS = 400  # pairs whose evidence is worked out: somewhat more than are kept in the end
 _CLOSE = 0.5
 """Two columns stay close if their gap's standard deviation is under this share of their own."""
 _EDGE_ROWS = 10

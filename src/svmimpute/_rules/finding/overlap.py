@@ -13,7 +13,7 @@ from .sample import Sample, standardised
 
 _SELECTIVE_Z = 3.5
 """Holes that go with no column more than this are taken to lie at random, and hide nothing."""
-_MOST_INPUTS = 24
+_MOST_INPUTS = 24  # the most telling columns; more would add noise to the prediction
 _FEWEST_ROWS, _LEAST_SHARE = 5, 0.05
 """Of the holes. Some always lie beyond the rows that were checked, and a few do little harm."""
 _MARGIN = 0.1

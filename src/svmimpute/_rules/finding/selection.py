@@ -11,15 +11,15 @@ from ..._types import Floats, Indices, Mask
 
 UNEXPLAINED = 0.004
 """The most of a column's variance that rounding alone is taken to leave."""
-_EXACT = 1e-11
-_ROWS = 400
-_SPARE_ROWS = 5
+_EXACT = 1e-11  # of a variance: what floating point alone leaves
+_ROWS = 400  # those with the fewest holes; more would cost time and choose the same columns
+_SPARE_ROWS = 5  # beyond one for each term, or any columns would fit
 _SHORTLIST = 10
 """So many of the columns that go best with a residual are tried in full."""
 _LEAST_GAIN = 0.025
 """Of the residual variance. Each part of a sum of up to 40 gains more."""
 _MOST_TERMS = 40
-_BATCH = 32
+_BATCH = 32  # targets at a time, so that their designs stay in the cache
 _SHORTEST_RUN = 5  # the selection finds shorter ones
 _LEVEL = 0.15  # of its widest part's range: how far rounding may move a constant sum
 

@@ -106,6 +106,8 @@ def _run_chain(
     last = max(
         (i for i, s in enumerate(steps) if s.target.column in linked), default=len(steps) - 1
     )
+    for step in steps[1:]:  # no step reads the first before it is drawn
+        step.start(state, rng)
     for sweep in range(sweeps):
         for i, step in enumerate(steps):
             target = step.target

@@ -87,7 +87,10 @@ def _step(target: DrawTarget, keys: Keys | None, pilot: State, rng: np.random.Ge
         return Step(target, tuning)
     layout = Layout.of(keys)
     tuning = _GroupTuning(**vars(tuning), layout=layout)
-    return SeriesStep.of(target, tuning, layout, keys.day) if layout.step else Step(target, tuning)
+    if not layout.step:
+        return Step(target, tuning)
+    encoding = pilot.training.encoder.encodings[target.column]
+    return SeriesStep.of(target, tuning, layout, keys.day, encoding)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from .._inputs.numbers import NumberEncoding
 from .._panels.companions import Companions
 from .._panels.covariance import Contrasts, Covariance
 from .._panels.cycles import find_periods
 from .._panels.gaps import Innovations, least_squares, neighbouring, passes
 from .._panels.interpolation import simple_fill
 from .._panels.layout import Layout
-from .._panels.scales import Indicators, Power
+from .._panels.scales import Bend, Indicators
 from .._panels.series import Clock
 from .._panels.smoother import Smoother, krige, nearest
 from .._types import Floats, Indices
@@ -36,7 +37,7 @@ class SeriesStep(Step):
     layout: Layout
     known: Indices
     """The donors' places."""
-    scale: Power | None
+    scale: Bend | None
     """For a continuous number, which is drawn on this scale and not among the values seen."""
     signals: Floats
     """NaN at the holes."""
@@ -44,12 +45,15 @@ class SeriesStep(Step):
     """The time, and the waves of the column's cycles."""
 
     @classmethod
-    def of(cls, target: DrawTarget, tuning: Tuning, layout: Layout, day: float) -> "SeriesStep":
+    def of(
+        cls, target: DrawTarget, tuning: Tuning, layout: Layout, day: float, encoding: object
+    ) -> "SeriesStep":
         known, scale = np.flatnonzero(layout.order < target.n_donors), None
         values = _in_order(layout, target.values[:, None])[:, 0]
         signals = _in_order(layout, target.signals)
-        if target.seen_values is not None and 2 * len(target.seen_values.values) > len(known):
-            scale = Power.fit(values, Contrasts(layout, known))
+        is_free = isinstance(encoding, NumberEncoding) and not (encoding.night or encoding.grid)
+        if is_free and target.seen_values and 2 * len(target.seen_values.values) > len(known):
+            scale = Bend.fit(values, Contrasts(layout, known))
             signals = scale(values)
         periods = find_periods(layout, _interpolated(layout, signals[:, :1])[:, 0], day)
         calendar = np.column_stack([Clock.fit(layout)(layout), Companions(layout).waves(periods)])
@@ -64,13 +68,24 @@ class SeriesStep(Step):
         folds = np.append(curve.folds, curve.folds[layout.order[self.known[before]]])
         return replace(curve, folds=folds)
 
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        """Paths from the column alone. Series that fix each other would keep a jagged start."""
+        if self.target.seen_values is not None:
+            x = np.column_stack([np.ones(len(self.layout)), self.calendar])
+            x = x[:, : max(self.target.n_donors // _DONORS_PER_INPUT, 1)]
+            state.write(self.target.column, self.target.holes, self._draw_given(x, state, rng))
+
     def draw(self, curve: Curve | None, state: State, rng: np.random.Generator) -> Floats:
+        target = self.target
+        if target.seen_values is None and len(np.unique(target.values)) > self.signals.shape[1]:
+            seen = _in_order(self.layout, target.values[:, None])[:, 0]
+            return self._copy_neighbours(seen, super().draw(curve, state, rng), state, rng)
+        return self._draw_given(self._regressors(curve, state), state, rng)
+
+    def _draw_given(self, x: Floats, state: State, rng: np.random.Generator) -> Floats:
         target, layout = self.target, self.layout
         seen = _in_order(layout, target.values[:, None])[:, 0]
-        if target.seen_values is None and len(np.unique(target.values)) > self.signals.shape[1]:
-            return self._copy_neighbours(seen, super().draw(curve, state, rng), state, rng)
         bootstrap = donors.Bootstrap.draw(target.n_donors, rng)
-        x = self._regressors(curve, state)
         covariance, innovations, slopes = self._regress(x, bootstrap)
         trend = x @ slopes
         residuals = self.signals - trend

@@ -39,6 +39,9 @@ class Step:
         key = [] if self.tuning.key is None else [self.tuning.key.column]
         return tuple(sorted({*owners.tolist(), *self.tuning.groupings, *key}))
 
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        """Give the holes a better start than the state's own, if this kind of step has one."""
+
     def fit_curve(self, state: State, rng: np.random.Generator) -> Curve | None:
         return fit_curve(self.target, self.tuning, state, rng)
 

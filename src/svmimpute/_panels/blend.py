@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._guess import Choice
+from .._inputs.calendar import Night
 from .._models.scores import Scores
 from .._options.settings import BASELINE
 from .finish import NEIGHBOURS
@@ -41,8 +42,12 @@ def weigh(panel: Choice, rowwise: Choice, is_category: bool) -> tuple[float, Cho
     return share, replace(panel, strategy=NEIGHBOURS, errors=errors, error=error, note=note)
 
 
-def blend(panel: Scores, rowwise: Scores, share: float) -> Scores:
-    if share in (0, 1):
-        return rowwise if share else panel
-    low, high = np.minimum(panel.best, rowwise.best), np.maximum(panel.best, rowwise.best)
-    return Scores.sure(np.clip((1 - share) * panel.best + share * rowwise.best, low, high))
+def blend(panel: Scores, rowwise: Scores | None, share: float, night: Night | None) -> Scores:
+    """With a `night`, the panel's times run on past midnight, and the others start again."""
+    if rowwise is not None and share:
+        if share == 1:
+            return rowwise
+        other = rowwise.best if night is None else night.unwrap(rowwise.best)
+        low, high = np.minimum(panel.best, other), np.maximum(panel.best, other)
+        panel = Scores.sure(np.clip((1 - share) * panel.best + share * other, low, high))
+    return panel if night is None else Scores.sure(night.wrap(panel.best))

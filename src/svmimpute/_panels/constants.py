@@ -72,7 +72,10 @@ def collapse(
     # The key columns stay in place, so that every column keeps its number, but are left blank.
     values[:, list(keys.columns)] = 0
     weights = None if weights is None else weights / weights.mean()
-    return CodedTable(values, n_levels, weights, keys=keys_beyond(layout, tier, keys))
+    traits = {j: table.traits[j] for j in kept & table.traits.keys()}
+    return CodedTable(
+        values, n_levels, weights, keys=keys_beyond(layout, tier, keys), traits=traits
+    )
 
 
 def keys_beyond(layout: Layout, tier: int, keys: Keys) -> Keys | None:

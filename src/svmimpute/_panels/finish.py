@@ -19,7 +19,7 @@ from .._options.settings import BASELINE
 from .._types import Floats
 from .features import feature_levels, features
 from .interpolation import GROUP_MEAN, around, simple_fill, simple_name, typical
-from .scales import Indicators, Power
+from .scales import Bend, Indicators
 from .series import Series, Smoothing
 from .training import FOLDS, Cases
 
@@ -130,7 +130,7 @@ def _try_levels(
 
 
 def _try_numbers(
-    table: Smoothing, j: int, scale: Power, cases: Cases, fills: list[str]
+    table: Smoothing, j: int, scale: Bend, cases: Cases, fills: list[str]
 ) -> tuple[dict[str, float], str, Floats]:
     """Each fill's RMSE, the best of them, and what that one leaves."""
     truth, shares = cases.truth / scale.unit, cases.row_weights / cases.row_weights.sum()
@@ -149,7 +149,7 @@ def _try_numbers(
     return {fill: scale.unit * errors[fill] for fill in errors}, best, misses[best] / sizes
 
 
-def _number(table: Smoothing, j: int, scale: Power, fill: str) -> Floats:
+def _number(table: Smoothing, j: int, scale: Bend, fill: str) -> Floats:
     """Empty rows by two: the guess and the size of its error, in multiples of the scale's unit."""
     wanted = table.wanted[j]
     guesses, slopes = scale.undo(table.corrected[j][wanted, 0])

@@ -13,6 +13,7 @@ from .._coded.conditions import follow_ups
 from .._guess import Choice, TableModel
 from .._guess.decide import decide
 from .._guess.table import fit_and_score
+from .._inputs.calendar import Night, find_night
 from .._models.effort import EFFORTS
 from .._models.scores import Scores
 from .._options import Settings
@@ -76,7 +77,8 @@ def _fit_and_score(
     memory = Memory.of(table.values, table.keys) if remember and keep_models else None
     constants = find_constants(panel.layout, panel.values, panel.measures)
     blanks, inputs = _with_blanks(table, plan)
-    panel = panel.prepared(constants, blanks)
+    nights = _nights(table, [j for j in panel.measures if j not in constants])
+    panel = panel.prepared(constants, blanks, nights)
 
     collapsed: dict[int, Model] = {}
     choices: dict[int, Choice] = {}
@@ -126,9 +128,25 @@ def _fit_and_score(
             choices[j] = replace(choice, inputs=tuple(sorted(read)))
     choices = {**rowwise.choices, **choices}
     model = PanelModel(
-        rowwise, shares, constants, collapsed, blanks, clock, series, finishes, choices, memory
+        rowwise,
+        shares,
+        constants,
+        collapsed,
+        blanks,
+        nights,
+        clock,
+        series,
+        finishes,
+        choices,
+        memory,
     )
     return model, model.combined(panel, scores, found)
+
+
+def _nights(table: CodedTable, columns: list[int]) -> dict[int, Night]:
+    clocks = [j for j in columns if j in table.traits and table.traits[j].clock]
+    seen = {j: table.values[~np.isnan(table.values[:, j]), j] for j in clocks}
+    return {j: n for j in clocks if len(seen[j]) and (n := find_night(seen[j], table.traits[j]))}
 
 
 def _longest_runs(panel: Panel, blocks: list[Indices]) -> Indices | None:

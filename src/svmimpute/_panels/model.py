@@ -9,6 +9,7 @@ import numpy as np
 from .._coded import CodedTable
 from .._guess import Choice, TableModel
 from .._guess.decide import decide
+from .._inputs.calendar import Night
 from .._inputs.encoding import Encoder
 from .._models.scores import Scores
 from .._runtime.progress import Progress
@@ -34,6 +35,8 @@ class PanelModel:
     """For each of those tiers, the model of a table with one row for each group or time."""
     blanks: tuple[int, ...]
     """The columns whose being empty is itself an input. Their flags follow the table's columns."""
+    nights: Mapping[int, Night]
+    """For times of day that run through midnight. They are smoothed as if the day went on."""
     clock: Clock
     series: Mapping[int, Series]
     finishes: Mapping[int, Finish]
@@ -60,7 +63,7 @@ class PanelModel:
     ) -> dict[int, Scores]:
         """For each incomplete column, the scores at its holes."""
         with one_blas_thread():
-            panel = Panel.of(table, self.memory).prepared(self.constants, self.blanks)
+            panel = Panel.of(table, self.memory).prepared(self.constants, self.blanks, self.nights)
             scores: dict[int, Scores] = {}
             for tier, model in self.collapsed.items():
                 small = panel.collapsed(tier, self.constants)
@@ -80,9 +83,10 @@ class PanelModel:
             found = run(task, columns, n_jobs=n_jobs, progress=progress, in_turn=panel.is_long)
             scores |= dict(zip(columns, found, strict=True))
             holed = np.flatnonzero(table.holes.any(axis=0)).tolist()
-            if all(j in scores and not self.shares.get(j) for j in holed):
-                return {j: scores[j] for j in holed}
-            return self.combined(panel, scores, self.rowwise.scores(table, n_jobs=n_jobs))
+            alone = any(j not in scores or self.shares.get(j) for j in holed)
+            return self.combined(
+                panel, scores, self.rowwise.scores(table, n_jobs=n_jobs) if alone else {}
+            )
 
     def combined(
         self, panel: Panel, scores: Mapping[int, Scores], rowwise: Mapping[int, Scores]
@@ -96,7 +100,9 @@ class PanelModel:
                 parts = [(~lost, Scores.sure(placed[~lost])), (lost, rowwise[j][lost])]
                 found[j] = Scores.gathered(len(lost), parts)
             elif j in scores:
-                found[j] = blend(scores[j], rowwise[j], self.shares.get(j, 0))
+                found[j] = blend(
+                    scores[j], rowwise.get(j), self.shares.get(j, 0), self.nights.get(j)
+                )
             else:
                 found[j] = rowwise[j]
         return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._coded import CodedTable, Keys
+from .._inputs.calendar import Night
 from .._models.scores import Scores
 from .._types import Floats, Indices
 from .constants import collapse, groups_of, spread
@@ -45,15 +46,18 @@ class Panel:
         """The columns other than those of the groups and the time, and the flags."""
         return [j for j in range(len(self.source.n_levels)) if j not in self.keys.columns]
 
-    def prepared(self, constants: Mapping[int, int], blanks: Iterable[int]) -> "Panel":
-        """With constants copied, wild values left out, and a flag after them for each blank."""
+    def prepared(
+        self, constants: Mapping[int, int], blanks: Iterable[int], nights: Mapping[int, Night]
+    ) -> "Panel":
+        """With constants copied, nights unbroken, no wild values, and a flag for each blank."""
         flags = np.isnan(self.values[:, list(blanks)])
         values = np.hstack([self.values, flags], dtype=np.float64)
         for j in self.measures:
             if j in constants:
                 values[:, j] = spread(self.layout, values[:, j], constants[j])
             elif not self.n_levels[j]:
-                values[:, j] = without_wild(self.layout, values[:, j])
+                column = nights[j].unwrap(values[:, j]) if j in nights else values[:, j]
+                values[:, j] = without_wild(self.layout, column)
         return replace(self, values=values, n_levels=self.n_levels + (2,) * flags.shape[1])
 
     def hole_places(self, j: int) -> Indices:
@@ -68,6 +72,7 @@ class Panel:
             self.values[:, :width],
             self.source.n_levels,
             self.source.row_weights[self.layout.order] if fitting else None,
+            traits=self.source.traits,
         )
         return collapse(self.layout, table, tier, constants, self.keys)
 

@@ -15,7 +15,7 @@ from .companions import Companions
 from .covariance import Covariance
 from .interpolation import simple_fill, typical
 from .layout import Layout
-from .scales import Indicators, Power
+from .scales import Bend, Indicators
 from .smoother import Smoother
 
 ROUNDS = 2
@@ -26,7 +26,7 @@ ROUNDS = 2
 class Series:
     """What the linear stage knows of one column."""
 
-    scale: Power | Indicators
+    scale: Bend | Indicators
     covariance: Covariance
     inputs: tuple[int, ...] = ()
     apart: tuple[int, ...] = ()

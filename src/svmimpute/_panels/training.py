@@ -15,7 +15,7 @@ from .covariance import Contrasts
 from .cycles import find_periods
 from .layout import Layout
 from .runs import cut
-from .scales import Indicators, Power
+from .scales import Bend, Indicators
 from .series import ROUNDS, Series, Smoothing, cross_ridge
 
 FOLDS = 4
@@ -40,7 +40,7 @@ def describe_column(layout: Layout, values: Floats, is_category: bool) -> Series
     """A column's scale and covariance."""
     known = np.flatnonzero(~np.isnan(values))
     contrasts = Contrasts(layout, known, jumps=is_category)
-    scale = Indicators.fit(values) if is_category else Power.fit(values, contrasts)
+    scale = Indicators.fit(values) if is_category else Bend.fit(values, contrasts)
     return Series(scale, contrasts.fit(scale(values)))
 
 
@@ -142,7 +142,7 @@ class Cases:
     def weights(self) -> Floats:
         """Errors count in the column's own units, but a few large ones must not decide alone."""
         sizes, scale = self.spreads, self._series.scale
-        if isinstance(scale, Power):
+        if isinstance(scale, Bend):
             sizes = sizes * scale.undo(self.smoothed[:, 0])[1]
         weights = self.row_weights * np.minimum(sizes, np.quantile(sizes, _HEAVIEST))
         return weights / weights.mean()
@@ -170,7 +170,7 @@ class Cases:
         y = (self._series.scale(self.truth) - self.smoothed) / spreads
         weights, folds = self.weights, self.runs % FOLDS
         slopes, held = cross_ridge(x, y, weights, folds)
-        if isinstance(self._series.scale, Power):
+        if isinstance(self._series.scale, Bend):
             squares = ((y - held) ** 2)[:, 0]
             weights = weights / (1 + squares / (_ROBUST**2 * squares.mean() + 1e-300))
             slopes, held = cross_ridge(x, y, weights, folds)

@@ -39,7 +39,7 @@ from .._panels.covariance import Covariance
 from .._panels.finish import Finish
 from .._panels.memory import Memory
 from .._panels.model import PanelModel
-from .._panels.scales import Indicators, Power
+from .._panels.scales import Bend, Indicators
 from .._panels.series import Clock, Series
 from .._report.facts import (
     ColumnReport,
@@ -129,14 +129,15 @@ RECORDS = {
     "vote": Record(VoteModel, "metric partition voters"),
     "voters": Record(Voters, "points weights levels starts"),
     "panel_model": Record(
-        PanelModel, "rowwise shares constants collapsed blanks clock series finishes choices memory"
+        PanelModel,
+        "rowwise shares constants collapsed blanks nights clock series finishes choices memory",
     ),
     "clock": Record(Clock, "centre spread"),
     "series": Record(
         Series,
         "scale covariance inputs apart periods across between pooled slopes limits knows_cold",
     ),
-    "power": Record(Power, "unit power floor centre spread"),
+    "bend": Record(Bend, "unit logs"),
     "indicators": Record(Indicators, "levels shares other"),
     "covariance": Record(Covariance, "tiers variances reaches smooth noise"),
     "finish": Record(Finish, "fill model limits"),

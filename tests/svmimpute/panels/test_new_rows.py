@@ -43,6 +43,13 @@ def test_new_units_use_their_own_rows_in_the_batch_and_not_each_others(panel, ho
     assert errors.abs().median() < 0.6 and errors.abs().max() < 10
 
 
+def test_a_new_unit_without_a_value_is_filled_as_well_as_by_a_regression(panel, holed):
+    old, new = holed[panel["unit"] < "u20"], panel[panel["unit"] >= "u20"]
+    filled = SVMImputer(**KEYS).fit(old).transform(new.assign(y=np.nan))
+    line = np.polyval(np.polyfit(*old[["x", "y"]].dropna().T.to_numpy(), 1), new["x"])
+    assert np.linalg.norm(filled["y"] - new["y"]) < 1.1 * np.linalg.norm(line - new["y"])
+
+
 def test_a_new_pupil_gets_what_is_known_of_the_school(schools):
     imputer = SVMImputer(groups=["school", "class"]).fit(schools[schools.index % 8 > 0])
     new = schools[::8]

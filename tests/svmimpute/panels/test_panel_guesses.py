@@ -1,5 +1,7 @@
 """Best guesses with `groups` and `time`."""
 
+import datetime as dt
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -147,6 +149,23 @@ def test_one_wild_value_spoils_no_fill_but_a_giant_unit_keeps_its_size(rng):
     holed = pd.DataFrame({"unit": unit, "time": time, "y": np.where(time == 2, np.nan, y)})
     holed.loc[51, "y"] = -1e9
     assert np.abs(impute(holed, **KEYS)["y"] - y)[time == 2].max() < 1
+
+
+@pytest.mark.parametrize("fill", [impute, lambda *table, **keys: draw(*table, m=1, **keys)[0]])
+def test_bedtimes_on_either_side_of_midnight_are_neighbours(rng, fill):
+    unit, time = np.divmod(np.arange(400), 20)
+    minutes = (rng.normal(0, 30, 20)[unit] + rng.normal(0, 15, 400)).astype(int) % 1440
+    beds = [None if rng.random() < 0.2 else dt.time(*divmod(m, 60)) for m in minutes]
+    filled = fill(pd.DataFrame({"unit": unit, "time": time, "bed": beds}), **KEYS)["bed"]
+    misses = (np.array([60 * bed.hour + bed.minute for bed in filled]) - minutes + 720) % 1440 - 720
+    assert 0 < np.abs(misses).max() < 75
+
+
+def test_a_sensor_that_mostly_sends_a_code_lends_it_to_no_hole(panel, holed):
+    holed.loc[holed["y"].notna() & (holed["unit"] < "u03") & (holed["time"] > 2004), "y"] = -999
+    with pytest.warns(UserWarning, match="-999"):
+        filled = impute(holed, **KEYS)
+    assert filled["y"][holed["y"].isna()].min() >= panel["y"].min()
 
 
 def test_a_column_that_inputs_leaves_out_has_no_say(holed, rng):

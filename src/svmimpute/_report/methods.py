@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from .._options.settings import BASELINE
 from .._text import count, listing, percent, show
 from .facts import ColumnReport, Summary
+from .rules import listed
 
 _NAMED = 8  # a longer list belongs in a table
 
@@ -80,6 +81,10 @@ def _design(summary: Summary, filled: list[ColumnReport]) -> Iterator[str]:
         yield f"Values were modelled as correlated along {_and(procedure.time)}."
     if skipped := [c.name for c in filled if c.not_applicable]:
         yield f"Where {_and(skipped)} did not apply, nothing was imputed."
+    if rules := [rule.text for rule in listed(summary)]:
+        deduced = sum(rule.deduced for rule in summary.rules)
+        settled = f", which left no choice about {count(deduced, 'value')}" * bool(deduced)
+        yield f"Imputed rows were made to keep {_and(rules)}{settled}."
 
 
 def _and(names: Iterable[object]) -> str:

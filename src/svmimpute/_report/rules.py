@@ -44,10 +44,14 @@ def ranked(summary: Summary) -> list[RuleReport]:
     return [rule for rule in summary.rules if rule.source != "found"] + found
 
 
-def table(summary: Summary) -> TextTable:
-    """One row for each declared rule, and for the found rules that mattered most."""
+def listed(summary: Summary) -> list[RuleReport]:
+    """The declared rules, and the found ones that mattered most."""
     rules = ranked(summary)
     found = [r for r in rules if r.source == "found" and (summary.m or r.deduced or r.moved)]
+    return [rule for rule in rules if rule.source != "found"] + found[:_FOUND_LISTED]
+
+
+def table(summary: Summary) -> TextTable:
     header = ("basis", "cells deduced", *["rows moved"] * (not summary.m), "rule")
     rows = [
         (
@@ -56,14 +60,14 @@ def table(summary: Summary) -> TextTable:
             *[f"{r.moved:,}"] * (not summary.m),
             shorten(show(r.text), _TEXT_LENGTH),
         )
-        for r in [rule for rule in rules if rule.source != "found"] + found[:_FOUND_LISTED]
+        for r in listed(summary)
     ]
     return TextTable(header, rows, words=(0, len(header) - 1))
 
 
 def lead_in(summary: Summary) -> str:
     found = sum(rule.source == "found" for rule in summary.rules)
-    unlisted = len(summary.rules) - len(table(summary).rows)
+    unlisted = len(summary.rules) - len(listed(summary))
     deduced = count(sum(rule.deduced for rule in summary.rules), "cell")
     text = f"Rules settled {deduced}."
     if found:

@@ -164,5 +164,5 @@ def test_the_report_lists_the_rule_with_its_evidence_as_text(hide, rng):
     report = svmimpute.SVMImputer(columns=["total"], n_jobs=1).fit(holed).report_
     rule, holes = report.rules[0], holed["total"].isna().sum()
     assert (rule.source, rule.deduced, rule.support) == ("found", holes, 300 - holes)
-    assert "`<b>a`" in rule.text and rule.text in str(report)
+    assert "`<b>a`" in rule.text and rule.text in str(report) and rule.text in report.methods()
     assert f"held in {300 - holes} rows" in report.to_html() and "<b>a" not in report.to_html()

@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -107,6 +108,7 @@ def _serve() -> None:
     table[::9, 0] = np.nan
     svmimpute.impute(table), svmimpute.draw(table, 1)  # so that no import is timed
     threadpool_limits(1, "blas")
+    warnings.simplefilter("ignore")
     for line in sys.stdin:
         name, *arguments = json.loads(line)
         print(json.dumps(globals()[name](*arguments)), flush=True)

@@ -22,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
     if sys.stderr is None:  # it is closed, and `print` would take standard output for it
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    # Arrow's own allocator reserves a gigabyte, and keeps what it frees from the models.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with _stopping_cleanly(), warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)

@@ -1,6 +1,6 @@
 """A table's way to its fills: code it, fit its columns' models, and guess its holes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ class Filling:
     values: np.ndarray
     settings: Settings | None = None
     """None for new rows."""
+    places: np.ndarray | None = None
+    """Where the rows lie, if they are a sample."""
 
     def summary(self, holes: np.ndarray | None = None) -> Summary:
         filled = self.ruled.table.holes if holes is None else holes
@@ -39,7 +41,8 @@ class Filling:
         summary = describe(
             self.schema, table, fills, choices, holes=holes, settings=self.settings, encoder=encoder
         )
-        return with_rules(summary, self.ruled, self.values)
+        summary = with_rules(summary, self.ruled, self.values)
+        return summary if self.places is None else summary.placed(self.places)
 
 
 def code(
@@ -91,9 +94,10 @@ def fit(
     if is_partitioned(table):
         from .partitions import sampling
 
-        with sampling(table, controls, settings.random_state) as rows:
+        with sampling(table, controls, settings.random_state) as (rows, places):
             how: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress, "is_sample": True}
-            return fit(rows, controls, settings, keep_models=keep_models, **how)
+            fitted = fit(rows, controls, settings, keep_models=keep_models, **how)
+        return replace(fitted, places=places)
     schema, coded, plan, declared = code(table, controls, ahead=keep_models)
     ruled = RuledTable(declared.book(coded, plan, ahead=keep_models), coded)
     keep_models |= is_sample

@@ -16,7 +16,7 @@ from .._table import Rule, Schema
 from .._table.opening import open_table
 from .._table.reading import located
 from .._table.request import Request, row_mask
-from .._table.sampling import Pool, Sampler, ranks_from, sample_rows, strata_of
+from .._table.sampling import WHOLE_SAMPLES, Pool, Sampler, ranks_from, sample_rows, strata_of
 from .._text import count
 from .._types import Floats, Indices, Mask
 
@@ -25,8 +25,10 @@ _POOLS_AT_ONCE = 8
 
 
 @contextmanager
-def sampling(table: Any, controls: Controls, seed: int | None) -> Iterator[pd.DataFrame]:
-    """The rows to fit on. An error in the block names a row by its place in the whole table."""
+def sampling(
+    table: Any, controls: Controls, seed: int | None
+) -> Iterator[tuple[pd.DataFrame, Indices]]:
+    """The rows to fit on, and their places in the table, by which an error in the block goes."""
     _refuse_row_arrays(controls)
     request = Request(controls, open_table(table._meta).names, 0)
     seed = int(np.random.default_rng(seed).integers(2**63)) if seed is None else seed
@@ -34,7 +36,7 @@ def sampling(table: Any, controls: Controls, seed: int | None) -> Iterator[pd.Da
     parts = table.to_delayed()
     lengths, ranks, sizes = _census(parts, units)
     size = sample_rows(len(request.names))
-    if sum(lengths) <= 2 * size or (units is None and request.time is not None):
+    if sum(lengths) <= WHOLE_SAMPLES * size or (units is None and request.time is not None):
         rows, places = _concat(dask.compute(*parts)), np.arange(sum(lengths))
     else:
         sampler = Sampler.of(size, sum(lengths), len(request.names), _take, _concat)
@@ -50,7 +52,7 @@ def sampling(table: Any, controls: Controls, seed: int | None) -> Iterator[pd.Da
             covering = tuple(merge(covering[k : k + _POOLS_AT_ONCE]) for k in some)
         rows, places = sampler.finish(*dask.compute(low, covering[0]))
     try:
-        yield rows
+        yield rows, places
     except ValueError as error:
         raise located(error, lambda row: f"row {places[row]} (counting from 0)") from error
 

@@ -161,8 +161,8 @@ def _add_sample(command: argparse.ArgumentParser) -> None:
         "--sample-rows",
         type=values.rows_or_all,
         metavar="N",
-        help="fit a longer table on a sample of N rows, or give all (default: 5 million cells, "
-        "of a table with over twice as many)",
+        help="fit a longer table on a sample of N rows, or give all (default: 2.5 million cells, "
+        "of a table with over 10 million)",
     )
 
 

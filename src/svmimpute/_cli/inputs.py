@@ -4,7 +4,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from .._files.arrow_files import ArrowFile
@@ -127,16 +127,7 @@ class Input:
 
     def placed(self, summary: Summary, batch: Batch) -> Summary:
         """The same for the rows that a report names."""
-        word = self.file.row_word
-        rules = (
-            replace(rule, rows=tuple(batch.places[list(rule.rows)].tolist()), _row_word=word)
-            for rule in summary.rules
-        )
-        columns = (
-            replace(c, far_rows=tuple(batch.places[list(c.far_rows)].tolist()), _row_word=word)
-            for c in summary.columns
-        )
-        return replace(summary, columns=tuple(columns), rules=tuple(rules))
+        return summary.placed(batch.places, self.file.row_word)
 
 
 def _check_flags(arguments: Namespace, file: TableFile) -> None:

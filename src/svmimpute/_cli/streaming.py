@@ -18,11 +18,11 @@ from .._report.facts import RuleReport
 from .._report.rules import added
 from .._runtime.progress import Progress
 from .._table.marked import MarkedTable
-from .._table.sampling import Pool, Sampler, ranks_from, sample_rows
+from .._table.sampling import WHOLE_SAMPLES, Pool, Sampler, ranks_from, sample_rows
 from .arguments import UsageError
 
 # For a table of long text, whose cells say little of its size.
-_SAMPLE_BYTES = 256 * limits.MIB
+_SAMPLE_BYTES = 128 * limits.MIB
 # With a saved model the sample only shows how the file is written, and how the fills lie.
 _ROWS_TO_READ_BY = 100_000
 
@@ -47,7 +47,7 @@ def sample_size(arguments: Namespace, file: TableFile, has_units: bool) -> int |
     if asked or has_units or not file.streams:
         return asked
     size = min(sample_rows(len(file.names)), file.n_rows * _SAMPLE_BYTES // max(file.n_bytes, 1))
-    if file.n_rows <= 2 * size:
+    if file.n_rows <= WHOLE_SAMPLES * size:
         return None
     return max(min(size, _ROWS_TO_READ_BY) if getattr(arguments, "model", None) else size, 1)
 
@@ -110,8 +110,11 @@ def warn_once_of_each_kind() -> None:
     seen, show = set(), warnings.showwarning
 
     def show_new(message: Warning | str, *rest: object) -> None:
-        if (kind := re.sub(r"[\d,]+", "", str(message))) not in seen:
+        if (kind := re.sub(r"\d[\d,]*", "", str(message))) not in seen:
             seen.add(kind)
-            show(message, *rest)  # type: ignore[arg-type]
+            show(
+                f"{message} (Counted in a part of the table.)" if kind != str(message) else message,
+                *rest,
+            )  # type: ignore[arg-type]
 
     warnings.showwarning = show_new  # type: ignore[assignment]

@@ -1,9 +1,11 @@
 """What Parquet and Feather share: columns that come with their types, in groups of rows."""
 
 import json
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,11 +15,11 @@ from .._table.marked import MarkedTable
 from .._table.opening import open_table
 from .._table.sampling import strata_of
 from . import limits
-from .arrays import Array, Table, mask, takeable
+from .arrays import Array, Table, alike, mask, takeable
 from .streams import damaged
-from .table_file import Batch, Part, TableFile
+from .table_file import Batch, Part, Results, TableFile
 
-BATCH_BYTES = 16 * limits.MIB
+BATCH_BYTES = 8 * limits.MIB  # filling takes some ten times as much
 _DAMAGE = (pa.ArrowInvalid, pa.ArrowTypeError, UnicodeError, json.JSONDecodeError)
 Group = tuple[Any, Table]
 """Rows that are stored together, and where the format is to put them back."""
@@ -50,11 +52,18 @@ class ArrowFile(TableFile):
                 raise
             raise damaged(self.title, error) from None
 
+    def _pieces(self, most_bytes: float) -> Iterator[Group]:
+        """The groups, numbered, and cut where they are too large to fill at once."""
+        for number, (place, table) in enumerate(self._groups()):
+            size = math.ceil(len(table) / max(table.nbytes / most_bytes, 1)) or 1
+            for start in range(0, len(table) or 1, size):
+                yield (number, place), table.slice(start, size)
+
     def _gathered(self, most_bytes: float) -> Iterator[Batch]:
         groups: list[Group] = []
         start = held = unpacked = 0
         with self._reading():
-            for group in self._groups():
+            for group in self._pieces(most_bytes):
                 groups.append(group)
                 held, unpacked = held + group[1].nbytes, unpacked + group[1].nbytes
                 limits.check_whole(held, 0)
@@ -63,7 +72,7 @@ class ArrowFile(TableFile):
                     yield (batch := self._batch(groups, start))
                     groups, held, start = [], 0, start + len(batch.places)
         if groups or not start:
-            yield self._batch(groups or [(None, self.schema.empty_table())], start)
+            yield self._batch(groups or [((0, None), self.schema.empty_table())], start)
 
     def _batch(self, groups: list[Group], start: int) -> Batch:
         stored = pa.concat_tables([table for _, table in groups])
@@ -120,11 +129,16 @@ class ArrowFile(TableFile):
             table = with_text_labels(table.append_column(name, new[name]))
         return table
 
-    def _regrouped(self, batch: Batch, filled: MarkedTable) -> Iterator[Group]:
-        table, start = self.values(batch, filled), 0
-        for place, size in batch.stored[1]:
-            yield place, table.slice(start, size)
-            start += size
+    def _regrouped(self, results: Results) -> Iterator[Group]:
+        def pieces() -> Iterator[Group]:
+            for batch, filled in results:
+                table, start = self.values(batch, filled), 0
+                for place, size in batch.stored[1]:
+                    yield place, table.slice(start, size)
+                    start += size
+
+        for (_, place), own in groupby(pieces(), lambda piece: piece[0]):
+            yield place, pa.concat_tables(alike(table for _, table in own))
 
 
 def with_text_labels(table: Table) -> Table:

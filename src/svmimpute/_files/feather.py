@@ -35,7 +35,7 @@ class FeatherFile(ArrowFile):
         self.n_rows = n_rows
 
     def write_back(self, results: Results, output: Output) -> None:
-        write((table for result in results for _, table in self._regrouped(*result)), output.path)
+        write((table for _, table in self._regrouped(results)), output.path)
 
 
 def write(tables: Iterable[Table], path: str) -> None:
@@ -50,7 +50,7 @@ def write(tables: Iterable[Table], path: str) -> None:
                 if pa.types.is_dictionary(field.type):
                     column = _extending(levels.get(j), table[j].combine_chunks())
                     table, levels[j] = table.set_column(j, field, column), column.dictionary
-            writer.write_table(table)
+            writer.write_table(table.combine_chunks())
 
 
 def _extending(known: pa.Array | None, column: pa.Array) -> pa.Array:

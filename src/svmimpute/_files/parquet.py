@@ -110,7 +110,7 @@ class ParquetFile(ArrowFile):
         return table.select(self.schema.names).cast(self.schema)
 
     def write_back(self, results: Results, output: Output) -> None:
-        groups = (group for result in results for group in self._regrouped(*result))
+        groups = self._regrouped(results)
         if not self._folder or output.path == STANDARD_STREAM or Path(output.path).is_file():
             return write((table for _, table in groups), output.path, **self._options(0))
         with writing_folder(output.path) as folder:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -152,3 +152,15 @@ class Summary:
     m: int = 0
     """The number of draws; zero for best guesses."""
     rules: tuple[RuleReport, ...] = ()
+
+    def placed(self, places: np.ndarray, word: str = "") -> "Summary":
+        """The same facts, with each row under its place in a file or in a larger table."""
+        rules = (
+            replace(rule, rows=tuple(places[list(rule.rows)].tolist()), _row_word=word)
+            for rule in self.rules
+        )
+        columns = (
+            replace(c, far_rows=tuple(places[list(c.far_rows)].tolist()), _row_word=word)
+            for c in self.columns
+        )
+        return replace(self, columns=tuple(columns), rules=tuple(rules))

@@ -16,7 +16,9 @@ from .._types import Floats, Indices, Mask
 from .cells import LABELLED, Cells
 
 # The fit's memory goes with the cells, and its error hardly falls past this many.
-SAMPLE_CELLS = 5_000_000
+SAMPLE_CELLS = 2_500_000
+# A table of up to this many samples is fitted whole, which takes under 2 GB.
+WHOLE_SAMPLES = 4
 _FEWEST_ROWS = 5_000
 # Enough to learn a level from, and few enough to leave the common ones their weight.
 _ROWS_A_LEVEL = 20
@@ -26,7 +28,7 @@ Stratum = tuple[Any, bool]
 
 
 def sample_rows(n_columns: int) -> int:
-    """The rows that a sample has by default. A table of up to twice as many is fitted whole."""
+    """The rows that a sample has by default."""
     return max(SAMPLE_CELLS // max(n_columns, 1), _FEWEST_ROWS)
 
 

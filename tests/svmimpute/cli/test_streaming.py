@@ -20,7 +20,7 @@ FILL = "fill --effort fast --sample-rows 150"
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 16_000)
-    monkeypatch.setattr(arrow_files, "BATCH_BYTES", 16_000)
+    monkeypatch.setattr(arrow_files, "BATCH_BYTES", 20_000)
 
 
 @pytest.fixture
@@ -70,6 +70,7 @@ def test_a_folder_comes_back_as_the_same_parts_with_the_fills_of_one_file(comman
         assert command(f"{FILL} {names}").code == 0
     one = pd.read_parquet("out.parquet")
     check(one, whole, holed)
+    assert pq.read_metadata("out.parquet").num_row_groups == 5
     pd.testing.assert_frame_equal(pd.read_feather("out.feather"), one)
     for year, k in np.ndindex(2, 12):
         part = pd.read_parquet(f"out/year={2023 + year}/p{k}.parquet")
@@ -110,6 +111,14 @@ def test_a_late_fault_names_its_line_and_leaves_no_output(command, holed):
     Path("in/1.parquet").write_bytes(Path("in/1.parquet").read_bytes()[:-9])
     assert re.search(r"cut short.*1\.parquet", command(f"{FILL} in -o out").err)
     assert sorted(os.listdir()) == ["in", "in.csv"]
+
+
+def test_a_warning_from_one_batch_names_its_line_and_says_what_it_counts(command, holed):
+    holed.loc[[1001, 2901], "size"] = 12
+    holed.to_csv("in.csv", index=False)
+    told = command(f"{FILL} in.csv -o out.csv --rule", "size < 11").err
+    assert "in 1 row, first in line 1003" in told and "Counted in a part of the table" in told
+    assert told.count("warning") == 1 and "2903" in told
 
 
 def test_units_are_never_cut_into_batches(command, holed, monkeypatch):

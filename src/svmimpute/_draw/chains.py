@@ -62,7 +62,8 @@ def run_chains(
     # The chains need just one Gaussian, to start from.
     settings = Settings(strategy="mean_mode", random_state=int(pilot_seed.generate_state(1)[0]))
     with tasks.one_blas_thread():
-        training = Training.of(table, replace(plan, targets=order), settings, 1)
+        training = Training.of(table, replace(plan, targets=order), settings, n_jobs)
+        training = replace(training, n_jobs=1)
         pilot = State.start(training, training.rng(5))
     progress.add(m * sweeps * len(order))
     prepared = tasks.run(partial(_prepare, pilot), order, n_jobs=n_jobs, progress=progress)

@@ -57,7 +57,10 @@ class Background:
         truth, trial = design[rows], np.where(hidden, np.nan, design[rows])
         narrow = design[:, mixed]
         narrow[rows] = trial[:, mixed]
-        mixture = Gaussian.fit(narrow, weights, int(components))
+        start = single.marginal(np.flatnonzero(mixed))
+        if not isinstance(start, Gaussian):
+            start = Gaussian.fit(narrow, weights)
+        mixture = start.mixture(narrow, weights, int(components))
         single_error, mixture_error = (
             np.sqrt(np.nansum((filled - truth[:, mixed]) ** 2, axis=0)).sum()
             for filled in (single.fill(trial)[:, mixed], mixture.fill(trial[:, mixed]))

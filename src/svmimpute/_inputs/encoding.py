@@ -10,10 +10,12 @@ from scipy.special import ndtri
 
 from .._coded import CodedTable
 from .._coded.traits import PLAIN
+from .._runtime.tasks import spread
 from .._types import Floats, Indices, Mask
 from .calendar import find_calendar
 from .numbers import NumberEncoding
 
+_BLOCK_ROWS = 8000  # encoded together, so that all their columns find them in the cache
 _ONE_HOT_LEVELS = 24  # each is one more dimension for the Gaussian, whose cost is cubic
 _RARE_SHARE = 0.01  # a rarer level has too few rows for a slope of its own
 _RARE_LEVEL_WIDTH = 6  # random points in so many dimensions seldom lie close
@@ -107,16 +109,17 @@ class Encoder:
 
     @classmethod
     def fit(cls, table: CodedTable) -> "Encoder":
-        encodings: list[NumberEncoding | LevelEncoding] = []
-        for j, (column, n_levels) in enumerate(zip(table.values.T, table.n_levels, strict=True)):
-            observed, traits = ~np.isnan(column), table.traits.get(j, PLAIN)
-            seen = column[observed]
+        def fit_one(j: int) -> NumberEncoding | LevelEncoding:
+            column, traits = table.values[:, j].copy(), table.traits.get(j, PLAIN)
+            observed = ~np.isnan(column)
             weights = None if table.weights is None else table.weights[observed]
-            encodings.append(
-                LevelEncoding.fit(seen, n_levels, weights, traits.ordered)
-                if n_levels
-                else NumberEncoding.fit(seen, weights, traits)
-            )
+            if table.n_levels[j]:
+                return LevelEncoding.fit(
+                    column[observed], table.n_levels[j], weights, traits.ordered
+                )
+            return NumberEncoding.fit(column[observed], weights, traits)
+
+        encodings = spread(fit_one, range(len(table.n_levels)), len(table.values))
         return _with_calendars(cls.of(encodings, table), table)
 
     @classmethod
@@ -164,10 +167,15 @@ class Encoder:
     def encode(self, table: CodedTable) -> NDArray[np.float32]:
         """The design, with NaN across the block of each hole."""
         design = np.zeros((len(table.values), self.edges[-1]), dtype=np.float32)
-        for j, encoding in enumerate(self.encodings):
-            design[:, self.block(j)] = encoding.encode(table.values[:, j])
-            if table.not_applicable is not None:
-                self.mark_not_applicable(design, table.not_applicable[:, j], j)
+
+        def fill(start: int) -> None:
+            rows = slice(start, start + _BLOCK_ROWS)
+            for j, encoding in enumerate(self.encodings):
+                design[rows, self.block(j)] = encoding.encode(table.values[rows, j])
+                if table.not_applicable is not None:
+                    self.mark_not_applicable(design[rows], table.not_applicable[rows, j], j)
+
+        spread(fill, range(0, len(design), _BLOCK_ROWS), table.values.size)
         return design
 
     def mark_not_applicable(

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from svmcore._gaussians import Conditioner
 
-from .._runtime.tasks import check_cancelled
+from .._runtime.tasks import check_cancelled, spread
 from .._types import Floats, Indices
 
 _SINGLE_ROUNDS, _MIXTURE_ROUNDS = 4, 6  # of EM; later ones barely move the fills
 _SINGLE_ROWS, _MIXTURE_ROWS = 10_000, 12_000  # more cost time, and the SVMs see every row anyway
 _SINGLE_WORK = 4e9  # holes³, summed over rounds and rows: about a second, so wide tables get fewer
+_CLUSTERED_ROWS = 4000  # enough for a start, which EM then moves
+_PART_ROWS = 1500  # a task of EM; fixed, so that the sums do not depend on the threads
 _PRIOR_ROWS = 5.0  # a component leans on the overall covariance, or a small one would collapse
 
 
@@ -26,24 +28,24 @@ class Gaussian:
     covariances: Floats
 
     @classmethod
-    def fit(
-        cls, design: NDArray[np.floating], weights: Floats | None = None, components: int = 1
-    ) -> "Gaussian":
-        """Estimate from a design with NaN for holes. A long one is thinned at random."""
-        weights = np.ones(len(design)) if weights is None else weights
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
-        sample = _Sample(design, weights, rows[:_SINGLE_ROWS])
+    def fit(cls, design: NDArray[np.floating], weights: Floats | None = None) -> "Gaussian":
+        """Estimate one from a design with NaN for holes. A long design is thinned at random."""
+        sample = _Sample(design, weights, _SINGLE_ROWS)
         fitted = sample.pairwise_moments()
         work = float(np.sum(sample.missing.sum(axis=1) ** 3.0))
         for _ in range(min(_SINGLE_ROUNDS, int(_SINGLE_WORK / work)) if work else 0):
             fitted = sample.improve(fitted)
-        if components > 1:
-            overall = fitted.covariances[0]
-            start = fitted.fill(sample.cells)
-            fitted = _clusters(start, min(components, len(start)), overall)
-            sample = _Sample(design, weights, rows[:_MIXTURE_ROWS])
-            for _ in range(_MIXTURE_ROUNDS):
-                fitted = sample.improve(fitted, overall)
+        return fitted
+
+    def mixture(
+        self, design: NDArray[np.floating], weights: Floats | None, components: int
+    ) -> "Gaussian":
+        """Estimate several, starting from this one."""
+        sample, overall = _Sample(design, weights, _MIXTURE_ROWS), self.covariances[0]
+        start = self.fill(design[sample.rows[:_CLUSTERED_ROWS]].astype(np.float64))
+        fitted = _clusters(start, min(components, len(start)), overall)
+        for _ in range(_MIXTURE_ROUNDS):
+            fitted = sample.improve(fitted, overall)
         return fitted
 
     def marginal(self, dims: Indices) -> "Gaussian":
@@ -70,7 +72,11 @@ class Gaussian:
 class _Sample:
     """The rows that EM works on."""
 
-    def __init__(self, design: NDArray[np.floating], weights: Floats, rows: Indices) -> None:
+    def __init__(self, design: NDArray[np.floating], weights: Floats | None, most: int) -> None:
+        weights = np.ones(len(design)) if weights is None else weights
+        self.rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))[:most]
+        # Rows with the same holes share work, and so go into the same part.
+        rows = self.rows[np.lexsort(np.packbits(np.isnan(design[self.rows]), axis=1).T)]
         self.cells = design[rows].astype(np.float64)
         self.missing = np.isnan(self.cells)
         self.weights = weights[rows] / weights[rows].mean()
@@ -93,7 +99,15 @@ class _Sample:
     def improve(self, current: Gaussian, overall: Floats | None = None) -> Gaussian:
         """One round of EM."""
         check_cancelled()
-        counts, sums, squares = current.conditioner.expected_sums(self.cells, self.weights)
+        conditioner, step = current.conditioner, _PART_ROWS
+        parts = spread(
+            lambda at: conditioner.expected_sums(
+                self.cells[at : at + step], self.weights[at : at + step]
+            ),
+            range(0, len(self.cells), step),
+            self.cells.size * len(current.shares),
+        )
+        counts, sums, squares = (sum(terms) for terms in zip(*parts, strict=True))
         return _from_moments(counts + 1e-9, sums, squares, overall, _PRIOR_ROWS, self.ridge)
 
 

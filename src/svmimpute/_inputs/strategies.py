@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._runtime.tasks import run
+from .._runtime.tasks import sharing, spread
 from .._types import Floats, Indices, Mask
 from .background import Background
 from .design import Cases, Design
@@ -50,7 +50,8 @@ class Inputs:
             part = slice(start, start + step)
             moments[:, part] = self._work_out(design, rows[part], 1)
 
-        run(work, range(0, len(rows), step), n_jobs=n_jobs, in_place=True)
+        with sharing(n_jobs):
+            spread(work, range(0, len(rows), step), _CHUNK_CELLS)
         return moments
 
     def _stand_in(self, cells: NDArray[np.float32]) -> NDArray[np.floating]:

@@ -14,6 +14,7 @@ from .._inputs.encoding import Encoder, NumberEncoding
 from .._inputs.lookups import FOLDS, Repeats
 from .._inputs.strategies import Inputs
 from .._options import Settings
+from .._runtime.tasks import sharing, spread
 from .._types import Indices
 from .effort import EFFORTS, Effort
 from .filters import skipped_sections
@@ -45,13 +46,16 @@ class Training:
         cls, table: CodedTable, plan: Plan, settings: Settings, n_jobs: int | None
     ) -> "Training":
         weights = table.row_weights
-        encoder = Encoder.fit(table)
-        design = Design.of(table, encoder)
         conditional = settings.strategy in ("auto", "conditional") and bool(plan.targets)
         effort = EFFORTS[settings.effort].for_rows(len(weights))
         components = effort.components if conditional else 1
-        background = Background.fit(np.diff(encoder.edges), design.matrix, weights, components)
-        splitter = Splitter(table, find_groups(table.values, plan.columns_read))
+        with sharing(n_jobs):
+            encoder = Encoder.fit(table)
+            design = Design.of(table, encoder)
+            background = Background.fit(np.diff(encoder.edges), design.matrix, weights, components)
+            read = plan.columns_read
+            found = spread(lambda j: find_groups(table.values, [j]), read, len(weights))
+        splitter = Splitter(table, {j: groups for each in found for j, groups in each.items()})
         seed = settings.random_state
         if seed is None:
             seed = int(np.random.default_rng().integers(2**32))

@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -19,7 +19,17 @@ from svmcore._threads import count_threads, one_blas_thread
 
 from .progress import Progress
 
-__all__ = ["cancel_flag", "check_cancelled", "count_threads", "one_blas_thread", "run"]
+__all__ = [
+    "cancel_flag",
+    "check_cancelled",
+    "count_threads",
+    "one_blas_thread",
+    "run",
+    "sharing",
+    "spread",
+]
+
+_LEAST_SIZE = 10_000  # cells; a pass over fewer is over before a thread has started
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -45,12 +55,10 @@ def run(
     n_jobs: int | None,
     progress: Progress | None = None,
     in_turn: bool = False,
-    in_place: bool = False,
 ) -> list[Result]:
     """Call `function` on each task, and return the results in order.
 
     With `in_turn` the tasks go one by one, which leaves the cores to the runs inside them.
-    Tasks that work `in_place` never leave this process.
     A generator counts a step of progress at each `yield`. There it may also give way, so that
     the last few tasks share the cores evenly and end together.
     """
@@ -66,10 +74,25 @@ def run(
         return _Run(work, budget, progress).results()
     from joblib.parallel import get_active_backend
 
-    if not (in_place or getattr(get_active_backend(prefer="threads")[0], "uses_threads", False)):
+    if not getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
         return _in_processes(function, items, n_jobs, progress)
     with _spending(count_threads(n_jobs)) as budget:
         return _Run(work, budget, progress).results()
+
+
+@contextmanager
+def sharing(n_jobs: int | None) -> Iterator[None]:
+    """Lend the cores to each `spread` inside, unless an outer run has already shared them out."""
+    with nullcontext() if _budget.get() else _spending(count_threads(n_jobs)):
+        yield
+
+
+def spread(function: Callable[[Item], Result], items: Iterable[Item], size: int) -> list[Result]:
+    """Call `function` on each item, on any spare cores if an item has `size` enough to pay."""
+    budget = _budget.get()
+    if budget is None or size < _LEAST_SIZE:
+        return [function(item) for item in items]
+    return _Run([_steps(function, item) for item in items], budget, Progress()).results()
 
 
 def cancel_flag() -> threading.Event | None:

@@ -5,7 +5,7 @@ category it learns the level. Either gives way to a simpler fill that did better
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -105,7 +105,7 @@ def fit_finish(
     model, _ = fit_and_score(
         CodedTable(np.column_stack([target, matrix]), kinds, weights, units=cases.runs),
         Plan((0,), (others, *[()] * len(others))),
-        settings,
+        replace(settings, strategy="mean_mode"),  # features have no holes that need a mixture
         n_jobs=n_jobs,
     )
     choice = model.choices[0]

@@ -49,7 +49,7 @@ def accuracy(names: list[str], folder: str, masks: int) -> str:
 
 
 def speed(names: list[str], folder: str, masks: int) -> str:
-    """Seconds on one thread: the median over masks, half of them in runs."""
+    """Processor seconds on one thread: the median over masks, half of them in runs."""
     seconds = np.empty((len(METHODS), len(names), masks))
     for i, name in enumerate(names):
         table = protocol.load_panel(name, folder)
@@ -58,9 +58,9 @@ def speed(names: list[str], folder: str, masks: int) -> str:
             for k, fill in enumerate(METHODS.values()):
                 if i == seed == 0:
                     fill(holed)  # imports and first calls
-                started = time.perf_counter()
+                started = time.process_time()
                 fill(holed)
-                seconds[k, i, seed] = time.perf_counter() - started
+                seconds[k, i, seed] = time.process_time() - started
     medians = dict(zip(METHODS, np.median(seconds, axis=2), strict=True))
     medians["ours over row by row"] = medians[OURS] / medians[ROW_BY_ROW]
     rows = [

@@ -42,7 +42,7 @@ def growth(n_rows: int, shapes: list[str]) -> str:
 
 def _measure(n_rows: int, unit_rows: int | None) -> tuple[float, float]:
     holed = protocol.hide(simulate(n_rows, unit_rows), in_runs=True, seed=0)
-    started = time.perf_counter()
+    started = time.process_time()
     svmimpute.impute(holed, groups="unit", time="time", n_jobs=1, progress=False)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return time.perf_counter() - started, peak / (1e9 if sys.platform == "darwin" else 1e6)
+    return time.process_time() - started, peak / (1e9 if sys.platform == "darwin" else 1e6)

@@ -28,6 +28,7 @@ NEIGHBOURS = "neighbours"
 _HELD_CASES = 600
 """About as many as the column model validates on. It must win by a standard error of so many."""
 _EXACT = 1e-6  # of the mean's error: what is left is rounding
+_LEFT = 0.5  # about the share of the smoother's variance that its corrections leave
 _WEAK = 0.85  # neighbours that leave more of a row's linear error are not worth a second SVM
 _CURVED = 0.8  # an SVM that leaves less of the linear stage's error has found curves
 
@@ -151,12 +152,12 @@ def _try_numbers(
 
 def _number(table: Smoothing, j: int, scale: Bend, fill: str) -> Floats:
     """Empty rows by two: the guess and the size of its error, in multiples of the scale's unit."""
-    wanted = table.wanted[j]
-    guesses, slopes = scale.undo(table.corrected[j][wanted, 0])
+    wanted, spreads = table.wanted[j], table.smoothers[j].spreads
+    guesses, slopes = scale.undo(table.corrected[j][wanted, 0], _LEFT * spreads**2)
     if fill != NEIGHBOURS:
         guess = typical if fill == GROUP_MEAN else simple_fill
         guesses = guess(table.layout, table.values[:, j] / scale.unit, False, wanted)
-    return np.column_stack([guesses, slopes * table.smoothers[j].spreads])
+    return np.column_stack([guesses, slopes * spreads])
 
 
 def _level(table: Smoothing, j: int, scale: Indicators, fill: str) -> Floats:

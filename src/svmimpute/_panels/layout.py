@@ -35,6 +35,11 @@ class Layout:
             tiers.append(np.cumsum(is_new))
         return cls(order, tuple(tiers), time[order])
 
+    def among(self, rows: Indices) -> "Layout":
+        """That of some rows alone, given by their places, rising."""
+        tiers = tuple(np.cumsum(starts(tier[rows])) - 1 for tier in self.tiers)
+        return Layout(np.arange(len(rows)), tiers, self.time[rows])
+
     def __len__(self) -> int:
         return len(self.order)
 

@@ -50,9 +50,9 @@ class Bend:
     def __call__(self, values: Floats) -> Floats:
         return self.logs(values / self.unit)[:, None]
 
-    def undo(self, signal: Floats) -> tuple[Floats, Floats]:
-        """The values as multiples of `unit`, and how fast they change with the signal."""
-        values = self.logs.undo(signal)
+    def undo(self, signal: Floats, variances: Floats | float = 0.0) -> tuple[Floats, Floats]:
+        """The mean values as multiples of `unit`, and how fast they change with the signal."""
+        values = self.logs.undo(signal, variances)
         return values, self.logs.spread * self.logs.size(values)
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from .._types import Floats, Indices, Mask
+from .companions import Companions
 from .covariance import Contrasts
 from .cycles import find_periods
 from .layout import Layout
@@ -28,6 +29,8 @@ _POOLED_RIDGE = 0.003
 """Of the signals' variance. It keeps inputs that nearly repeat each other from cancelling."""
 _HEAVIEST = 0.95
 """A case weighs as much as its error is expected to be large, up to this quantile."""
+_LEAST_UNITS = 3
+"""Fewer show too little of a path that they share."""
 _ENOUGH_COLD = 12
 """Units hidden wholly. Slopes learnt on fewer go further astray than a plain regression."""
 _BEYOND = 2.0
@@ -41,7 +44,17 @@ def describe_column(layout: Layout, values: Floats, is_category: bool) -> Series
     known = np.flatnonzero(~np.isnan(values))
     contrasts = Contrasts(layout, known, jumps=is_category)
     scale = Indicators.fit(values) if is_category else Bend.fit(values, contrasts)
-    return Series(scale, contrasts.fit(scale(values)))
+    signals = scale(values)
+    if layout.step and (seen := layout.among(known)).n_units >= _LEAST_UNITS:
+        signals[known] -= _shared_part(seen, signals[known])
+    return Series(scale, contrasts.fit(signals))
+
+
+def _shared_part(layout: Layout, signals: Floats) -> Floats:
+    """What the other units' path explains. The corrections supply it, so the smoother need not."""
+    path = Companions(layout).of_others(signals)
+    own, theirs = (np.diff(x, axis=0)[layout.follows[1:]] for x in (signals, path))
+    return path * np.clip((own * theirs).sum(axis=0) / ((theirs**2).sum(axis=0) + 1e-300), 0, 1)
 
 
 def equip(

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..tables import add_data_option, machine
-from . import checks
+from . import checks, skewed, special
 from .contest import CONTENDERS, PLAIN_STRATEGIES, Ledger, Suite, hold, ours, plot
 from .peers import PEERS
 from .protocol import FULL, SMALL, SMALL_ROWS, Case
@@ -31,6 +31,9 @@ CHECKS = {
     "ablations": lambda a: checks.ablations(a.tables or SMALL, a.masks, a.data),
     "census": lambda a: checks.census(a.data),
     "noise": lambda a: checks.noise(a.masks),
+    "published": lambda a: special.published(a.masks, a.data),
+    "skewed": lambda a: skewed.skewed(20 * a.masks),
+    "tiny": lambda a: special.tiny(a.tables or special.TINY, a.data),
     "scaling": lambda a: checks.scaling(a.rows or (30_000, 300_000, 1_000_000), 8, 1),
     "memory": lambda a: checks.scaling(a.rows or (1_000_000,), 20, -1),
 }

@@ -64,7 +64,7 @@ def _straightened(
     rows, encodings = target.rows[part], training.encoder.numbers_among(target.dims)
     drawn = np.isnan(training.design.matrix[np.ix_(rows, target.dims)]).astype(np.float32)
     cases, slopes = Cases(inputs, drawn, pilot.values, rows), linear.slopes[:, 0]
-    given = values, encoding.unbend(bent), np.ones(len(rows)), slopes
+    given = values, encoding.unbend(bent), 1.0, slopes
     if fit_exact(encodings, inputs, cases, *given) is None:
         return target
     signals = encoding.standardise(target.values)

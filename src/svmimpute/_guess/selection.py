@@ -204,7 +204,7 @@ class _Split:
             return False
         baseline = np.full(len(scores.best), self.holdout.baseline)
         refuted = self.holdout.clearly_better(baseline, scores.best)
-        return not refuted and is_short_and_related(self._training)
+        return not refuted and is_short_and_related(self._training, [self._column, *self.columns])
 
     def add_specialists(
         self, learner: Learner, scores: Scores
@@ -287,7 +287,8 @@ class _Split:
         training, holdout = self._training, self.holdout
         given, encoding = (cases, target, held, holdout.truth), holdout.encoding
         if isinstance(encoding, NumberEncoding):
-            numbers = Numbers(encoding, training.encoder.numbers_among(inputs.dims))
+            among = training.encoder.numbers_among(inputs.dims)
+            numbers = Numbers(encoding, among, training.effort.scarcity)
             if not quick and has_many_zeros(target, encoding):
                 return tune_two_parts(tune, *given, numbers)
             return tune(*given, numbers)

@@ -1,6 +1,6 @@
 """Held-out cells, and whether guesses at them beat the mean or mode by more than chance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -139,9 +139,9 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32], n_offere
     return bool(min(p_value, np.exp(-surprise.max())) * n_offered * y.shape[1] < 3 / len(y) ** 1.6)
 
 
-def is_short_and_related(training: Training) -> bool:
-    """Whether a table has too few rows to prove each relation, but proves most numbers' own."""
-    dims = np.array(list(training.encoder.numbers_among(np.arange(training.encoder.edges[-1]))))
+def is_short_and_related(training: Training, columns: Iterable[int]) -> bool:
+    """Whether the rows are too few to prove each relation, but prove most of these numbers' own."""
+    dims = training.encoder.edges[[j for j in columns if not training.table.n_levels[j]]]
     n_rows = len(training.order)
     if n_rows > _SHORT_TABLE or not 3 <= len(dims) <= n_rows / 3 or training.background.is_rough:
         return False
@@ -151,7 +151,8 @@ def is_short_and_related(training: Training) -> bool:
     ratios = (paired - len(dims) / 2) * np.log(
         np.diag(covariance) * np.diag(np.linalg.inv(covariance))
     )
-    return bool(np.mean(ratios > chdtri(len(dims) - 1, _RELATED_LEVEL)) >= 0.5)
+    proved = np.count_nonzero(ratios > chdtri(len(dims) - 1, _RELATED_LEVEL))
+    return proved >= max(3, len(dims) / 2)  # one pair says nothing of the rest
 
 
 def _z(terms: Floats) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 _GROWTH_ROWS = 8000  # from here on the final fit dwarfs the tuning, which may then grow
+_SCARCE_ROWS, _AMPLE_ROWS = 400, 1000  # caution gains 0.5% up to the first, and nothing later
 _MOST_GROWTH = 3.0  # more tuning rows than that choose no better
 _MOST_COMPONENTS = 32  # every row pays for each, in every column
 _SMALL_CELL_ROWS = 2000  # a long table's cells are dense, and lose little by being smaller
@@ -29,6 +30,8 @@ class Effort:
     """The most extra models for a column, each for the rows that lack one telling input."""
     economical: bool
     """If so, only numbers with lookups get specialists; a long table gets none, and small cells."""
+    scarcity: float = 0.0
+    """From 0 to 1, as a table gets so short that what is learnt on it is better half believed."""
 
     def for_rows(self, n_rows: int) -> "Effort":
         """A longer table can afford more of what is done once, whatever its length."""
@@ -42,6 +45,7 @@ class Effort:
             metric_rounds=self.metric_rounds + (growth >= 2),
             cell_rows=min(self.cell_rows, _SMALL_CELL_ROWS) if saving else self.cell_rows,
             specialists=0 if saving else self.specialists,
+            scarcity=min(max((_AMPLE_ROWS - n_rows) / (_AMPLE_ROWS - _SCARCE_ROWS), 0.0), 1.0),
         )
 
 

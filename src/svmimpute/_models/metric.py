@@ -14,6 +14,7 @@ _PROBES = 200  # gradients at more points change the metric little
 _SURE_AXES = 24  # so few cost the solver little, whatever they hold
 _DROPPED_SHARE = 0.004  # of the variance; the axes that hold it cost time and tell nothing
 _POWER = 0.4  # 0.5 would follow the gradients fully, and drop weak inputs on one noisy fit
+_SCARCE_POWER = 0.3  # a few hundred rows give noisier gradients
 _SETTLED = 0.7  # a smaller cosine between two rounds' metrics shows that the first was blind
 _SLOPE_FLOOR = 0.3  # of the mean squared slope, so that inputs without one get their chance
 
@@ -67,18 +68,19 @@ def learn_metric(
     recipe: Recipe,
     rounds: int,
     floor: float = 0.0,
+    scarcity: float = 0.0,
 ) -> tuple[Metric, Floats]:
     """The metric and its gradient products: from a trend's slopes, then from an SVM each round.
 
     A last round that turns the metric far has found what the trend missed, and earns one more.
     Every input keeps at least the share `floor` of the mean product.
     """
-    squares = (slopes**2).sum(axis=1)
+    squares, power = (slopes**2).sum(axis=1), _POWER + scarcity * (_SCARCE_POWER - _POWER)
     # A slope within its own sampling error says nothing of its input.
     noise = 1.0 if target.classes is not None else (target.signals() - features @ slopes).var()
     squares += _SLOPE_FLOOR * squares.mean() + noise / len(features)
     products = np.diag(squares)
-    scales = (squares / squares.sum()) ** _POWER if squares.any() else np.ones(len(squares))
+    scales = (squares / squares.sum()) ** power if squares.any() else np.ones(len(squares))
     metric = Metric.scaled(features, np.diag(scales), variances.shape[1])
     for done in range(1, rounds + 2 if rounds else 0):
         trainer = Trainer(metric.place(features, variances), target)
@@ -89,7 +91,7 @@ def learn_metric(
         products = metric.transform @ in_metric @ metric.transform.T
         products += floor * np.trace(products) / len(products) * np.eye(len(products))
         before = metric
-        metric = Metric.scaled(features, stretch(products, _POWER), variances.shape[1])
+        metric = Metric.scaled(features, stretch(products, power), variances.shape[1])
         if done >= rounds and metric.likeness(before) > _SETTLED:
             break
     return metric, products

@@ -30,6 +30,7 @@ _POWERS = np.linspace(0, 1, 6)
 _POWER_SHARE = 0.8  # of the likeliest power, since large rows count for more in a total
 _MOST_SHARED = 1.25  # an outlier that holds more of the total is taken for a slip
 _NEARLY_ALL = 0.85  # a straight trend that earns this share may be exact, as that of a sum is
+_LEFT_TO_THE_KERNEL = 0.6  # of a weak trend on few rows, which would take clusters for slopes
 _TRIAL_ROWS = 4000  # more leave the straight trend and the power as they are
 
 
@@ -81,6 +82,7 @@ class Numbers:
 
     target: NumberEncoding
     inputs: Encodings
+    scarcity: float = 0.0
     exact: bool = True
     blend: bool = True
     """Which kinds of straight trend are worth a try."""
@@ -100,40 +102,61 @@ class Numbers:
         self, target: Target, linear: Linear, features: Points, cases: Cases
     ) -> tuple[Linear, Scale, Target]:
         """The trend, perhaps made closer; the scale; and what they leave for the SVR."""
-        logs, part = self.target.logs, slice(_TRIAL_ROWS)
-        trend, slopes = linear(features)[:, 0], linear.slopes[: cases.variances.shape[1], 0]
-        scale = Scale(float(self.target.knots[-1]), slope=self.trust)
-        sample, bent = (features[part], cases[part]), self.for_trend(target[part])
-        misses = bent.values - trend[part]
+        logs, part, n_inputs = self.target.logs, slice(_TRIAL_ROWS), cases.variances.shape[1]
+        trend, bent = linear(features)[:, 0], self.for_trend(target[part])
+        sample, misses = (features[part], cases[part]), bent.values - trend[part]
         tight = self.exact and is_tight(misses) and has_rows_for_a_tight_fit(features)
-        if logs is None:
-            given = target[part], trend[part], np.ones(len(misses)), slopes
-            if not (found := tight and fit_exact(self.inputs, *sample, *given)):
-                return linear, scale, replace(target, values=target.values - trend)
+        scale = Scale(float(self.target.knots[-1]), slope=self.trust)
+        if self.scarcity and not tight:
+            weakness = min(misses.std() / (bent.values.std() + 1e-12), 1.0)
+            kept = 1 - _LEFT_TO_THE_KERNEL * self.scarcity * weakness
+            linear = replace(linear, slopes=kept * linear.slopes)
+            trend = linear(features)[:, 0]
+        slopes = linear.slopes[:n_inputs, 0]
+        if logs is not None:
+            if tight and sample[1].variances.any():
+                linear, noise, _ = fit_to_sure_rows(*sample, bent, 1.0, slopes, misses)
+                trend, slopes = linear(features)[:, 0], linear.slopes[:n_inputs, 0]
+                scale = replace(scale, noise=noise)
+            low, high = logs(self.target.knots[[0, -1]]).tolist()
+            amounts, tamed = Amounts.fit(logs, (low, high), target, trend, slopes, cases.variances)
+            scale = replace(scale, amounts=amounts)
+            scale, target = self._of_amounts(scale, target, tamed, trend, slopes, *sample, tight)
+        elif found := tight and fit_exact(self.inputs, *sample, bent, trend[part], 1.0, slopes):
             scale = replace(scale, straight=found[0], noise=found[1])
-            return linear, *_normalised(scale, target, trend, features, cases)
+        else:
+            return linear, scale, replace(target, values=target.values - trend)
+        return linear, *_normalised(scale, target, trend, features, cases)
 
-        noise = None
-        if tight and sample[1].variances.any():
-            linear, noise, _ = fit_to_sure_rows(*sample, bent, 1.0, slopes, misses)
-            trend, slopes = linear(features)[:, 0], linear.slopes[: len(slopes), 0]
-        low, high = logs(self.target.knots[[0, -1]]).tolist()
-        amounts, tamed = Amounts.fit(logs, (low, high), target, trend, slopes, cases.variances)
-        scale = replace(scale, amounts=amounts, noise=noise)
-        means = amounts(trend[part], sample[1].variances)
-        sizes = logs.size(means)
-        blend = None
+    def _of_amounts(
+        self,
+        scale: Scale,
+        target: Target,
+        tamed: Target,
+        trend: Floats,
+        slopes: Floats,
+        features: Points,
+        cases: Cases,
+        tight: bool,
+    ) -> tuple[Scale, Target]:
+        """Add the straight trend and the power, from the first rows; and the target to go by."""
+        assert scale.amounts is not None
+        logs, part, blend = scale.amounts.logs, slice(len(cases)), None
+        means = scale.amounts(trend[part], cases.variances)
+        sizes, given = logs.size(means), (self.inputs, features, cases)
+        unsure = 1.0 if scale.noise is None else np.sqrt(1 + cases.variances @ scale.noise)
+        power = _power((tamed.values[part] - means) / unsure, target.weights[part], sizes)
         if self.blend:
-            power = _power(scale, tamed[part], trend[part], *sample)
-            errors = replace(scale, power=power).place(trend[part], *sample)[1]
-            blend = fit_blend(self.inputs, *sample, tamed[part], means, errors)
+            blend = fit_blend(*given, tamed[part], means, unsure * sizes**power)
         tight |= self.exact and blend is not None and blend.share > _NEARLY_ALL
-        if found := tight and fit_exact(self.inputs, *sample, target[part], means, sizes, slopes):
+        if found := tight and fit_exact(*given, target[part], means, sizes, slopes):
             scale = replace(scale, straight=found[0], noise=found[1])
         else:
             scale, target = _sharing_out(replace(scale, straight=blend), logs, target, tamed), tamed
-        scale = replace(scale, power=_power(scale, target[part], trend[part], *sample))
-        return linear, *_normalised(scale, target, trend, features, cases)
+        if scale.straight is not None and scale.straight.share > 0.5:
+            residuals = scale.residuals(target.values[part], trend[part], features, cases)
+            power = _power(residuals, target.weights[part], sizes)
+        return replace(scale, power=power), target
 
 
 def _normalised(
@@ -153,10 +176,8 @@ def _sharing_out(scale: Scale, logs: Logs, target: Target, tamed: Target) -> Sca
     return replace(scale, slope=factor * scale.slope, offset=logs.zero * (1 - factor) * scale.slope)
 
 
-def _power(scale: Scale, target: Target, trend: Floats, features: Points, cases: Cases) -> float:
+def _power(residuals: Floats, weights: Floats, sizes: Floats) -> float:
     """By the normal likelihood, in which the sizes' geometric mean is all that else enters."""
-    assert scale.amounts is not None
-    logs = np.log(scale.amounts.logs.size(scale.amounts(trend, cases.variances)))
-    squares = target.weights * scale.residuals(target.values, trend, features, cases) ** 2
+    logs, squares = np.log(sizes), weights * residuals**2
     losses = np.exp(-2 * _POWERS[:, None] * (logs - logs.mean())) @ squares
     return _POWER_SHARE * float(_POWERS[losses.argmin()])

@@ -66,7 +66,7 @@ def fit_exact(
     cases: Cases,
     target: Target,
     bent: Floats,
-    sizes: Floats,
+    sizes: Floats | float,
     slopes: Floats,
 ) -> tuple[Straight, Floats] | None:
     """A trend to replace the `bent` one, if it fits the sure rows far better; and its noise."""

@@ -110,7 +110,13 @@ def tune_svm(
     recipe = Recipe(PILOT_KERNEL, 1.0, epsilon, effort.tol * spread)
     rounds = 0 if quick else effort.metric_rounds
     metric, products = learn_metric(
-        features, cases.variances, whole, trend.linear.slopes, recipe, rounds
+        features,
+        cases.variances,
+        whole,
+        trend.linear.slopes,
+        recipe,
+        rounds,
+        scarcity=effort.scarcity,
     )
     points = metric.place(features, cases.variances)
     held_points = metric.place(held_features, held.variances)
@@ -126,12 +132,14 @@ def tune_svm(
         outputs[recipe] = trainer.held_outputs(recipe, GUIDING_CLASSES)
         return float(rest.weights @ rest.losses(outputs[recipe]))
 
-    recipe = replace(recipe, kernel=_first_kernel(settings), C=settings.C or recipe.C)
+    # A few held-out rows seldom move C, and a number's is mostly best above the pilot's.
+    first_C = recipe.C * (1 + effort.scarcity * (target.classes is None))
+    recipe = replace(recipe, kernel=_first_kernel(settings), C=settings.C or first_C)
     # Under a learnt metric, the exponential kernel gains next to nothing from another γ.
     tunable = ("rbf", "poly") if effort.economical else ("rbf", "poly", "exponential")
     free_gamma = settings.gamma is None and recipe.kernel.name in tunable
     if not quick:
-        recipe = search(loss, recipe, settings.C is None, free_gamma, effort.search_fits)
+        recipe = search(loss, recipe, settings.C is None, free_gamma, effort.search_fits, len(held))
     if quick or (target.classes is not None and len(target.classes) > GUIDING_CLASSES):
         outputs[recipe] = trainer.held_outputs(recipe)
     scores = _scores(outputs[recipe], trend, scale, target.classes, held_features, held)

@@ -33,7 +33,7 @@ from .._models.svm import SVMModel
 from .._models.tally import Tally
 from .._models.trend import Trend
 from .._models.vote import VoteModel, Voters
-from .._models.zeros import TwoPartModel
+from .._models.zeros import Parts, TwoPartModel
 from .._panels import Model
 from .._panels.covariance import Covariance
 from .._panels.finish import Finish
@@ -115,7 +115,8 @@ RECORDS = {
     "scale": Record(Scale, "top amounts power straight noise unit slope offset"),
     "amounts": Record(Amounts, "logs span reach growth factor"),
     "straight": Record(Straight, "encodings linear share"),
-    "two_parts": Record(TwoPartModel, "whether share how_much zero encoding"),
+    "two_parts": Record(TwoPartModel, "whether how_much parts"),
+    "parts": Record(Parts, "zero encoding share stretch factor"),
     "graded": Record(GradeModel, "svm grades"),
     "grades": Record(Grades, "levels places noise"),
     "trend": Record(Trend, "lookups linear"),

@@ -96,3 +96,22 @@ def test_delta_shifts_a_number_and_a_level(command, save, people):
     assert {row["site"] for row in rows[6::10]} == {"Oslo"}
     assert "--delta for the category 'site'" in command("draw in.csv --delta site=1").err
     assert "twice" in command("draw in.csv --delta pay=1 --delta pay=2").err
+
+
+def test_r_sees_the_levels_and_holes_that_the_command_saw(command):
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    levels = ["NA", '5" disk', "  ZA  ", "ZA", ""]
+    text = "size,kind\n" + "".join(f" {i % 5}.5 ,{levels[i % 5]}\n" for i in range(40))
+    outcome = command("draw - -m 1 --max-iter 1 --missing ? -o long.csv", stdin=text.encode())
+    assert "R takes NA for a hole" in outcome.err
+    script = """long <- read.csv("long.csv", stringsAsFactors = TRUE)
+        cat(nrow(long), table(long$kind[1:40], useNA = "always"), sum(long$size[1:40]))"""
+    done = subprocess.run(["Rscript", "-e", script], capture_output=True, text=True)
+    assert done.stdout == "80 8 8 16 8 100", done.stderr
+
+
+def test_a_name_that_is_a_formula_stays_text_among_the_scores(command, save, people):
+    save([{"age": row["age"], "=1+1": row["pay"]} for row in people])
+    rows = command("evaluate in.csv --effort fast -o -").rows
+    assert {row["column"] for row in rows} == {"age", "\t=1+1"}

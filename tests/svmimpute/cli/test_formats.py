@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from svmimpute import impute
+
 pyreadstat = pytest.importorskip("pyreadstat")
 pytest.importorskip("openpyxl")
 
@@ -125,3 +127,22 @@ def test_draws_fill_or_pass_on_the_newer_types(command):
     assert drawn.schema.types[2:] == table.schema.types
     assert drawn["half"].null_count == drawn["view"].null_count == 0
     assert drawn.select([*others]).to_pylist() == table.select([*others]).to_pylist()
+
+
+def test_dates_without_signs_get_real_dates(command):
+    days = pd.date_range("2022-11-01", periods=90).strftime("%Y%m%d").tolist()
+    text = "".join(f"{i},{day * (i not in (29, 60, 61))}\n" for i, day in enumerate(days))
+    rows = command("fill -", stdin=f"n,day\n{text}".encode()).rows
+    assert [row["day"] for row in rows] == days
+
+
+def test_frames_with_statas_missing_values_or_with_views_are_filled(tmp_path):
+    pd.DataFrame({"x": X, "y": Y.to_numpy(False)}).to_stata(tmp_path / "in.dta", write_index=False)
+    frame = impute(pd.read_stata(tmp_path / "in.dta", convert_missing=True))
+    assert frame.y.tolist() == pytest.approx(2 * X, abs=2)
+    views = {
+        "bytes": pa.array([b"a", b"b"] * 14 + [None, b"b"], pa.binary_view()),
+        "record": pa.array([{"a": "b"}] * 30, pa.struct({"a": pa.string_view()})),
+    }
+    table = impute(pa.table({"x": X, "y": Y, **views}))
+    assert table["y"].null_count == 0 and table["record"].to_pylist() == views["record"].to_pylist()

@@ -5,7 +5,7 @@ import argparse
 from ..tables import add_data_option, machine
 from . import draws, guesses, protocol, scale
 
-PARTS = ("accuracy", "speed", "scale", "draws")
+PARTS = ("guesses", "scale", "draws")
 
 
 def main() -> None:
@@ -20,16 +20,17 @@ def main() -> None:
         "--scenarios", nargs="+", choices=draws.SCENARIOS, default=[*draws.SCENARIOS]
     )
     parser.add_argument("--repeats", type=int, default=500, help="of each scenario for draws")
-    parser.add_argument("--no-peers", action="store_true", help="leave the peers out of the draws")
+    parser.add_argument(
+        "--peers", nargs="*", choices=draws.PEERS, default=draws.PEERS, help="for draws"
+    )
     args = parser.parse_args()
-    if not args.data and {"accuracy", "speed"} & set(args.only):
+    if not args.data and "guesses" in args.only:
         parser.error("name the folder of tables with --data FOLDER or SVMIMPUTE_DATA")
 
     parts = {
-        "accuracy": lambda: guesses.accuracy(args.tables, args.data, args.masks),
-        "speed": lambda: guesses.speed(args.tables, args.data, args.masks),
+        "guesses": lambda: guesses.compare(args.tables, args.data, args.masks),
         "scale": lambda: scale.growth(args.rows, args.shapes),
-        "draws": lambda: draws.coverage(args.scenarios, args.repeats, not args.no_peers),
+        "draws": lambda: draws.coverage(args.scenarios, args.repeats, args.peers),
     }
     print(machine())
     for part in args.only:

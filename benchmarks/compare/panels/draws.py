@@ -16,6 +16,7 @@ from . import pan
 from .protocol import runs
 
 M = 5
+PEERS = ("plain", "pan")
 Analysis = tuple[float, float, float, float]
 """The correlation to be kept; and an estimate with its variance and degrees of freedom."""
 
@@ -83,7 +84,7 @@ SCENARIOS = {
 }
 
 
-def coverage(names: list[str], repeats: int, peers: bool) -> str:
+def coverage(names: list[str], repeats: int, peers: list[str]) -> str:
     """A row for each scenario and method. All methods get the same tables."""
     rows = []
     for name in names:
@@ -94,10 +95,10 @@ def coverage(names: list[str], repeats: int, peers: bool) -> str:
             "nothing hidden": ([table] * 2 for table, _ in made),
             "svmimpute": (_ours(table, r, scenario.keys) for r, table in enumerate(holed)),
         }
-        if peers:
+        if "plain" in peers:
             methods["without `groups` and `time`"] = (_ours(t, r, {}) for r, t in enumerate(holed))
-            if scenario.keys == _GROUPS and pan.is_installed():
-                methods["mice `2l.pan`"] = pan.complete(holed, M)
+        if "pan" in peers and scenario.keys == _GROUPS and pan.is_installed():
+            methods["mice `2l.pan`"] = pan.complete(holed, M)
         for k, (method, completions) in enumerate(methods.items()):
             analyses = np.array([[scenario.analyse(t) for t in tables] for tables in completions])
             rows.append([name * (k == 0), method, *_figures(analyses, scenario.truth)])

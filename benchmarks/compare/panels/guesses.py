@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -16,55 +17,51 @@ from .lags import lightgbm_with_lags
 from .protocol import geometric_mean
 
 OURS, ROW_BY_ROW = "svmimpute", "without `groups` and `time`"
+LAGS, REPORTED = "LightGBM with lags", "reported over real error"
+_EXACT = 0.01
 _ONE_THREAD = {"n_jobs": 1, "progress": False}
-METHODS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
-    OURS: partial(svmimpute.impute, groups="unit", time="time", **_ONE_THREAD),
-    ROW_BY_ROW: partial(svmimpute.impute, **_ONE_THREAD),
-    "LightGBM with lags": lightgbm_with_lags,
-}
 
 
-def accuracy(names: list[str], folder: str, masks: int) -> str:
-    """Errors over interpolation's, and the reported error over the real one."""
-    rows = []
+def compare(names: list[str], folder: str, masks: int) -> str:
+    """Errors over interpolation's, the reported error over the real one, and the time."""
+    imputer = svmimpute.SVMImputer(groups="unit", time="time", **_ONE_THREAD)
+    methods: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
+        OURS: imputer.fit_transform,
+        ROW_BY_ROW: partial(svmimpute.impute, **_ONE_THREAD),
+        LAGS: lightgbm_with_lags,
+    }
+    tables = {name: protocol.load_panel(name, folder) for name in names}
+    for fill in methods.values():  # imports and first calls
+        fill(protocol.hide(tables[names[0]][:100], False, 0))
+    seconds: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    errors = []
     for in_runs in (False, True):
         ratios: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for name in names:
-            table = protocol.load_panel(name, folder)
-            for seed in range(masks):
-                holed = protocol.hide(table, in_runs, seed)
-                simple = protocol.errors(protocol.interpolate(holed), holed, table)
-                imputer = svmimpute.SVMImputer(groups="unit", time="time", **_ONE_THREAD)
-                for method, fill in (METHODS | {OURS: imputer.fit_transform}).items():
-                    real = protocol.errors(fill(holed), holed, table)
-                    ratios[method][name] += list(np.maximum(real / simple, protocol.FLOOR))
-                    if method == OURS:
-                        claims = [imputer.report_[c].error / real[c] for c in real.index]
-                ratios["reported over real error"][name] += claims
-        for k, (method, found) in enumerate(ratios.items()):
-            each = [geometric_mean(found[name]) for name in names]
-            holes = ("runs" if in_runs else "scattered") * (k == 0)
-            rows.append([holes, method, *(f"{r:.2f}" for r in each), f"{geometric_mean(each):.3f}"])
-    return markdown(["Holes", "Method", *names, "All"], rows, labels=2)
-
-
-def speed(names: list[str], folder: str, masks: int) -> str:
-    """Processor seconds on one thread: the median over masks, half of them in runs."""
-    seconds = np.empty((len(METHODS), len(names), masks))
-    for i, name in enumerate(names):
-        table = protocol.load_panel(name, folder)
-        for seed in range(masks):
-            holed = protocol.hide(table, seed % 2 == 1, seed)
-            for k, fill in enumerate(METHODS.values()):
-                if i == seed == 0:
-                    fill(holed)  # imports and first calls
+        for (name, table), seed in product(tables.items(), range(masks)):
+            holed, real = protocol.hide(table, in_runs, seed), {}
+            simple = protocol.errors(protocol.interpolate(holed), holed, table)
+            for method, fill in methods.items():
                 started = time.process_time()
-                fill(holed)
-                seconds[k, i, seed] = time.process_time() - started
-    medians = dict(zip(METHODS, np.median(seconds, axis=2), strict=True))
-    medians["ours over row by row"] = medians[OURS] / medians[ROW_BY_ROW]
-    rows = [
-        [method, *(f"{s:.2f}" for s in found), f"{geometric_mean(found):.2f}"]
-        for method, found in medians.items()
+                filled = fill(holed)
+                seconds[method][name].append(time.process_time() - started)
+                real[method] = protocol.errors(filled, holed, table)
+                ratios[method][name] += list(np.maximum(real[method] / simple, protocol.FLOOR))
+            # A column that is filled exactly has no ratio.
+            inexact = real[OURS][real[OURS] > _EXACT * simple]
+            ratios[REPORTED][name] += [imputer.report_[c].error / e for c, e in inexact.items()]
+        for k, row in enumerate(_rows(ratios)):
+            errors.append([("runs" if in_runs else "scattered") * (k == 0), *row])
+    seconds["ours over row by row"] = {
+        name: list(np.divide(seconds[OURS][name], seconds[ROW_BY_ROW][name])) for name in names
+    }
+    times = markdown(["Processor seconds", *names, "All"], _rows(seconds))
+    return markdown(["Holes", "Method", *names, "All"], errors, labels=2) + f"\n\n{times}"
+
+
+def _rows(figures: dict[str, dict[str, list[float]]]) -> list[list[str]]:
+    """For each method, the geometric mean on each table, and that of those."""
+    means = {method: [*map(geometric_mean, found.values())] for method, found in figures.items()}
+    return [
+        [method, *(f"{mean:.2f}" for mean in each), f"{geometric_mean(each):.3f}"]
+        for method, each in means.items()
     ]
-    return markdown(["Seconds", *names, "All"], rows)

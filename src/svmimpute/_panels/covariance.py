@@ -17,8 +17,8 @@ _SHORTEST = 0.7
 _MOST_REACHES = 8
 _CONTRASTS = 3000
 """Of each kind and lag. So many give a variance to a few percent."""
-_WIDEST = 1.6
-"""Times the median span of its kind."""
+_WIDEST = 1.61
+"""Times the median span of its kind. It is no ratio of few steps, so rounding decides no tie."""
 _SAMPLED_TIMES = 150
 _ROUNDS = 4
 _LAG_POWER = 1.5

@@ -23,13 +23,13 @@ from .._models.scores import Scores
 from .._models.specialists import overrule, telling_inputs
 from .._models.svm import Tune, TunedSVM, tune_svm
 from .._models.tally import Key, Tally, find_key
-from .._models.target import Target
+from .._models.target import GUIDING_CLASSES, Target
 from .._models.training import Training
 from .._models.vote import Vote
 from .._models.zeros import TunedTwoPart, has_many_zeros, tune_two_parts
 from .._options.settings import BASELINE, STRATEGIES
-from .._types import Indices
-from .validation import Holdout, is_related, is_short_and_related
+from .._types import Floats, Indices
+from .validation import Holdout, goes_with_holes, is_related, is_short_and_related
 
 _HELD_SHARE = 0.3  # more would steady the error, and leave less to tune on
 _LEAST_HELD = 2  # one cell has no standard error
@@ -40,6 +40,10 @@ _FEW_KEYS = 12  # a linear fit on so few values, or on their indicators, shows w
 _MOST_MACHINES = 64  # a category costs one SVM a level, and past this a vote is as good
 _SHARED_HOLES = 0.4  # an input that the holes lack this much more often misleads the main model
 _SOME_TRUST = 0.7  # keeps nine tenths of a real gain, and halves the harm of a spurious one
+_ROWS_TO_SKIP_THE_RACE = 500  # fewer cannot show that holes say nothing, and are soon raced
+# Where holes say nothing, these only discard rows, or what the inputs tell of each other.
+_NEED_TELLING_HOLES = ("complete_rows", "mean_mode")
+_NOT_RACED = "not tried, as the holes in the inputs say nothing of this column"
 _WARY_NOTE = "too few cells to validate, so fills lie between the model's and the mean"
 _VOTE_NOTE = "too many levels for one SVM each, so nearby rows vote"
 
@@ -185,18 +189,29 @@ class _Split:
         strategies, holdout = [name for name in STRATEGIES if name != "auto"], self.holdout
         if self.complete:
             return strategies, {}, {}
-        guesses, dropped = {}, {}
-        for strategy in strategies:
+        guesses: dict[str, Floats] = {}
+        dropped = dict.fromkeys(_NEED_TELLING_HOLES * self._holes_say_nothing(), _NOT_RACED)
+        for strategy in sorted(strategies, key=lambda name: name == "conditional"):
+            if strategy == "conditional" and not guesses:
+                return [strategy], {}, dropped
             try:
-                guesses[strategy] = self.attempt(strategy, quick=True)[1].best
+                if strategy not in dropped:
+                    guesses[strategy] = self.attempt(strategy, quick=True)[1].best
             except NothingToTrainOn as reason:
                 dropped[strategy] = str(reason)
+        guesses = {name: guesses[name] for name in strategies if name in guesses}
         ranking = sorted(guesses, key=lambda name: holdout.error(guesses[name]))
         # A hold-out is noisy, so `conditional` gives way only to a clear win.
         usual = guesses.get("conditional")
         if usual is not None and not holdout.clearly_better(guesses[ranking[0]], usual):
             ranking.sort(key=lambda name: name != "conditional")
         return ranking, {name: holdout.claim(guesses[name]) for name in guesses}, dropped
+
+    def _holes_say_nothing(self) -> bool:
+        if len(self._rows) < _ROWS_TO_SKIP_THE_RACE or self._held[0] is not self._training.design:
+            return False
+        signals = self._every[:_SAMPLE_ROWS].signals(GUIDING_CLASSES)
+        return not goes_with_holes(self._known[:_SAMPLE_ROWS], signals)
 
     def deserves_some_trust(self, learner: Learner, scores: Scores) -> TypeGuard[TunedSVM]:
         """Whether the hold-out was too small to tell, and most other columns are related."""

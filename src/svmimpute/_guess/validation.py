@@ -11,7 +11,7 @@ from scipy.special import chdtri, rel_entr, stdtr
 from .._inputs.encoding import LevelEncoding, NumberEncoding
 from .._models.target import Target
 from .._models.training import Training
-from .._types import Floats
+from .._types import Floats, Mask
 
 _SURE_Z = 4.0  # high, because the race and the search take about ten looks at the same rows
 _SURE_LOG_RATIO = 7.0  # about as strict as that, for a likelihood ratio
@@ -137,6 +137,16 @@ def is_related(inputs: NDArray[np.float32], block: NDArray[np.float32], n_offere
     expected = high_x.sum(axis=0)[:, None] * (seen.T @ high_y) / counts[:, None] + 1e-9
     surprise = np.where(both > expected, rel_entr(both, expected) - both + expected, 0)
     return bool(min(p_value, np.exp(-surprise.max())) * n_offered * y.shape[1] < 3 / len(y) ** 1.6)
+
+
+def goes_with_holes(known: Mask, signals: Floats) -> bool:
+    """Whether any signal, or its size, differs between the rows with an input and the others."""
+    centred = signals - signals.mean(axis=0)
+    terms = np.hstack([centred, np.abs(centred) - np.abs(centred).mean(axis=0)])
+    seen = known.astype(np.float64)
+    shares = seen.mean(axis=0)
+    variances = np.outer(shares * (1 - shares), np.einsum("ij,ij->j", terms, terms))
+    return bool(((seen.T @ terms) ** 2 > _SURE_Z**2 * variances + 1e-9).any())
 
 
 def is_short_and_related(training: Training, columns: Iterable[int]) -> bool:

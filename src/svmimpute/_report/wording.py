@@ -76,7 +76,7 @@ def overview(summary: Summary, name: Callable[[str], str] = str) -> TextTable:
 
 def candidates(summary: Summary) -> TextTable:
     """The error of each strategy that was tried, for the columns where several were."""
-    columns = [column for column in summary.columns if len({*column.errors, *column.dropped}) > 2]
+    columns = [column for column in summary.columns if len(column.errors) > 2]
     tried = dict.fromkeys(name for c in columns for name in (*c.errors, *c.dropped))
     names = [name for name in tried if name != BASELINE]
     rows = [

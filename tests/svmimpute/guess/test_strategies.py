@@ -133,3 +133,15 @@ def test_the_lower_c_lowers_the_error_where_some_rows_are_mostly_empty(fill, mon
     lowered = fill(holed, targets=[0], strategy="mean_mode").error(truth, 0)
     monkeypatch.setattr(Target, "weighted", lambda target, shares: target)
     assert lowered < 0.97 * fill(holed, targets=[0], strategy="mean_mode").error(truth, 0)
+
+
+@pytest.mark.parametrize("telling", [False, True])
+def test_a_long_table_races_every_strategy_only_if_its_holes_tell_of_the_column(fill, telling):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(1200, 3)).cumsum(axis=1)
+    drive = np.abs(values[:, 0]) if telling else rng.random(1200)
+    values[drive > np.quantile(drive, 0.8), 1] = np.nan
+    values[::7, 0] = np.nan
+    choice = fill(values, targets=[0]).model.choices[0]
+    assert {"conditional", "drop_columns"} <= set(choice.errors)
+    assert set(choice.dropped) == (set() if telling else {"complete_rows", "mean_mode"})

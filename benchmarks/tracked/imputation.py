@@ -1,6 +1,10 @@
 """Time, memory and error of best guesses and of draws."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 
 from svmimpute import SVMImputer, draw, impute
 
@@ -46,6 +50,52 @@ class ImputeByRows(_Impute):
 
     def peakmem_impute(self, rows):
         impute(self.holed, **self.settings)
+
+
+class ImputeByThreads(_Impute):
+    param_names = ("threads",)
+    params = ([1, 2],)
+
+    def setup(self, threads):
+        self.prepare(3000, n_jobs=threads)
+
+
+class Wide:
+    def setup(self):
+        rng = np.random.default_rng(0)
+        self.one_hole = rng.normal(size=(20, 2)) @ rng.normal(size=(2, 2000))
+        self.one_hole[0, 0] = np.nan
+        traits = rng.normal(size=(300, 2)) @ rng.normal(size=(2, 12))
+        items = traits.argsort(axis=0).argsort(axis=0) // 30
+        self.items = np.where(rng.random(items.shape) < 0.1, np.nan, items)
+
+    def time_one_hole(self):
+        impute(self.one_hole, n_jobs=1)
+
+    def peakmem_one_hole(self):
+        impute(self.one_hole, n_jobs=1)
+
+    def time_questionnaire(self):
+        impute(self.items, categorical=list(range(12)), n_jobs=1)
+
+
+class Serve:
+    def setup(self):
+        true, _ = true_and_holed(600, 10)
+        frame = pd.DataFrame(true).add_prefix("x")
+        frame["sign"] = np.where(frame["x0"] > frame["x1"], "plus", "minus")
+        self.imputer = SVMImputer(effort="fast", n_jobs=1).fit(frame)
+        self.row = frame[:1].mask([frame.columns.isin(["x0", "sign"])])
+
+    def time_one_row(self):
+        self.imputer.transform(self.row)
+
+    def track_saved_size(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.imputer.save(Path(folder) / "model")
+            return (Path(folder) / "model").stat().st_size
+
+    track_saved_size.unit = "bytes"
 
 
 class Transform:

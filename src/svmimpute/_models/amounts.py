@@ -44,7 +44,8 @@ class Amounts:
         values = np.minimum(
             target.values, logs.undo(np.minimum(trend + _SLIP * np.sqrt(noise), 50))
         )
-        reach = max(0.0, 1 - floor / (own.var() + 1e-12)) ** 2
+        # The trend must explain most of the spread, and be right to within a small factor.
+        reach = max(0.0, 1 - floor / (own.var() + 1e-12)) ** 2 * np.exp(-floor * logs.spread**2)
         found = cls(logs, span, float(reach), share * slopes**2, 1.0)
         # Between matching the total, which a few rows decide, and matching the mean ratio.
         means = found(trend, variances) - logs.zero
@@ -55,7 +56,12 @@ class Amounts:
 
     def __call__(self, trend: Floats, variances: Points) -> Floats:
         """The mean standardised amount, given the trend in its logs."""
-        low, high = self.span
-        trend = np.clip(trend, low, high) + self.reach * np.clip(trend - high, 0, high - low)
-        means = self.logs.undo(trend, variances @ self.growth)
+        means = self.logs.undo(self._within_reach(trend), variances @ self.growth)
         return self.logs.zero + self.factor * (means - self.logs.zero)
+
+    def medians(self, trend: Floats) -> Floats:
+        return self.logs.undo(self._within_reach(trend))
+
+    def _within_reach(self, trend: Floats) -> Floats:
+        low, high = self.span
+        return np.clip(trend, low, high) + self.reach * np.clip(trend - high, 0, high - low)

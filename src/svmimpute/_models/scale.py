@@ -50,27 +50,34 @@ class Scale:
     """With `slope`, the last step to a fill."""
 
     def residuals(self, values: Floats, trend: Floats, features: Points, cases: Cases) -> Floats:
-        centres, sizes, _ = self.place(trend, features, cases)
+        centres, sizes = self.place(trend, features, cases)
         return (values - centres) / sizes
 
     def fills(self, outputs: Floats, trend: Floats, features: Points, cases: Cases) -> Floats:
         """Undo `residuals`."""
-        centres, sizes, tops = self.place(trend, features, cases)
-        return np.minimum((centres + sizes * outputs) * self.slope + self.offset, tops)
+        centres, sizes = self.place(trend, features, cases)
+        fills = (centres + sizes * outputs) * self.slope + self.offset
+        if self.amounts is None or not (fills > self.top).any():
+            return np.minimum(fills, self.top)
+        # A mean can be high through doubt alone, which is no ground to pass all that was seen.
+        beyond = self.amounts.medians(trend)
+        if self.straight is not None and self.straight.share == 1:
+            sure = replace(cases, variances=0 * cases.variances)
+            beyond = self.straight(beyond, features, sure)
+        return np.minimum(fills, np.maximum(self.top, beyond))
 
-    def place(
-        self, trend: Floats, features: Points, cases: Cases
-    ) -> tuple[Floats, Floats | float, Floats | float]:
-        """Each row's centre, its size, and the most that it may be filled with."""
+    def place(self, trend: Floats, features: Points, cases: Cases) -> tuple[Floats, Floats | float]:
+        """Each row's centre and its size."""
         sizes: Floats | float = self.unit
+        centres = trend
         if self.amounts is not None:
-            trend = self.amounts(trend, cases.variances)
-            sizes = sizes * self.amounts.logs.size(trend) ** self.power
+            centres = self.amounts(trend, cases.variances)
+            sizes = sizes * self.amounts.logs.size(centres) ** self.power
         if self.straight is not None:
-            trend = self.straight(trend, features, cases)
+            centres = self.straight(centres, features, cases)
         if self.noise is not None:
             sizes = sizes * np.sqrt(1 + cases.variances @ self.noise)
-        return trend, sizes, self.top if self.amounts is None else np.maximum(self.top, trend)
+        return centres, sizes
 
 
 UNSCALED = Scale()
@@ -163,7 +170,7 @@ def _normalised(
     scale: Scale, target: Target, trend: Floats, features: Points, cases: Cases
 ) -> tuple[Scale, Target]:
     """With sizes whose mean is 1, so that the residuals are about in standard deviations."""
-    centres, sizes, _ = scale.place(trend, features, cases)
+    centres, sizes = scale.place(trend, features, cases)
     unit = 1 / float(np.mean(sizes))
     rest = replace(target, values=(target.values - centres) / (sizes * unit))
     return replace(scale, unit=unit), rest

@@ -59,7 +59,9 @@ def _read(native: Any) -> Cells:
     present = ~np.asarray(series.is_null().to_numpy(), bool)
     observed, dtype = series.drop_nulls(), series.dtype
     numeric = dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128))
-    if numeric or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration):
+    if dtype == nw.Boolean:  # pandas 2.1 gives objects, which show no type if there are none
+        cells = Cells.of_array(np.asarray(observed.to_numpy(), bool))
+    elif numeric or dtype in (nw.Date, nw.Datetime, nw.Duration):
         cells = Cells.of_array(observed.to_numpy())
     elif dtype in (nw.Categorical, nw.Enum):
         cells = Cells.of_objects(observed.to_list(), "category")

@@ -77,7 +77,10 @@ def test_a_number_that_follows_the_calendar_is_found(fill, step, effect):
 @pytest.mark.parametrize(
     ("frequency", "zone"),
     [
-        *((frequency, None) for frequency in ("MS", "ME", "QS", "W-MON", "B", "bh", "15min")),
+        *(
+            (frequency, None)
+            for frequency in ("MS", pd.offsets.MonthEnd(), "QS", "W-MON", "B", "bh", "15min")
+        ),
         ("MS", "Europe/Berlin"),
         ("MS", "America/New_York"),
     ],

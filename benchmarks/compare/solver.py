@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import svmcore
 
-from . import solver_choice, solver_inputs, solver_trial
+from . import solver_choice, solver_inputs, solver_scale, solver_trial
 from .solver_cases import OTHERS, PROTOCOL, from_table, kkt_gaps, synthetic
 from .solver_trial import CONTENDERS, best_seconds
 from .tables import add_data_option, machine, markdown
@@ -57,22 +57,24 @@ def against_peers(names: dict, args: argparse.Namespace) -> str:
     return "\n\n".join(tables)
 
 
-def threads(args: argparse.Namespace) -> str:
-    """Two threads against one, on the fits that take over half a second with one."""
-    rows = []
-    cases = {name: from_table(name, args.data) for name in _chosen(PROTOCOL, args)}
-    cases["synthetic, 20,000 × 30"] = synthetic("SVR", 20_000, 30)
-    cases["synthetic, 30,000 × 100"] = synthetic("SVR", 30_000, 100)
-    for name, case in cases.items():
-        fit = partial(solver_trial.run, "svmcore", case, budget=2)
-        if fit(threads=1).fit > 0.5:
-            # By turns, so that a slow spell of the machine falls on both.
-            turns = [(fit(threads=1), fit(threads=2)) for _ in range(4)]
-            one, two = (min(trials, key=lambda t: t.fit) for trials in zip(*turns, strict=True))
-            same = np.array_equal(one.model.dual_coef, two.model.dual_coef)
-            times = (f"{one.fit:.3g}", f"{two.fit:.3g}", f"{one.fit / two.fit:.2f}")
-            rows.append([name, *times, "yes" if same else "NO"])
-    return markdown(["Fit", "One thread, s", "Two threads, s", "Ratio", "Same bits"], rows)
+def against_earlier(args: argparse.Namespace) -> str:
+    """The protocol's fits against another release, on one thread and on two."""
+    if not args.earlier:
+        return "Name a folder that holds another release with --earlier."
+    rows, ratios = [], []
+    for name in _chosen(PROTOCOL, args):
+        case, cells = from_table(name, args.data), []
+        for threads in (1, 2):
+            fit = partial(solver_trial.run, "svmcore", case, threads, budget=0.7)
+            before, now = fit(folder=args.earlier).fit, fit().fit
+            cells += [f"{before:.3g}", f"{now:.3g}", f"{before / now:.2f}"]
+            ratios.append(before / now)
+        rows.append([name, *cells])
+    one, two = (f"{geometric_mean(ratios[first::2]):.2f}" for first in (0, 1))
+    header = ["One thread, earlier", "Now", "Ratio", "Two threads, earlier", "Now", "Ratio"]
+    return markdown(
+        ["Fit, seconds", *header], [*rows, ["geometric mean", "", "", one, "", "", two]]
+    )
 
 
 def small(args: argparse.Namespace) -> str:
@@ -147,7 +149,9 @@ SUITES = {
     "inputs": solver_inputs.other_inputs,
     "nu": solver_inputs.nu_estimators,
     "probabilities": solver_inputs.probabilities,
-    "threads": threads,
+    "earlier": against_earlier,
+    "threads": solver_scale.threads,
+    "large": solver_scale.large,
     "small": small,
     "memory": memory,
     "cache": cache,
@@ -170,6 +174,8 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
     parser.add_argument("--cases", nargs="+", choices=[*PROTOCOL, *OTHERS], metavar="TABLE")
     parser.add_argument("--contenders", nargs="+", choices=installed, default=installed)
+    parser.add_argument("--earlier", metavar="FOLDER", help="made by pip install --target")
+    parser.add_argument("--time-limit", type=float, default=600, metavar="SECONDS")
     add_data_option(parser)
     args = parser.parse_args()
     if unknown := [name for name in args.suites if name not in SUITES]:

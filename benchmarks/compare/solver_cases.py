@@ -98,6 +98,14 @@ def synthetic(model: str, n_rows: int, n_features: int, C: float = 1, noise: flo
     return Case("synthetic", model, C, X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:])
 
 
+def twonorm(n_rows: int) -> Case:
+    """Two unit Gaussians in 20 dimensions, four apart, so that the best error is 2.3%."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=n_rows + PREDICTED_ROWS)
+    X = rng.normal(size=(len(y), 20)) + (2 * y[:, None] - 1) * 2 / np.sqrt(20)
+    return Case("twonorm", "SVC", 1, X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:])
+
+
 @dataclass(frozen=True)
 class Model:
     """A fitted model's `support_` and `dual_coef_`, in LIBSVM's layout."""

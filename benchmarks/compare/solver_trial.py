@@ -4,10 +4,10 @@ import multiprocessing
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,10 +46,27 @@ def best_seconds(call: Callable[[], object], budget: float = 0.5, first: float =
     return min(times)
 
 
-def run(contender: str, case: Case, threads: int = 2, budget: float = 1.0, **changes) -> Trial:
-    """Fit and predict in a fresh process. `changes` overrule the case's parameters."""
-    with ProcessPoolExecutor(1, mp_context=_context()) as pool:
-        return pool.submit(_measure, contender, case, threads, budget, changes).result()
+def run(
+    contender: str,
+    case: Case,
+    threads: int = 2,
+    budget: float = 1.0,
+    time_limit: float | None = None,
+    folder: str | None = None,
+    **changes,
+) -> Trial:
+    """Fit and predict in a fresh process, which imports from `folder` first.
+
+    `changes` overrule the case's parameters. Past `time_limit` it raises TimeoutError.
+    """
+    with mock.patch("sys.path", [folder, *sys.path] if folder else sys.path):
+        pool = _context().Pool(1)
+    with pool:
+        trial = pool.apply_async(_measure, (contender, case, threads, budget, changes))
+        try:
+            return trial.get(time_limit)
+        except multiprocessing.TimeoutError:
+            raise TimeoutError from None
 
 
 def _context() -> multiprocessing.context.BaseContext:

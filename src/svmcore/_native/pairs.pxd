@@ -25,13 +25,19 @@ cdef class PairOptimiser:
     cdef void* diagonal
     cdef double* ridge
     cdef int capacity
+    cdef void* zeros
+    cdef int cursor
+    cdef double travel
+    cdef double reach
 
     cdef long long optimise(
         self, WorkingSet working_set, double middle, double target, long long max_steps
     ) except -1 nogil
+    cdef double drift(self) noexcept nogil
     cdef int load(self, WorkingSet working_set, double middle) except -1 nogil
     cdef void set_offsets(self, int position) noexcept nogil
     cdef int select(self, int group) noexcept nogil
     cdef void* row(self, int position) except NULL nogil
+    cdef double violation(self, int position) noexcept nogil
     cdef int likely_next(self, int* positions, int wanted) noexcept nogil
     cdef double move(self, int i, int j, double step) noexcept nogil

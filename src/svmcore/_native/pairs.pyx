@@ -1,7 +1,7 @@
 """The inner level: SMO steps on pairs of rows inside the working set."""
 
 cimport cython
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 
 from svmcore._native.dual cimport (
     AT_MOST,
@@ -13,11 +13,15 @@ from svmcore._native.dual cimport (
 )
 from svmcore._native.memory cimport Arena
 from svmcore._native.source cimport Source
-from svmcore._native.tiles cimport CHUNK, Routines, padded, read_real, write_real
+from svmcore._native.tiles cimport CHUNK, Extremes, Routines, padded, read_real, write_real
 from svmcore._native.working_set cimport WorkingSet
 
 cdef enum:
     REST = 8  # steps that a group sits out once it is within the target
+    LOOK = 16  # steps between looks at the residuals' size
+    # In a large set, rows that are looked at for company, which must cost less than computing one.
+    LARGE_SET = 512
+    WINDOW = 96
 
 
 cdef inline double blocked(size_t size) noexcept nogil:
@@ -41,6 +45,7 @@ cdef class PairOptimiser:
         self.down_offset[0], self.down_offset[1] = self.coef + 5 * width, self.coef + 9 * width
         self.diagonal = self.coef + 6 * width
         self.ridge = self.coef + 7 * width
+        self.zeros = self.arena.zeroed(width * sizeof(double))
 
     cdef long long optimise(
         self, WorkingSet working_set, double middle, double target, long long max_steps
@@ -54,6 +59,9 @@ cdef class PairOptimiser:
         cdef size_t size = routines.real_size
         cdef double rounding = 1e-7 if size == 4 else 1e-15
         cdef double top, bottom, own, floor, violation, curvature, step
+        cdef const double* sensitivity = working_set.dual.sensitivity
+        cdef bint is_all = working_set.members.count == working_set.active.count
+        cdef Extremes sizes
         cdef void* rising
         cdef void* falling
         cdef long long n_steps = 0, rest_until = 0
@@ -61,6 +69,7 @@ cdef class PairOptimiser:
         self.dual, self.members, self.size = working_set.dual, working_set.members, size
         self.load(working_set, middle)
         i = self.select(group)
+        self.travel = self.reach = 0
         while n_steps < max_steps:
             top = read_real(self.residual, i, size) + read_real(self.up_offset[group], i, size)
             violation = 0
@@ -85,7 +94,13 @@ cdef class PairOptimiser:
             # The curvature comes from the rows that will make the update, or a pair could cycle.
             curvature = own + read_real(falling, j, size) + self.ridge[j]
             curvature -= read_real(rising, j, size) + read_real(falling, i, size)
+            if is_all and n_steps % LOOK == 0:
+                sizes = routines.survey(self.residual, self.zeros, self.zeros, self.width)
+                self.reach += max(sizes.top, -sizes.bottom)
             step = self.move(i, j, violation / max(curvature, floor))
+            self.travel += step * (
+                sensitivity[self.members.index[i]] + sensitivity[self.members.index[j]]
+            )
             n_steps, n_idle = n_steps + 1, 0
             if self.n_groups == 2 and n_steps >= rest_until:
                 group = 1 - group
@@ -96,6 +111,18 @@ cdef class PairOptimiser:
             )
         self.source.team.spend(16.0 * n_steps * (self.width + 256))
         return n_steps
+
+    cdef double drift(self) noexcept nogil:
+        """If the set was all the active rows, what its own residuals add to `Smo.drift`, over u.
+
+        Each step rounds a residual too. Its size is at most that at the last look, plus the steps
+        since then times kernel values, which are under a sixth of their rows' sensitivities.
+        """
+        cdef double least = INFINITY
+        cdef int p
+        for p in range(self.members.count):
+            least = min(least, self.dual.sensitivity[self.members.index[p]])
+        return self.travel * (1 + <double>LOOK / 6) + 2 * LOOK * self.reach / least
 
     cdef int select(self, int group) noexcept nogil:
         return self.source.routines.step_and_select(
@@ -109,7 +136,7 @@ cdef class PairOptimiser:
         cdef double diagonal
         cdef int p
         self.source.open_block(self.members, working_set.positions, self.capacity)
-        self.width = padded(self.members.count)
+        self.width, self.cursor = padded(self.members.count), 0
         self.n_groups = 2 if moves_in_groups(dual) else 1
         self.may_shrink_totals = dual.totals == AT_MOST and dual.epsilon == 0
         for p in range(self.width):
@@ -184,20 +211,27 @@ cdef class PairOptimiser:
             self.source.fetch_block_rows(positions, count)
         return self.source.block_rows[position]
 
+    cdef double violation(self, int position) noexcept nogil:
+        cdef double residual = read_real(self.residual, position, self.size)
+        cdef double coef = self.coef[position]
+        return max(
+            residual + up_offset(coef, self.upper[position], self.dual.epsilon),
+            -residual - down_offset(coef, self.lower[position], self.dual.epsilon),
+        )
+
     cdef int likely_next(self, int* positions, int wanted) noexcept nogil:
-        """After positions[0], list the worst violators whose rows are not yet computed."""
+        """After positions[0], list bad violators whose rows are not yet computed."""
         cdef double scores[CHUNK]
-        cdef double residual, score
+        cdef bint is_large = self.members.count > LARGE_SET
+        cdef double score, least = self.violation(positions[0]) / 4 if is_large else -INFINITY
         cdef int p, k, found = 0
-        for p in range(self.members.count):
+        for _ in range(WINDOW if is_large else self.members.count):
+            p = self.cursor
+            self.cursor = 0 if p + 1 == self.members.count else p + 1
             if self.source.block_rows[p] != NULL:
                 continue
-            residual = read_real(self.residual, p, self.size)
-            score = max(
-                residual + up_offset(self.coef[p], self.upper[p], self.dual.epsilon),
-                -residual - down_offset(self.coef[p], self.lower[p], self.dual.epsilon),
-            )
-            if found == wanted and not score > scores[found]:
+            score = self.violation(p)
+            if not score > (scores[found] if found == wanted else least):
                 continue
             if p == positions[0] or self.source.is_cached(p):
                 continue

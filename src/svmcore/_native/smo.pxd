@@ -60,6 +60,7 @@ cdef class Smo:
     cdef int descend(self, int depth, double floor) except -1 nogil
     cdef Status reason_to_stop(self, double gap) noexcept nogil
     cdef int do_round(self, Active* active, double gap) except -1 nogil
+    cdef bint adopt_residuals(self, Active* active, double middle) noexcept nogil
     cdef bint should_shrink(self, int depth) noexcept nogil
     cdef int descend_shrunk(self, int depth, double floor) except -1 nogil
     cdef int prove(self) except -1 nogil

@@ -34,6 +34,7 @@ cdef double INNER_SHARE = 0.3  # of the outer gap, at which a round ends
 cdef double SHRINK_BELOW = 0.85  # share of the active rows that are unsettled
 cdef double SHRUNK_SHARE = 0.03  # of the gap, at which the rows left out are looked at again
 cdef double MOST_DOUBT = 0.8  # of the target; to leave room for more takes longer than a proof
+cdef double LOOSE_SHARE = 0.1  # of the target; errors below it cost neither steps nor a proof
 cdef long long STEPS_PER_MEMBER = 20  # in a round, at most
 # Independent errors, each at its bound, add up to this many times `noise` once in 1e55 sums.
 cdef double NOISE_ALLOWED = 16
@@ -236,12 +237,13 @@ cdef class Smo:
     cdef int do_round(self, Active* active, double gap) except -1 nogil:
         self.working_set.choose()
         cdef Py_ssize_t p, slot, n_members = self.working_set.members.count
-        cdef double change, share = INNER_SHARE if active.count > self.working_set.size else 1e-4
+        cdef double change, middle = self.working_set.bottom + gap / 2
+        cdef double share = INNER_SHARE if active.count > self.working_set.size else 1e-4
         if self.dual.totals == EXACTLY and (self.dual.slack > 0 or self.target() == 0):
             share = INNER_SHARE  # the margin is yet to be found
         self.n_steps += self.pairs.optimise(
             self.working_set,
-            self.working_set.bottom + gap / 2,
+            middle,
             max(self.aim() / 2, share * gap),
             min(STEPS_PER_MEMBER * n_members, self.max_steps - self.n_steps),
         )
@@ -256,9 +258,26 @@ cdef class Smo:
         if self.terms.count == 0:
             return ROUNDING
         self.working_set.adapt(self.terms.count)
-        self.source.add_active(self.terms, active.residual)
+        if not self.adopt_residuals(active, middle):
+            self.source.add_active(self.terms, active.residual)
         self.source.team.spend(100.0 * active.count)
         return REACHED
+
+    cdef bint adopt_residuals(self, Active* active, double middle) noexcept nogil:
+        """Under a loose target, a set of all the active rows has done the update well enough."""
+        cdef Py_ssize_t p
+        if self.working_set.members.count < active.count or not self.is_float32():
+            return False
+        if self.dual.totals != NO_TOTALS:
+            return False  # their steps can end with one that is not yet in the residuals
+        cdef double error = 2.0 ** -24 * self.pairs.drift()
+        if not (self.drift + error) * self.usual_sensitivity < LOOSE_SHARE * self.target():
+            return False
+        for p in range(active.count):
+            active.residual[p] = middle + (<float*>self.pairs.residual)[p]
+        self.drift += error
+        self.noise_squared += error * error
+        return True
 
     cdef bint should_shrink(self, int depth) noexcept nogil:
         cdef Py_ssize_t count = self.levels[depth].active.count

@@ -115,8 +115,9 @@ def find_solution(
     if gave_up and problem.kkt_gap(outcome.coef, outcome.residual) > 100 * np.ptp(problem.y):
         raise problem._infeasible()
     found = find_range(outcome.coef)
-    if (found.least < 0) != (found.most > 0) and not problem._total:
-        # Coefficients of one sign that sum to zero are crumbs left by rounding.
+    if (found.least >= 0 or found.most <= 0) and not problem._total:
+        # Coefficients of one sign that sum to zero are crumbs left by rounding, as is
+        # whatever the steps have left in the residual.
         outcome = replace(outcome, coef=np.zeros(len(outcome.coef)), residual=problem.y)
     vectors = problem.matrix._vectors(outcome.coef.nonzero()[0]) if with_vectors else None
     support = Support(problem.matrix.kernel, vectors, slice(None), limits.tol)

@@ -25,6 +25,8 @@ cdef class PairOptimiser:
     cdef void* diagonal
     cdef double* ridge
     cdef int capacity
+    cdef double* before
+    cdef double* sensitivity
     cdef void* zeros
     cdef int cursor
     cdef double travel

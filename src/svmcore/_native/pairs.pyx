@@ -37,7 +37,7 @@ cdef class PairOptimiser:
         cdef Py_ssize_t width = padded(capacity)
         self.source, self.capacity = source, capacity
         self.arena = Arena()
-        self.coef = self.arena.doubles(10 * width)
+        self.coef = self.arena.doubles(12 * width)
         self.lower = self.coef + width
         self.upper = self.coef + 2 * width
         self.residual = self.coef + 3 * width
@@ -45,6 +45,7 @@ cdef class PairOptimiser:
         self.down_offset[0], self.down_offset[1] = self.coef + 5 * width, self.coef + 9 * width
         self.diagonal = self.coef + 6 * width
         self.ridge = self.coef + 7 * width
+        self.before, self.sensitivity = self.coef + 10 * width, self.coef + 11 * width
         self.zeros = self.arena.zeroed(width * sizeof(double))
 
     cdef long long optimise(
@@ -59,7 +60,6 @@ cdef class PairOptimiser:
         cdef size_t size = routines.real_size
         cdef double rounding = 1e-7 if size == 4 else 1e-15
         cdef double top, bottom, own, floor, violation, curvature, step
-        cdef const double* sensitivity = working_set.dual.sensitivity
         cdef bint is_all = working_set.members.count == working_set.active.count
         cdef Extremes sizes
         cdef void* rising
@@ -98,9 +98,7 @@ cdef class PairOptimiser:
                 sizes = routines.survey(self.residual, self.zeros, self.zeros, self.width)
                 self.reach += max(sizes.top, -sizes.bottom)
             step = self.move(i, j, violation / max(curvature, floor))
-            self.travel += step * (
-                sensitivity[self.members.index[i]] + sensitivity[self.members.index[j]]
-            )
+            self.travel += step * (self.sensitivity[i] + self.sensitivity[j])
             n_steps, n_idle = n_steps + 1, 0
             if self.n_groups == 2 and n_steps >= rest_until:
                 group = 1 - group
@@ -121,7 +119,7 @@ cdef class PairOptimiser:
         cdef double least = INFINITY
         cdef int p
         for p in range(self.members.count):
-            least = min(least, self.dual.sensitivity[self.members.index[p]])
+            least = min(least, self.sensitivity[p])
         return self.travel * (1 + <double>LOOK / 6) + 2 * LOOK * self.reach / least
 
     cdef int select(self, int group) noexcept nogil:
@@ -135,7 +133,6 @@ cdef class PairOptimiser:
         cdef Py_ssize_t slot
         cdef double diagonal
         cdef int p
-        self.source.open_block(self.members, working_set.positions, self.capacity)
         self.width, self.cursor = padded(self.members.count), 0
         self.n_groups = 2 if moves_in_groups(dual) else 1
         self.may_shrink_totals = dual.totals == AT_MOST and dual.epsilon == 0
@@ -144,6 +141,8 @@ cdef class PairOptimiser:
                 slot = working_set.slots[p]
                 self.coef[p], self.ridge[p] = dual.coef[slot], dual.ridge[slot]
                 self.lower[p], self.upper[p] = dual.lower[slot], dual.upper[slot]
+                self.before[p] = self.coef[p]
+                self.sensitivity[p] = dual.sensitivity[self.members.index[p]]
                 diagonal = dual.diagonal[self.members.index[p]] + dual.ridge[slot]
                 write_real(self.residual, p, self.size, residual[working_set.positions[p]] - middle)
                 write_real(self.diagonal, p, self.size, diagonal)
@@ -152,7 +151,7 @@ cdef class PairOptimiser:
                 write_real(self.residual, p, self.size, 0)
                 write_real(self.diagonal, p, self.size, 0)
             self.set_offsets(p)
-        return 0
+        return self.source.open_block(self.members, working_set.positions, self.capacity)
 
     cdef void set_offsets(self, int position) noexcept nogil:
         """Of two groups, the first is the positive coefficients. Zero is in both."""

@@ -20,6 +20,7 @@ cdef struct Level:
     double* before
     Rows aside
     double* aside_sums
+    Py_ssize_t* origins  # places a level up: of the kept from the front, and the rest from the back
 
 
 cdef class Smo:
@@ -57,6 +58,8 @@ cdef class Smo:
     cdef int restart(self, const Routines* routines) except -1 nogil
     cdef void add_term(self, Py_ssize_t row, double coef) noexcept nogil
     cdef void record_change(self, Active* active, Py_ssize_t p, double change) noexcept nogil
+    cdef void count_error(self, double size) noexcept nogil
+    cdef void record_moves(self, Active* active) noexcept nogil
     cdef int descend(self, int depth, double floor) except -1 nogil
     cdef Status reason_to_stop(self, double gap) noexcept nogil
     cdef int do_round(self, Active* active, double gap) except -1 nogil

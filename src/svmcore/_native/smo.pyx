@@ -17,8 +17,10 @@ from svmcore._native.dual cimport (
     EXACTLY,
     NO_TOTALS,
     Active,
+    down_offset,
     is_free,
     set_offsets,
+    up_offset,
 )
 from svmcore._native.memory cimport Arena, address
 from svmcore._native.pairs cimport PairOptimiser
@@ -34,7 +36,7 @@ cdef double INNER_SHARE = 0.3  # of the outer gap, at which a round ends
 cdef double SHRINK_BELOW = 0.85  # share of the active rows that are unsettled
 cdef double SHRUNK_SHARE = 0.03  # of the gap, at which the rows left out are looked at again
 cdef double MOST_DOUBT = 0.8  # of the target; to leave room for more takes longer than a proof
-cdef double LOOSE_SHARE = 0.1  # of the target; errors below it cost neither steps nor a proof
+cdef double LOOSE = 0.1  # share of the target; errors below it cost neither steps nor a proof
 cdef long long STEPS_PER_MEMBER = 20  # in a round, at most
 # Independent errors, each at its bound, add up to this many times `noise` once in 1e55 sums.
 cdef double NOISE_ALLOWED = 16
@@ -50,7 +52,7 @@ cdef class Smo:
         self.dual.diagonal = <double*>address(diagonal, sizeof(double), source.n_rows)
         self.dual.sensitivity = <double*>address(sensitivity, sizeof(double), source.n_rows)
         usual, most = [min(size, n, MAX_WORKING_SET) for size in set_sizes]
-        self.working_set = WorkingSet(n, usual, most)
+        self.working_set = WorkingSet(n, usual, most, source.team)
         self.pairs = PairOptimiser(source, most)
         self.instructions = chosen_set()
         self.arena = Arena()
@@ -153,10 +155,10 @@ cdef class Smo:
         cdef double* numbers
         cdef Py_ssize_t* indices
         if level.before == NULL:
-            numbers, indices = self.arena.doubles(5 * n), self.arena.indices(3 * n)
+            numbers, indices = self.arena.doubles(5 * n), self.arena.indices(4 * n)
             level.active = Active(0, indices, indices + n, numbers, numbers + n, numbers + 2 * n)
             level.before, level.aside_sums = numbers + 3 * n, numbers + 4 * n
-            level.aside.index = indices + 2 * n
+            level.aside.index, level.origins = indices + 2 * n, indices + 3 * n
         return level
 
     cdef int activate(self, Active* active, const Routines* routines) except -1 nogil:
@@ -198,12 +200,32 @@ cdef class Smo:
             self.terms.count += 1
 
     cdef void record_change(self, Active* active, Py_ssize_t p, double change) noexcept nogil:
-        cdef double roundoff = 2.0 ** -24 if self.is_float32() else 2.0 ** -53
-        cdef double error = roundoff * fabs(change) * self.dual.sensitivity[active.rows[p]]
         self.add_term(active.rows[p], change)
         active.residual[p] -= self.dual.ridge[active.slots[p]] * change
+        self.count_error(fabs(change) * self.dual.sensitivity[active.rows[p]])
+
+    cdef void count_error(self, double size) noexcept nogil:
+        cdef double error = size * (2.0 ** -24 if self.is_float32() else 2.0 ** -53)
         self.drift += error
         self.noise_squared += error * error
+
+    cdef void record_moves(self, Active* active) noexcept nogil:
+        """Take a round's coefficients. The set's own copies spare reading the long arrays again."""
+        cdef Py_ssize_t k, p
+        cdef double coef, change
+        self.terms.count = 0
+        for k in range(self.pairs.members.count):
+            coef, p = self.pairs.coef[k], self.working_set.positions[k]
+            change = coef - self.pairs.before[k]
+            if change == 0:
+                continue
+            self.dual.coef[self.working_set.slots[k]] = coef
+            active.up_offset[p] = up_offset(coef, self.pairs.upper[k], self.dual.epsilon)
+            active.down_offset[p] = down_offset(coef, self.pairs.lower[k], self.dual.epsilon)
+            if self.pairs.ridge[k] != 0:
+                active.residual[p] -= self.pairs.ridge[k] * change
+            self.add_term(self.pairs.members.index[k], change)
+            self.count_error(fabs(change) * self.pairs.sensitivity[k])
 
     cdef int descend(self, int depth, double floor) except -1 nogil:
         """Bring the gap at this depth within the target or `floor`, or say why not."""
@@ -236,8 +258,8 @@ cdef class Smo:
 
     cdef int do_round(self, Active* active, double gap) except -1 nogil:
         self.working_set.choose()
-        cdef Py_ssize_t p, slot, n_members = self.working_set.members.count
-        cdef double change, middle = self.working_set.bottom + gap / 2
+        cdef Py_ssize_t n_members = self.working_set.members.count
+        cdef double middle = self.working_set.bottom + gap / 2
         cdef double share = INNER_SHARE if active.count > self.working_set.size else 1e-4
         if self.dual.totals == EXACTLY and (self.dual.slack > 0 or self.target() == 0):
             share = INNER_SHARE  # the margin is yet to be found
@@ -247,14 +269,7 @@ cdef class Smo:
             max(self.aim() / 2, share * gap),
             min(STEPS_PER_MEMBER * n_members, self.max_steps - self.n_steps),
         )
-        self.terms.count = 0
-        for p in range(n_members):
-            slot = self.working_set.slots[p]
-            change = self.pairs.coef[p] - self.dual.coef[slot]
-            if change != 0:
-                self.dual.coef[slot] = self.pairs.coef[p]
-                set_offsets(&self.dual, active, self.working_set.positions[p])
-                self.record_change(active, self.working_set.positions[p], change)
+        self.record_moves(active)
         if self.terms.count == 0:
             return ROUNDING
         self.working_set.adapt(self.terms.count)
@@ -270,13 +285,12 @@ cdef class Smo:
             return False
         if self.dual.totals != NO_TOTALS:
             return False  # their steps can end with one that is not yet in the residuals
-        cdef double error = 2.0 ** -24 * self.pairs.drift()
-        if not (self.drift + error) * self.usual_sensitivity < LOOSE_SHARE * self.target():
+        cdef double size = self.pairs.drift()
+        if not (self.drift + 2.0 ** -24 * size) * self.usual_sensitivity < LOOSE * self.target():
             return False
         for p in range(active.count):
             active.residual[p] = middle + (<float*>self.pairs.residual)[p]
-        self.drift += error
-        self.noise_squared += error * error
+        self.count_error(size)
         return True
 
     cdef bint should_shrink(self, int depth) noexcept nogil:
@@ -295,15 +309,18 @@ cdef class Smo:
         cdef Level* level = self.open_level(depth)
         cdef Active* active = &self.levels[depth - 1].active
         cdef Active* kept = &level.active
-        cdef Py_ssize_t p, k = 0
-        cdef bint is_kept
+        cdef Py_ssize_t p, k = 0, last = active.count - 1
         for p in range(active.count):
+            level.origins[last - (p - k)] = level.origins[k] = p
+            k += self.working_set.is_unsettled(p)
+        kept.count, level.aside.count = k, active.count - k
+        for k in range(kept.count):
+            p = level.origins[k]
             kept.slots[k], kept.rows[k] = active.slots[p], active.rows[p]
             kept.residual[k], level.before[k] = active.residual[p], self.dual.coef[active.slots[p]]
             kept.up_offset[k], kept.down_offset[k] = active.up_offset[p], active.down_offset[p]
-            level.aside.index[p - k] = active.rows[p]
-            k += self.working_set.is_unsettled(p)
-        kept.count, level.aside.count = k, active.count - k
+        for k in range(level.aside.count):
+            level.aside.index[k] = active.rows[level.origins[last - k]]
         self.activate(kept, self.source.routines)
         cdef int status = self.descend(depth, floor)
         self.terms.count = 0
@@ -311,15 +328,12 @@ cdef class Smo:
             self.add_term(kept.rows[k], self.dual.coef[kept.slots[k]] - level.before[k])
         memset(level.aside_sums, 0, padded(level.aside.count) * sizeof(double))
         self.source.add_afresh(self.terms, level.aside, self.source.routines, level.aside_sums)
-        k = 0
-        for p in range(active.count):
-            is_kept = k < kept.count and kept.slots[k] == active.slots[p]
-            if is_kept:
-                active.residual[p] = kept.residual[k]
-                active.up_offset[p], active.down_offset[p] = kept.up_offset[k], kept.down_offset[k]
-            else:
-                active.residual[p] += level.aside_sums[p - k]
-            k += is_kept
+        for k in range(kept.count):
+            p = level.origins[k]
+            active.residual[p] = kept.residual[k]
+            active.up_offset[p], active.down_offset[p] = kept.up_offset[k], kept.down_offset[k]
+        for k in range(level.aside.count):
+            active.residual[level.origins[last - k]] += level.aside_sums[k]
         self.activate(active, self.source.routines)
         return status
 

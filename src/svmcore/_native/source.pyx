@@ -8,7 +8,20 @@ from svmcore._native.memory cimport Arena
 from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport CHUNK, MAX_WORKING_SET, PANEL, Routines, count_panels, padded
 
+
+cdef extern from * nogil:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #define ask_for_huge_pages(at, n) madvise((void *)((size_t)(at) & -4096), n, MADV_HUGEPAGE)
+    #else
+    #define ask_for_huge_pages(at, size)
+    #endif
+    """
+    void ask_for_huge_pages(void* at, size_t size)
+
 cdef enum:
+    LARGE_BLOCK = 1000  # rows, from which each pair step would wait for the page tables
     STREAMS = 8  # rows read side by side; more would defeat the prefetcher
     STRETCH = 16  # panels of each read in one go
 
@@ -108,6 +121,8 @@ cdef class Source:
         )
         if self.block == NULL and not self.block_is_cache:
             self.block = <char*>self.arena.doubles(capacity * padded(capacity))
+            if capacity >= LARGE_BLOCK and self.cache is None:
+                ask_for_huge_pages(self.block, capacity * capacity * sizeof(double))
         return 0
 
     cdef int rows_to_fetch(self, int position) noexcept nogil:

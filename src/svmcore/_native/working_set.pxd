@@ -4,7 +4,8 @@ from libc.stdint cimport int32_t
 from svmcore._native.dual cimport Active, Dual
 from svmcore._native.memory cimport Arena
 from svmcore._native.source cimport Rows
-from svmcore._native.tiles cimport Routines
+from svmcore._native.team cimport Team
+from svmcore._native.tiles cimport Extremes, Routines
 
 
 @cython.final
@@ -12,6 +13,8 @@ cdef class WorkingSet:
     cdef Dual* dual
     cdef const Routines* float64
     cdef Arena arena
+    cdef Team team
+    cdef Extremes* stretches
     cdef Py_ssize_t size
     cdef Py_ssize_t usual_size
     cdef Py_ssize_t capacity
@@ -37,8 +40,9 @@ cdef class WorkingSet:
 
     cdef void attach(self, Dual* dual) noexcept nogil
     cdef void activate(self, Active* active) noexcept nogil
-    cdef double survey(self) noexcept nogil
+    cdef double survey(self) except? -1 nogil
     cdef double measure_gap(self) noexcept nogil
+    cdef double gather_ends(self) noexcept nogil
     cdef Py_ssize_t count_unsettled(self) noexcept nogil
     cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil
     cdef void forget(self) noexcept nogil

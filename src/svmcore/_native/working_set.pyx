@@ -7,6 +7,7 @@ from libc.string cimport memset
 
 from svmcore._native.dual cimport NO_TOTALS, Active, Dual, is_free
 from svmcore._native.memory cimport Arena
+from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport Extremes, chosen_set, padded
 from svmcore._native.totals cimport find_epsilon
 
@@ -22,6 +23,25 @@ cdef double CROWDED = 0.6
 cdef double FEW_MOVED = 0.45, MANY_MOVED = 0.7
 
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address)
+
+
+cdef inline Py_ssize_t count_stretches(Py_ssize_t count) noexcept nogil:
+    return (count + STRETCH - 1) // STRETCH
+
+
+cdef void survey_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
+    cdef const Active* active = (<WorkingSet>job).active
+    cdef Py_ssize_t p, k
+    for k in range(first, last):
+        p = k * STRETCH
+        (<WorkingSet>job).stretches[k] = (<WorkingSet>job).float64.survey(
+            active.residual + p, active.up_offset + p, active.down_offset + p,
+            min(padded(active.count) - p, <Py_ssize_t>STRETCH),
+        )
+
+
 @cython.final
 cdef class WorkingSet:
     """`survey` finds the ends of the gap among the active rows; the other methods read them.
@@ -29,8 +49,8 @@ cdef class WorkingSet:
     A member is known by its row of the matrix, its slot, and its position among the active rows.
     """
 
-    def __init__(self, Py_ssize_t n_slots, Py_ssize_t usual_size, Py_ssize_t capacity):
-        self.usual_size = usual_size
+    def __init__(self, Py_ssize_t n_slots, Py_ssize_t usual_size, Py_ssize_t capacity, Team team):
+        self.usual_size, self.team = usual_size, team
         self.capacity, self.float64 = capacity, chosen_set().float64
         self.arena = Arena()
         self.members.index = self.arena.indices(3 * capacity)
@@ -40,6 +60,7 @@ cdef class WorkingSet:
         self.position_of = <int32_t*>self.arena.take(2 * n_slots * sizeof(int32_t))
         self.candidates = self.position_of + n_slots
         self.bins = <short*>self.arena.take(n_slots * sizeof(short))
+        self.stretches = <Extremes*>self.arena.take(count_stretches(n_slots) * sizeof(Extremes))
         self.is_member = <char*>self.arena.zeroed(n_slots)
 
     cdef void attach(self, Dual* dual) noexcept nogil:
@@ -54,29 +75,29 @@ cdef class WorkingSet:
         for p in range(active.count):
             self.position_of[active.slots[p]] = p
 
-    cdef double survey(self) noexcept nogil:
+    cdef double survey(self) except? -1 nogil:
         """The KKT gap among the active rows, or NaN after an overflow."""
+        cdef Py_ssize_t count = self.active.count
         if self.dual.totals != NO_TOTALS:
             self.n_worst = find_epsilon(self.dual, self.active, self.worst)
-        return self.measure_gap()
+        self.team.run(survey_task, <void*>self, count_stretches(count), 50.0 * count)
+        return self.gather_ends()
 
     cdef double measure_gap(self) noexcept nogil:
         """The same, but under the present epsilon."""
-        cdef const Active* active = self.active
-        cdef Py_ssize_t p, end = padded(active.count)
-        cdef Extremes found
+        survey_task(<void*>self, 0, count_stretches(self.active.count), 0)
+        return self.gather_ends()
+
+    cdef double gather_ends(self) noexcept nogil:
+        cdef Py_ssize_t k
         cdef double size = 0
         self.top, self.bottom = -INFINITY, INFINITY
-        for p from 0 <= p < end by STRETCH:
-            found = self.float64.survey(
-                active.residual + p, active.up_offset + p, active.down_offset + p,
-                min(end - p, <Py_ssize_t>STRETCH),
-            )
-            size += found.size
-            if found.top > self.top:
-                self.top, self.top_stretch = found.top, p // STRETCH
-            if found.bottom < self.bottom:
-                self.bottom, self.bottom_stretch = found.bottom, p // STRETCH
+        for k in range(count_stretches(self.active.count)):
+            size += self.stretches[k].size
+            if self.stretches[k].top > self.top:
+                self.top, self.top_stretch = self.stretches[k].top, k
+            if self.stretches[k].bottom < self.bottom:
+                self.bottom, self.bottom_stretch = self.stretches[k].bottom, k
         return self.top - self.bottom if isfinite(size) else NAN
 
     cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil:
@@ -210,3 +231,10 @@ cdef class WorkingSet:
         self.members.index[count] = self.active.rows[position]
         self.slots[count], self.positions[count] = slot, position
         self.members.count += 1
+        # The pair steps read these next, and in a long table each is a wait for memory.
+        prefetch(self.dual.coef + slot)
+        prefetch(self.dual.lower + slot)
+        prefetch(self.dual.upper + slot)
+        prefetch(self.dual.ridge + slot)
+        prefetch(self.dual.diagonal + self.members.index[count])
+        prefetch(self.dual.sensitivity + self.members.index[count])

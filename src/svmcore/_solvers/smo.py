@@ -157,7 +157,7 @@ def _working_set_sizes(matrix: KernelMatrix, squared: bool) -> tuple[int, int]:
     """
     n_rows = matrix.n_rows
     if not matrix._keeps_rows:
-        return 512 if n_rows < 40_000 else 1024, 512 if n_rows < 8000 else 1024
+        return 512 if n_rows < 150_000 else 1024, 512 if n_rows < 8000 else 1024
     # With all rows in the set, its block is the cache and nothing is computed twice. Squared loss
     # takes few steps for each row, so gains from that for longer.
     is_wide = matrix._values.work > 200

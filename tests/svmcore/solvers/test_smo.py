@@ -77,6 +77,14 @@ def test_many_bounded_rows_are_all_checked_before_stopping(task, epsilon):
     assert book.gap(solution.coef) <= 1e-3
 
 
+@pytest.mark.parametrize("squared", [False, True])
+def test_a_loose_tol_is_met_and_leaves_precise_fitted_values(task, kernel, epsilon, squared):
+    book = task(700, epsilon, kernel=kernel, C=np.arange(700) % 3 / 2, squared=squared)
+    solution = book.solve(tol=0.2)
+    assert book.gap(solution.coef) <= 0.2
+    assert_allclose(solution.fitted, book.K @ solution.coef + solution.intercept, atol=1e-3)
+
+
 def test_where_pair_steps_crawl_the_active_set_method_finishes(task, epsilon):
     book = task(120, epsilon, features=2, noise=1, C=1e6)
     assert book.gap(book.solve().coef) <= 1e-3

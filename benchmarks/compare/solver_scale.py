@@ -1,0 +1,58 @@
+"""svmcore on long fits: the share that stays on one thread, and half a million rows."""
+
+import argparse
+import time
+from unittest import mock
+
+import svmcore
+from svmcore import _native
+
+from . import solver_trial
+from .solver_cases import Case, from_table, synthetic, twonorm
+from .tables import markdown
+
+
+def _timed_fit(case: Case, threads: int) -> tuple[float, float]:
+    """The seconds of a fit, and those in which its threads shared the work."""
+    make_team, teams = _native.Team, []
+
+    def noted(*arguments: object) -> _native.Team:
+        teams.append(make_team(*arguments))
+        return teams[-1]
+
+    svm = getattr(svmcore, case.model)(**case.parameters, n_jobs=threads)
+    with mock.patch.object(_native, "Team", noted):
+        start = time.perf_counter()
+        svm.fit(case.X, case.y)
+    return time.perf_counter() - start, sum(team.shared_seconds for team in teams)
+
+
+def threads(args: argparse.Namespace) -> str:
+    """Two threads against one, and the time that no further thread could shorten."""
+    rows = []
+    for case in (
+        from_table("adult", args.data, 50_000),
+        from_table("protein", args.data, 50_000),
+        synthetic("SVR", 20_000, 30),
+        synthetic("SVC", 60_000, 10),
+    ):
+        # By turns, so that a slow spell of the machine falls on both.
+        turns = [(_timed_fit(case, 1), _timed_fit(case, 2)) for _ in range(2)]
+        (one, _), (two, shared) = (min(fits) for fits in zip(*turns, strict=True))
+        cells = (f"{one:.3g}", f"{two:.3g}", f"{one / two:.2f}", f"{(two - shared) / one:.1%}")
+        rows.append([case.label, *cells])
+    return markdown(["Fit", "One thread, s", "Two threads, s", "Ratio", "Serial share"], rows)
+
+
+def large(args: argparse.Namespace) -> str:
+    """500,000 rows within a cache of 1,000 MB. A contender is stopped at `--time-limit`."""
+    case, rows = twonorm(500_000), []
+    for name in (name for name in args.contenders if name in ("intelex32", "svmcore")):
+        try:
+            t = solver_trial.run(name, case, budget=0, time_limit=args.time_limit)
+        except TimeoutError:
+            rows.append([name, f"over {args.time_limit:g}", "", "", ""])
+            continue
+        found = (f"{len(t.model.support):,}", f"{case.test_error(t.predicted):.4f}")
+        rows.append([name, f"{t.fit:.3g}", f"{t.memory:.0f}", *found])
+    return markdown([case.label, "Fit, s", "Peak MB", "Support vectors", "Test error"], rows)

@@ -44,7 +44,7 @@ class State:
         """The target's inputs, at its donors and then its holes."""
         inputs = self.matrix.take(target.rows[part], axis=0).take(target.dims, axis=1)
         inputs[:, target.shown] = target.shown_values[part]
-        return unbent(target.straight, inputs).astype(np.float32) if target.straight else inputs
+        return unbent(target.straight, inputs) if target.straight else inputs
 
     def given(self, target: DrawTarget) -> Floats:
         """The values that limit the target's. A filter is not bound by what its follow-ups drew."""

@@ -34,12 +34,14 @@ class Logs:
 
     def undo(self, logs: Floats, variances: Floats | float = 0.0) -> Floats:
         """The mean of the values whose logs are normal with these means and variances."""
-        growth = np.exp(np.minimum(variances * self.spread**2 / 2, _MOST_GROWTH))
-        return self.zero + self.knee * np.sinh(logs * self.spread + self.mean) * growth
+        values = self.knee * np.sinh(logs * self.spread + self.mean)
+        if np.ndim(variances):
+            values *= np.exp(np.minimum(variances * (self.spread**2 / 2), _MOST_GROWTH))
+        return self.zero + values
 
     def size(self, values: Floats) -> Floats:
         """In proportion to how far a value moves for one step in its logs."""
-        return np.hypot(values - self.zero, self.knee)
+        return np.sqrt((values - self.zero) ** 2 + self.knee**2)
 
 
 def find_knee(ordered: Floats) -> float:
@@ -55,7 +57,10 @@ def find_knee(ordered: Floats) -> float:
     knees = np.maximum(knees, 1e-9 * sizes[-1])  # finer steps are lost in standardising
     ranks = np.searchsorted(sample, sample) + np.searchsorted(sample, sample, "right")
     curves = [ndtri(ranks / (2 * len(sample))), sample, np.arcsinh(sample / knees[:, None])]
-    plain, *misfits = 1 - np.corrcoef(np.vstack(curves))[0, 1:] ** 2
+    shapes = np.vstack(curves)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    products = shapes @ shapes.T
+    plain, *misfits = 1 - products[0, 1:] ** 2 / (products[0, 0] * products.diagonal()[1:])
     pure = misfits[0] / _PURE_LOGS if sample[0] > 0 else np.inf
     best = int(np.argmin([pure, *misfits[1:]]))
     return float(knees[best]) if misfits[best] < _MOST_MISFIT * plain else 0.0

@@ -7,6 +7,7 @@ import numpy as np
 from .._inputs.logs import Logs
 from .._types import Floats
 from .machines import Points
+from .straight import median_size
 from .target import Target
 
 _SLIP = 4.0  # standard deviations above the trend, in logs: further lies a slip or a one-off
@@ -39,7 +40,7 @@ class Amounts:
         squares = (own - trend) ** 2
         share = np.mean((passed_on - passed_on.mean()) * squares) / (passed_on.var() + 1e-12)
         share = np.clip(share, 0, _MOST_PASSED)
-        floor = np.mean(squares[passed_on <= np.median(passed_on)]) + 1e-12
+        floor = np.mean(squares[passed_on <= median_size(passed_on)]) + 1e-12
         noise = floor + share * passed_on
         values = np.minimum(
             target.values, logs.undo(np.minimum(trend + _SLIP * np.sqrt(noise), 50))
@@ -49,7 +50,7 @@ class Amounts:
         found = cls(logs, span, float(reach), share * slopes**2, 1.0)
         # Between matching the total, which a few rows decide, and matching the mean ratio.
         means = found(trend, variances) - logs.zero
-        shares = target.weights * np.sign(means) / np.sqrt(np.hypot(means, logs.knee)) / noise
+        shares = target.weights * np.sign(means) / np.sqrt(logs.size(means + logs.zero)) / noise
         factor = shares @ (values - logs.zero) / (shares @ means + 1e-300)
         found = replace(found, factor=float(factor) if factor > 0 else 1.0)
         return found, replace(target, values=values)

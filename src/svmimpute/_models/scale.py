@@ -26,10 +26,10 @@ from .straight import (
 )
 from .target import Target
 
-_POWERS = np.linspace(0, 1, 6)
+_POWERS = np.linspace(0, 1, 6, dtype=np.float32)
 _POWER_SHARE = 0.8  # of the likeliest power, since large rows count for more in a total
 _MOST_SHARED = 1.25  # an outlier that holds more of the total is taken for a slip
-_NEARLY_ALL = 0.85  # a straight trend that earns this share may be exact, as that of a sum is
+_NEARLY_ALL = 0.75  # a straight trend that earns this share may be exact, as that of a sum is
 _LEFT_TO_THE_KERNEL = 0.6  # of a weak trend on few rows, which would take clusters for slopes
 _TRIAL_ROWS = 4000  # more leave the straight trend and the power as they are
 
@@ -63,21 +63,21 @@ class Scale:
         beyond = self.amounts.medians(trend)
         if self.straight is not None and self.straight.share == 1:
             sure = replace(cases, variances=0 * cases.variances)
-            beyond = self.straight(beyond, features, sure)
+            beyond = self.straight(beyond, 1.0, features, sure)
         return np.minimum(fills, np.maximum(self.top, beyond))
 
     def place(self, trend: Floats, features: Points, cases: Cases) -> tuple[Floats, Floats | float]:
         """Each row's centre and its size."""
-        sizes: Floats | float = self.unit
+        sizes: Floats | float = 1.0
         centres = trend
         if self.amounts is not None:
             centres = self.amounts(trend, cases.variances)
-            sizes = sizes * self.amounts.logs.size(centres) ** self.power
-        if self.straight is not None:
-            centres = self.straight(centres, features, cases)
+            sizes = self.amounts.logs.size(centres) ** self.power
         if self.noise is not None:
             sizes = sizes * np.sqrt(1 + cases.variances @ self.noise)
-        return centres, sizes
+        if self.straight is not None:
+            centres = self.straight(centres, sizes, features, cases)
+        return centres, sizes * self.unit
 
 
 UNSCALED = Scale()
@@ -158,11 +158,10 @@ class Numbers:
         tight |= self.exact and blend is not None and blend.share > _NEARLY_ALL
         if found := tight and fit_exact(*given, target[part], means, sizes, slopes):
             scale = replace(scale, straight=found[0], noise=found[1])
-        else:
-            scale, target = _sharing_out(replace(scale, straight=blend), logs, target, tamed), tamed
-        if scale.straight is not None and scale.straight.share > 0.5:
             residuals = scale.residuals(target.values[part], trend[part], features, cases)
             power = _power(residuals, target.weights[part], sizes)
+        else:
+            scale, target = _sharing_out(replace(scale, straight=blend), logs, target, tamed), tamed
         return replace(scale, power=power), target
 
 
@@ -185,6 +184,6 @@ def _sharing_out(scale: Scale, logs: Logs, target: Target, tamed: Target) -> Sca
 
 def _power(residuals: Floats, weights: Floats, sizes: Floats) -> float:
     """By the normal likelihood, in which the sizes' geometric mean is all that else enters."""
-    logs, squares = np.log(sizes), weights * residuals**2
+    logs, squares = np.log(sizes, dtype=np.float32), weights * residuals**2
     losses = np.exp(-2 * _POWERS[:, None] * (logs - logs.mean())) @ squares
     return _POWER_SHARE * float(_POWERS[losses.argmin()])

@@ -3,6 +3,7 @@
 Logs and ranks make the kernel's work easy, but a sum or a difference is straight only without them.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -19,7 +20,9 @@ _TIGHT = 0.1  # a median residual, in standard deviations; the bend in the input
 _STRAIGHTER = 0.7  # of that residual; a smaller gain the SVR makes up by itself
 _LEAST_FLOOR = 1e-6  # of the variance, so that an exact row's weight stays finite
 _ROWS_AN_INPUT = 8  # with fewer, a fit to the surer half is tight by chance
-_EVENNESS = 0.02  # pulls two trends that err alike towards equal shares
+_PRIOR_SHARE, _PRIOR_ROWS = 0.2, 100  # a few large rows decide the share, and often wrongly
+_LEAST_SHARE = 0.05  # a smaller one is not worth its time
+_WIDEST_LEFT_OUT = 3  # departures; each may be the very accident to guard against
 
 Encodings = Mapping[int, NumberEncoding]
 """Of numbers, by their places among the inputs."""
@@ -31,19 +34,24 @@ class Straight:
     linear: Linear
     share: float
     """Its weight beside the trend on the bent inputs."""
+    leeway: float = math.inf
+    """How far it may lie from that trend, in the row's sizes."""
 
-    def __call__(self, bent: Floats, features: Points, cases: Cases) -> Floats:
+    def __call__(
+        self, bent: Floats, sizes: Floats | float, features: Points, cases: Cases
+    ) -> Floats:
         own = self.linear(unbent(self.encodings, features, cases.variances))[:, 0]
-        return bent + self.share * (own - bent)
+        return bent + self.share * np.clip(own - bent, -self.leeway * sizes, self.leeway * sizes)
 
 
-def unbent(encodings: Encodings, inputs: Points, variances: Points | None = None) -> Floats:
+def unbent(encodings: Encodings, inputs: Points, variances: Points | None = None) -> Points:
     """The inputs, with each of these numbers in its standard deviations."""
-    straight = inputs.astype(np.float64)
+    # By columns and in float32, which is all that the inputs hold, since that is far faster.
+    straight = inputs.T.copy()
     for place, encoding in encodings.items():
-        unsure = 0.0 if variances is None else variances[:, place]
-        straight[:, place] = encoding.unbend(straight[:, place], unsure)
-    return straight
+        unsure = 0.0 if variances is None or encoding.logs is None else variances[:, place]
+        straight[place] = encoding.unbend(straight[place], unsure)
+    return straight.T
 
 
 def is_tight(residuals: Floats) -> bool:
@@ -104,7 +112,7 @@ def fit_to_sure_rows(
 
 def _sure(cases: Cases, slopes: Floats) -> Mask:
     passed_on = cases.variances @ slopes**2
-    return np.asarray(passed_on <= np.median(passed_on))
+    return np.asarray(passed_on <= median_size(passed_on))
 
 
 def fit_blend(
@@ -122,6 +130,11 @@ def fit_blend(
     others = (target.values - bent) / max(1 - inputs.shape[1] / len(inputs), 0.5)
     weights = target.weights / sizes
     own, other, both = weights @ misses**2, weights @ others**2, weights @ (misses * others)
-    own, other = own * (1 + _EVENNESS), other * (1 + _EVENNESS)
-    share = min((other - both) / (own + other - 2 * both + 1e-300), 1.0)
-    return Straight(encodings, linear, float(share)) if share > 0 else None
+    share = np.clip((other - both) / (own + other - 2 * both + 1e-300), 0, 1)
+    share = (len(misses) * share + _PRIOR_ROWS * _PRIOR_SHARE) / (len(misses) + _PRIOR_ROWS)
+    if share < _LEAST_SHARE:
+        return None
+    # One large input carries a straight line far off, where too few rows lie to have warned of it.
+    departures = np.abs(target.values - misses - bent) / sizes
+    usual = np.partition(departures, -_WIDEST_LEFT_OUT)[-_WIDEST_LEFT_OUT]
+    return Straight(encodings, linear, float(share), float(usual))

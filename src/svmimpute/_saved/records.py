@@ -114,7 +114,7 @@ RECORDS = {
     "svm": Record(SVMModel, "trend metric machines classes scale"),
     "scale": Record(Scale, "top amounts power straight noise unit slope offset"),
     "amounts": Record(Amounts, "logs span reach growth factor"),
-    "straight": Record(Straight, "encodings linear share"),
+    "straight": Record(Straight, "encodings linear share leeway"),
     "two_parts": Record(TwoPartModel, "whether how_much parts"),
     "parts": Record(Parts, "zero encoding share stretch factor"),
     "graded": Record(GradeModel, "svm grades"),

@@ -111,7 +111,9 @@ def other_inputs(args: argparse.Namespace) -> str:
     for task in _inputs(args.data):
         svms = [task.make_peer(), svmcore.SVC(**task.parameters, n_jobs=1)]
         fit = take_turns([partial(svm.fit, task.X, task.y) for svm in svms])
-        one = take_turns([partial(svm.predict, task.X_test[:1]) for svm in svms], 0.05)
+        calls = [partial(svm.predict, task.X_test[:1]) for svm in svms]
+        take_turns(calls, 1e-9)  # a first call may lay the model out
+        one = take_turns(calls, 0.05)
         errors = " / ".join(f"{1 - svm.score(task.X_test, task.y_test):.4f}" for svm in svms)
         cells = [f"{1e3 * fit[1]:.3g}", f"{fit[0] / fit[1]:.1f}"]
         cells += [f"{1e6 * one[1]:.0f}", f"{one[0] / one[1]:.1f}"]

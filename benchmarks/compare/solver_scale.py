@@ -32,16 +32,18 @@ def threads(args: argparse.Namespace) -> str:
     rows = []
     for case in (
         from_table("adult", args.data, 50_000),
-        from_table("protein", args.data, 50_000),
         synthetic("SVR", 20_000, 30),
         synthetic("SVC", 60_000, 10),
+        twonorm(200_000),
     ):
         # By turns, so that a slow spell of the machine falls on both.
         turns = [(_timed_fit(case, 1), _timed_fit(case, 2)) for _ in range(2)]
         (one, _), (two, shared) = (min(fits) for fits in zip(*turns, strict=True))
-        cells = (f"{one:.3g}", f"{two:.3g}", f"{one / two:.2f}", f"{(two - shared) / one:.1%}")
-        rows.append([case.label, *cells])
-    return markdown(["Fit", "One thread, s", "Two threads, s", "Ratio", "Serial share"], rows)
+        serial = two - shared
+        times = (f"{one:.3g}", f"{two:.3g}", f"{one / two:.2f}", f"{serial:.3f}")
+        rows.append([case.label, *times, f"{serial / (serial + 2 * shared):.1%}"])
+    header = ["Fit", "One thread, s", "Two threads, s", "Ratio", "Serial, s", "Serial share"]
+    return markdown(header, rows)
 
 
 def large(args: argparse.Namespace) -> str:

@@ -1,7 +1,8 @@
 from svmcore._native.dual cimport Active, Dual
+from svmcore._native.levels cimport Level
 from svmcore._native.memory cimport Arena
 from svmcore._native.pairs cimport PairOptimiser
-from svmcore._native.source cimport Rows, Source, Terms
+from svmcore._native.source cimport Source, Terms
 from svmcore._native.tiles cimport InstructionSet, Routines
 from svmcore._native.working_set cimport WorkingSet
 
@@ -13,14 +14,6 @@ cdef enum Status:
 
 cdef enum:
     MAX_DEPTH = 32
-
-# One depth of shrinking: the rows kept, their coefficients on entry, and the rows set aside.
-cdef struct Level:
-    Active active
-    double* before
-    Rows aside
-    double* aside_sums
-    Py_ssize_t* origins  # places a level up: of the kept from the front, and the rest from the back
 
 
 cdef class Smo:

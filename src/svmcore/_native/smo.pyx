@@ -22,13 +22,13 @@ from svmcore._native.dual cimport (
     set_offsets,
     up_offset,
 )
+from svmcore._native.levels cimport Level, merge, split
 from svmcore._native.memory cimport Arena, address
 from svmcore._native.pairs cimport PairOptimiser
 from svmcore._native.source cimport Rows, Source, Terms
 from svmcore._native.tiles cimport MAX_WORKING_SET, Routines, chosen_set, padded
 from svmcore._native.totals cimport open_totals
 from svmcore._native.working_set cimport WorkingSet
-
 
 STATUS_NAMES = ("reached", "rounding", "out_of_steps", "overflow")
 
@@ -313,14 +313,7 @@ cdef class Smo:
         for p in range(active.count):
             level.origins[last - (p - k)] = level.origins[k] = p
             k += self.working_set.is_unsettled(p)
-        kept.count, level.aside.count = k, active.count - k
-        for k in range(kept.count):
-            p = level.origins[k]
-            kept.slots[k], kept.rows[k] = active.slots[p], active.rows[p]
-            kept.residual[k], level.before[k] = active.residual[p], self.dual.coef[active.slots[p]]
-            kept.up_offset[k], kept.down_offset[k] = active.up_offset[p], active.down_offset[p]
-        for k in range(level.aside.count):
-            level.aside.index[k] = active.rows[level.origins[last - k]]
+        split(level, active, k, self.dual.coef)
         self.activate(kept, self.source.routines)
         cdef int status = self.descend(depth, floor)
         self.terms.count = 0
@@ -328,12 +321,7 @@ cdef class Smo:
             self.add_term(kept.rows[k], self.dual.coef[kept.slots[k]] - level.before[k])
         memset(level.aside_sums, 0, padded(level.aside.count) * sizeof(double))
         self.source.add_afresh(self.terms, level.aside, self.source.routines, level.aside_sums)
-        for k in range(kept.count):
-            p = level.origins[k]
-            active.residual[p] = kept.residual[k]
-            active.up_offset[p], active.down_offset[p] = kept.up_offset[k], kept.down_offset[k]
-        for k in range(level.aside.count):
-            active.residual[level.origins[last - k]] += level.aside_sums[k]
+        merge(level, active)
         self.activate(active, self.source.routines)
         return status
 

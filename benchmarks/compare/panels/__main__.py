@@ -5,6 +5,8 @@ import argparse
 from ..tables import add_data_option, machine
 from . import draws, guesses, protocol, scale
 
+PEERS = ("lags", "plain", "pan")
+"""LightGBM for guesses; and for draws, svmimpute without `groups` and `time`, and mice."""
 PARTS = ("guesses", "scale", "draws")
 
 
@@ -20,15 +22,15 @@ def main() -> None:
         "--scenarios", nargs="+", choices=draws.SCENARIOS, default=[*draws.SCENARIOS]
     )
     parser.add_argument("--repeats", type=int, default=500, help="of each scenario for draws")
-    parser.add_argument(
-        "--peers", nargs="*", choices=draws.PEERS, default=draws.PEERS, help="for draws"
-    )
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="run just these")
     args = parser.parse_args()
     if not args.data and "guesses" in args.only:
         parser.error("name the folder of tables with --data FOLDER or SVMIMPUTE_DATA")
 
     parts = {
-        "guesses": lambda: guesses.compare(args.tables, args.data, args.masks),
+        "guesses": lambda: guesses.compare(
+            args.tables, args.data, args.masks, "lags" in args.peers
+        ),
         "scale": lambda: scale.growth(args.rows, args.shapes),
         "draws": lambda: draws.coverage(args.scenarios, args.repeats, args.peers),
     }

@@ -16,7 +16,6 @@ from . import pan
 from .protocol import runs
 
 M = 5
-PEERS = ("plain", "pan")
 Analysis = tuple[float, float, float, float]
 """The correlation to be kept; and an estimate with its variance and degrees of freedom."""
 

@@ -22,13 +22,13 @@ _EXACT = 0.01
 _ONE_THREAD = {"n_jobs": 1, "progress": False}
 
 
-def compare(names: list[str], folder: str, masks: int) -> str:
+def compare(names: list[str], folder: str, masks: int, with_lags: bool) -> str:
     """Errors over interpolation's, the reported error over the real one, and the time."""
     imputer = svmimpute.SVMImputer(groups="unit", time="time", **_ONE_THREAD)
     methods: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
         OURS: imputer.fit_transform,
         ROW_BY_ROW: partial(svmimpute.impute, **_ONE_THREAD),
-        LAGS: lightgbm_with_lags,
+        **({LAGS: lightgbm_with_lags} if with_lags else {}),
     }
     tables = {name: protocol.load_panel(name, folder) for name in names}
     for fill in methods.values():  # imports and first calls

@@ -15,8 +15,8 @@ from .._options.settings import BASELINE
 from .finish import NEIGHBOURS
 
 ROW_BY_ROW = "row by row"
-_ALIKE = 0.87
-"""The correlation assumed between the two fills' errors. At this, one with 15% more has no say."""
+_ALIKE = 0.8
+"""The correlation assumed between the two fills' errors. At this, one with 25% more has no say."""
 _CLEAR = 0.92
 """A category has no average, and leaves the ordinary model only for an error below this share."""
 
@@ -30,8 +30,9 @@ def weigh(panel: Choice, rowwise: Choice, is_category: bool) -> tuple[float, Cho
     shared = _ALIKE * ours * theirs
     share = float(np.clip((ours**2 - shared) / (ours**2 + theirs**2 - 2 * shared), 0, 1))
     share = float(ours > _CLEAR * theirs) if is_category else share
-    square = (share * theirs) ** 2 + ((1 - share) * ours) ** 2 + 2 * share * (1 - share) * shared
-    error, baseline = float(np.sqrt(square)) * panel.errors[BASELINE], panel.errors[BASELINE]
+    # What averaging gains is assumed and not measured, so the report claims none of it.
+    baseline = panel.errors[BASELINE]
+    error = (share * theirs + (1 - share) * ours) * baseline
     errors = {**panel.errors, ROW_BY_ROW: theirs * baseline}
     if share == 1:
         strategy = BASELINE if rowwise.strategy == BASELINE else ROW_BY_ROW

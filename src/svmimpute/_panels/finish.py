@@ -29,6 +29,7 @@ _HELD_CASES = 600
 """About as many as the column model validates on. It must win by a standard error of so many."""
 _EXACT = 1e-6  # of the mean's error: what is left is rounding
 _LEFT = 0.5  # about the share of the smoother's variance that its corrections leave
+_FAVOUR = 0.9  # of a squared error: a simple fill that wins by less mostly does so by luck
 _WEAK = 0.85  # neighbours that leave more of a row's linear error are not worth a second SVM
 _CURVED = 0.8  # an SVM that leaves less of the linear stage's error has found curves
 
@@ -145,7 +146,8 @@ def _try_numbers(
         closer = np.sqrt(np.mean(table.smoothers[j].spreads ** 2) / (shares @ cases.spreads**2))
     errors = {fill: float(factor * np.sqrt(shares @ misses[fill] ** 2)) for fill in fills}
     # A few large units may decide an RMSE, so the errors in their expected sizes count as well.
-    best = min(fills, key=lambda f: errors[f] ** 2 * (cases.weights @ (misses[f] / sizes) ** 2))
+    losses = {f: errors[f] * np.sqrt(cases.weights @ (misses[f] / sizes) ** 2) for f in fills}
+    best = min(fills, key=lambda f: losses[f] * (_FAVOUR if f == NEIGHBOURS else 1))
     errors[BASELINE] = float(factor / closer * np.sqrt(shares @ (truth - shares @ truth) ** 2))
     return {fill: scale.unit * errors[fill] for fill in errors}, best, misses[best] / sizes
 

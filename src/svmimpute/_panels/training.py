@@ -14,7 +14,7 @@ from .._types import Floats, Indices, Mask
 from .companions import Companions
 from .covariance import Contrasts
 from .cycles import find_periods
-from .layout import Layout
+from .layout import Layout, group_means
 from .runs import cut
 from .scales import Bend, Indicators
 from .series import ROUNDS, Series, Smoothing, cross_ridge
@@ -161,12 +161,20 @@ class Cases:
         return weights / weights.mean()
 
     def gain_over_row(self) -> float:
-        """The linear stage's error, over that of a linear fit to the inputs in the row alone."""
+        """The linear stage's error, over that of a linear fit to what the ordinary model reads.
+
+        That is the row's inputs and time, and its unit's mean.
+        """
         j, y = self._column, self._series.scale(self.truth)
 
         def inputs(copy: Smoothing) -> Floats:
-            signals = (x[copy.wanted[j]] for x in copy.inputs(self._series))
-            return np.column_stack([np.ones(len(copy.wanted[j])), *signals])
+            wanted, seen = (
+                copy.wanted[j],
+                np.where(copy.empty[:, j, None], np.nan, copy.smoothed[j]),
+            )
+            signals = (x[wanted] for x in (*copy.inputs(self._series), copy.time))
+            means = np.nan_to_num(group_means(copy.layout.unit, seen))[copy.layout.unit[wanted]]
+            return np.column_stack([np.ones(len(wanted)), *signals, means])
 
         alone = cross_ridge(self.gather(inputs), y, self.row_weights, self.runs % FOLDS)[1]
         together = self.gather(lambda copy: copy.corrected[j][copy.wanted[j]])

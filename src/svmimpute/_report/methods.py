@@ -72,13 +72,21 @@ def _design(summary: Summary, filled: list[ColumnReport]) -> Iterator[str]:
         own = any(
             len({c.name, *c.inputs} & used) < len(used) for c in filled if c.inputs is not None
         )
-        yield f"The predictors were {'chosen for each variable from ' * own}{_and(names)}."
+        were = "predictors were" if own or len(names) > 1 else "predictor was"
+        yield f"The {were} {'chosen for each variable from ' * own}{_and(names)}."
     if procedure.weighted:
         yield "The models were fitted with the row weights."
     if procedure.groups:
         yield f"Rows were modelled as clustered by {_and(procedure.groups)}."
     if procedure.time:
         yield f"Values were modelled as correlated along {_and(procedure.time)}."
+    if summary.rules:
+        found = sum(rule.source == "found" for rule in summary.rules)
+        yield (
+            f"Imputed values were held to {count(len(summary.rules), 'consistency rule')}"
+            + f" ({found:,} found in the observed data)" * bool(found)
+            + "."
+        )
     if skipped := [c.name for c in filled if c.not_applicable]:
         yield f"Where {_and(skipped)} did not apply, nothing was imputed."
     if rules := [rule.text for rule in listed(summary)]:

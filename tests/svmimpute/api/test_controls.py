@@ -76,7 +76,9 @@ def test_heavier_rows_count_for_more(complete):
     table.loc[:59, "y"] = np.nan
     weights = np.where(heavy, 19.0, 1.0)
     assert complete(table)["y"][:60].mean() == pytest.approx(0.5, abs=0.2)
-    assert complete(table, weights=weights)["y"][:60].mean() == pytest.approx(0.95, abs=0.12)
+    assert complete(table, weights=weights, inputs=list(table))["y"][:60].mean() == pytest.approx(
+        0.95, abs=0.12
+    )
 
 
 def test_the_scale_and_the_form_of_weights_do_not_matter(complete, table):

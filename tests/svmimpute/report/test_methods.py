@@ -62,7 +62,7 @@ def test_the_paragraph_for_draws_says_what_was_done_and_no_more(survey):
         assert fact in text
     assert "shifted wage by -5" in report.to_html()
     plain = svmimpute.draw(survey, 2, columns=["age"], inputs=["job"]).report.methods()
-    assert plain.endswith("The predictors were job. Values were assumed to be missing at random.")
+    assert plain.endswith("The predictor was job. Values were assumed to be missing at random.")
     assert "Those missing in wage were left so." in plain
 
 

@@ -289,10 +289,9 @@ class _Split:
         held = inputs.read(*self._held)
         repeats = None if quick else self._repeats.among(inputs.columns)
         if learner is None:
-            how = {"repeats": repeats, "settings": settings, "effort": training.effort}
-            return self._tuned(
-                partial(tune_svm, **how, quick=quick), cases, target, held, inputs, quick
-            )
+            effort = training.effort
+            tune = partial(tune_svm, repeats=repeats, settings=settings, effort=effort, quick=quick)
+            return self._tuned(tune, cases, target, held, inputs, quick)
         return learner, learner.train(cases, target, repeats, training.n_jobs).scores(held)
 
     def _tuned(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, rel_entr, stdtr
 
 from .._inputs.encoding import LevelEncoding, NumberEncoding
+from .._inputs.factors import Factors
 from .._models.target import Target
 from .._models.training import Training
 from .._types import Floats, Mask
@@ -152,17 +153,17 @@ def goes_with_holes(known: Mask, signals: Floats) -> bool:
 def is_short_and_related(training: Training, columns: Iterable[int]) -> bool:
     """Whether the rows are too few to prove each relation, but prove most of these numbers' own."""
     dims = training.encoder.edges[[j for j in columns if not training.table.n_levels[j]]]
-    n_rows = len(training.order)
-    if n_rows > _SHORT_TABLE or not 3 <= len(dims) <= n_rows / 3 or training.background.is_rough:
+    n_rows, single = len(training.order), training.background.single
+    if n_rows > _SHORT_TABLE or not 3 <= len(dims) <= n_rows / 3 or isinstance(single, Factors):
         return False
-    covariance = training.background.single.marginal(dims).covariances[0]
+    covariance = single.marginal(dims).covariances[0]
     paired = n_rows * np.mean(~np.isnan(training.design.matrix[:, dims])) ** 2
     # Each one's likelihood ratio against independence of the rest, which is then about χ².
     ratios = (paired - len(dims) / 2) * np.log(
         np.diag(covariance) * np.diag(np.linalg.inv(covariance))
     )
     proved = np.count_nonzero(ratios > chdtri(len(dims) - 1, _RELATED_LEVEL))
-    return proved >= max(3, len(dims) / 2)  # one pair says nothing of the rest
+    return bool(proved >= max(3, len(dims) / 2))  # one pair says nothing of the rest
 
 
 def _z(terms: Floats) -> float:

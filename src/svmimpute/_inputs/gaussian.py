@@ -107,7 +107,7 @@ class _Sample:
             range(0, len(self.cells), step),
             self.cells.size * len(current.shares),
         )
-        counts, sums, squares = (sum(terms) for terms in zip(*parts, strict=True))
+        counts, sums, squares = (np.sum(terms, axis=0) for terms in zip(*parts, strict=True))
         return _from_moments(counts + 1e-9, sums, squares, overall, _PRIOR_ROWS, self.ridge)
 
 

@@ -28,7 +28,7 @@ class LocalMachines:
         cls, points: Points, target: Target, recipe: Recipe, cell_rows: int, n_jobs: int | None
     ) -> "LocalMachines":
         if points.shape[1] >= _LEAST_AXES_ON_GRID:
-            points = np.rint(points * GRID_STEPS) / np.float32(GRID_STEPS)
+            points = np.divide(np.rint(points * GRID_STEPS), GRID_STEPS, dtype=np.float32)
         partition, members = split(points, cell_rows)
         tasks = ((points[rows], target[rows]) for rows in members)
         return cls(partition, tuple(run(partial(_fit_cell, recipe), tasks, n_jobs=n_jobs)))

@@ -6,6 +6,7 @@ Logs and ranks make the kernel's work easy, but a sum or a difference is straigh
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def unbent(encodings: Encodings, inputs: Points, variances: Points | None = None
     # By columns and in float32, which is all that the inputs hold, since that is far faster.
     straight = inputs.T.copy()
     for place, encoding in encodings.items():
-        unsure = 0.0 if variances is None or encoding.logs is None else variances[:, place]
+        unsure: Any = 0.0 if variances is None or encoding.logs is None else variances[:, place]
         straight[place] = encoding.unbend(straight[place], unsure)
     return straight.T
 

@@ -105,7 +105,8 @@ def tune_two_parts(
     # Every held row needs an amount, but only those that have one can judge it.
     judges, truth = _amounts(truth, zero, encoding)
     numbers = replace(numbers, target=encoding)
-    how_much, sizes = tune(cases[some], amounts[some], held, truth.weighted(1.0 * judges), numbers)
+    truth = truth.weighted(judges.astype(np.float64))
+    how_much, sizes = tune(cases[some], amounts[some], held, truth, numbers)
     share = float(np.average(flags.values, weights=flags.weights))
     leaning = _chances(said) - np.average(_chances(said), weights=truth.weights)
     stretch = (truth.weights * leaning) @ true_flags.values / (truth.weights @ leaning**2 + 1e-9)

@@ -18,7 +18,7 @@ import svmcore
 
 from . import solver_choice, solver_inputs, solver_scale, solver_trial
 from .solver_cases import OTHERS, PROTOCOL, from_table, kkt_gaps, synthetic
-from .solver_trial import CONTENDERS, best_seconds
+from .solver_trial import CONTENDERS, best_seconds, fit_seconds, start_process
 from .tables import add_data_option, machine, markdown
 
 
@@ -58,23 +58,21 @@ def against_peers(names: dict, args: argparse.Namespace) -> str:
 
 
 def against_earlier(args: argparse.Namespace) -> str:
-    """The protocol's fits against another release, on one thread and on two."""
+    """The protocol's fits on one thread, against those of another release."""
     if not args.earlier:
         return "Name a folder that holds another release with --earlier."
     rows, ratios = [], []
-    for name in _chosen(PROTOCOL, args):
-        case, cells = from_table(name, args.data), []
-        for threads in (1, 2):
-            fit = partial(solver_trial.run, "svmcore", case, threads, budget=0.7)
-            before, now = fit(folder=args.earlier).fit, fit().fit
-            cells += [f"{before:.3g}", f"{now:.3g}", f"{before / now:.2f}"]
+    with start_process(args.earlier) as earlier, start_process() as present:
+        for name in _chosen(PROTOCOL, args):
+            case, turns = from_table(name, args.data), []
+            # Fit by fit, since a shared machine's speed changes within a second.
+            while len(turns) < 4 or np.sum(turns) < 1.5:
+                turns.append([p.submit(fit_seconds, case).result() for p in (earlier, present)])
+            before, now = np.min(turns, axis=0)
             ratios.append(before / now)
-        rows.append([name, *cells])
-    one, two = (f"{geometric_mean(ratios[first::2]):.2f}" for first in (0, 1))
-    header = ["One thread, earlier", "Now", "Ratio", "Two threads, earlier", "Now", "Ratio"]
-    return markdown(
-        ["Fit, seconds", *header], [*rows, ["geometric mean", "", "", one, "", "", two]]
-    )
+            rows.append([name, f"{before:.3g}", f"{now:.3g}", f"{before / now:.2f}"])
+    rows.append(["geometric mean", "", "", f"{geometric_mean(ratios):.2f}"])
+    return markdown(["Fit, CPU seconds", "Earlier", "Now", "Ratio"], rows)
 
 
 def small(args: argparse.Namespace) -> str:
@@ -175,7 +173,7 @@ def main() -> None:
     parser.add_argument("--cases", nargs="+", choices=[*PROTOCOL, *OTHERS], metavar="TABLE")
     parser.add_argument("--contenders", nargs="+", choices=installed, default=installed)
     parser.add_argument("--earlier", metavar="FOLDER", help="made by pip install --target")
-    parser.add_argument("--time-limit", type=float, default=600, metavar="SECONDS")
+    parser.add_argument("--time-limit", type=float, default=600, metavar="CPU_SECONDS")
     add_data_option(parser)
     args = parser.parse_args()
     if unknown := [name for name in args.suites if name not in SUITES]:

@@ -2,7 +2,10 @@
 
 import argparse
 import time
+from concurrent.futures.process import BrokenProcessPool
 from unittest import mock
+
+import numpy as np
 
 import svmcore
 from svmcore import _native
@@ -13,7 +16,7 @@ from .tables import markdown
 
 
 def _timed_fit(case: Case, threads: int) -> tuple[float, float]:
-    """The seconds of a fit, and those in which its threads shared the work."""
+    """A fit's seconds, and the CPU seconds that its first thread spent outside shared work."""
     make_team, teams = _native.Team, []
 
     def noted(*arguments: object) -> _native.Team:
@@ -22,9 +25,10 @@ def _timed_fit(case: Case, threads: int) -> tuple[float, float]:
 
     svm = getattr(svmcore, case.model)(**case.parameters, n_jobs=threads)
     with mock.patch.object(_native, "Team", noted):
-        start = time.perf_counter()
+        start, own = time.perf_counter(), time.thread_time()
         svm.fit(case.X, case.y)
-    return time.perf_counter() - start, sum(team.shared_seconds for team in teams)
+    shared = sum(team.shared_seconds for team in teams)
+    return time.perf_counter() - start, time.thread_time() - own - shared
 
 
 def threads(args: argparse.Namespace) -> str:
@@ -38,23 +42,22 @@ def threads(args: argparse.Namespace) -> str:
     ):
         # By turns, so that a slow spell of the machine falls on both.
         turns = [(_timed_fit(case, 1), _timed_fit(case, 2)) for _ in range(2)]
-        (one, _), (two, shared) = (min(fits) for fits in zip(*turns, strict=True))
-        serial = two - shared
-        times = (f"{one:.3g}", f"{two:.3g}", f"{one / two:.2f}", f"{serial:.3f}")
-        rows.append([case.label, *times, f"{serial / (serial + 2 * shared):.1%}"])
-    header = ["Fit", "One thread, s", "Two threads, s", "Ratio", "Serial, s", "Serial share"]
+        (one, whole), (two, serial) = np.min(turns, axis=0)
+        times = (f"{one:.3g}", f"{two:.3g}", f"{one / two:.2f}", f"{whole:.3g}", f"{serial:.3f}")
+        rows.append([case.label, *times, f"{serial / whole:.1%}"])
+    header = ["Fit", "One thread, s", "Two, s", "Ratio", "CPU s", "Serial CPU s", "Serial share"]
     return markdown(header, rows)
 
 
 def large(args: argparse.Namespace) -> str:
-    """500,000 rows within a cache of 1,000 MB. A contender is stopped at `--time-limit`."""
+    """500,000 rows on one thread, with a cache of 1,000 MB and up to `--time-limit`."""
     case, rows = twonorm(500_000), []
     for name in (name for name in args.contenders if name in ("intelex32", "svmcore")):
         try:
-            t = solver_trial.run(name, case, budget=0, time_limit=args.time_limit)
-        except TimeoutError:
+            t = solver_trial.run(name, case, threads=1, budget=0, time_limit=args.time_limit)
+        except BrokenProcessPool:
             rows.append([name, f"over {args.time_limit:g}", "", "", ""])
             continue
         found = (f"{len(t.model.support):,}", f"{case.test_error(t.predicted):.4f}")
         rows.append([name, f"{t.fit:.3g}", f"{t.memory:.0f}", *found])
-    return markdown([case.label, "Fit, s", "Peak MB", "Support vectors", "Test error"], rows)
+    return markdown([case.label, "Fit, CPU s", "Peak MB", "Support vectors", "Test error"], rows)

@@ -1,9 +1,11 @@
 """One contender on one case, in a process of its own so that its peak memory is its own."""
 
 import multiprocessing
+import signal
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -36,13 +38,18 @@ class Trial:
     cache_misses: int
 
 
-def best_seconds(call: Callable[[], object], budget: float = 0.5, first: float = np.inf) -> float:
+def best_seconds(
+    call: Callable[[], object],
+    budget: float = 0.5,
+    first: float = np.inf,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
     """The best time of as many calls as start within `budget` seconds, `first` being one."""
     times = [] if np.isinf(first) else [first]
     while not times or sum(times) < budget:
-        start = time.perf_counter()
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
@@ -52,21 +59,29 @@ def run(
     threads: int = 2,
     budget: float = 1.0,
     time_limit: float | None = None,
-    folder: str | None = None,
     **changes,
 ) -> Trial:
-    """Fit and predict in a fresh process, which imports from `folder` first.
+    """Fit and predict in a fresh process.
 
-    `changes` overrule the case's parameters. Past `time_limit` it raises TimeoutError.
+    `changes` overrule the case's parameters. One thread is timed in CPU seconds. After
+    `time_limit` of those, it raises BrokenProcessPool.
     """
+    with start_process() as pool:
+        return pool.submit(_measure, contender, case, threads, budget, time_limit, changes).result()
+
+
+def start_process(folder: str | None = None) -> ProcessPoolExecutor:
+    """A fresh process, which imports from `folder` first."""
+    pool = ProcessPoolExecutor(1, mp_context=_context())
     with mock.patch("sys.path", [folder, *sys.path] if folder else sys.path):
-        pool = _context().Pool(1)
-    with pool:
-        trial = pool.apply_async(_measure, (contender, case, threads, budget, changes))
-        try:
-            return trial.get(time_limit)
-        except multiprocessing.TimeoutError:
-            raise TimeoutError from None
+        pool.submit(int).result()
+    return pool
+
+
+def fit_seconds(case: Case) -> float:
+    """The CPU time of one fit by svmcore, on one thread."""
+    svm = getattr(import_module("svmcore"), case.model)(**case.parameters, n_jobs=1)
+    return best_seconds(lambda: svm.fit(case.X, case.y), budget=0, clock=time.process_time)
 
 
 def _context() -> multiprocessing.context.BaseContext:
@@ -84,7 +99,9 @@ def _megabytes(field: str) -> float:
     return int(status[field].split()[0]) / 1024
 
 
-def _measure(contender: str, case: Case, threads: int, budget: float, changes: dict) -> Trial:
+def _measure(
+    contender: str, case: Case, threads: int, budget: float, time_limit: float | None, changes: dict
+) -> Trial:
     module, dtype = CONTENDERS[contender]
     parameters = case.parameters | changes
     if contender != "sklearn":  # LIBSVM has one thread.
@@ -94,10 +111,13 @@ def _measure(contender: str, case: Case, threads: int, budget: float, changes: d
     y = case.y.astype(dtype) if case.model == "SVR" else case.y
     svm.fit(X[:300], y[:300]).predict(X[:300])  # Loads the libraries and starts their threads.
 
+    if time_limit:
+        signal.setitimer(signal.ITIMER_PROF, time_limit)  # Its signal ends the process.
+    clock = time.process_time if threads == 1 else time.perf_counter
     before = _megabytes("VmRSS")
-    first = best_seconds(lambda: svm.fit(X, y), budget=0)
+    first = best_seconds(lambda: svm.fit(X, y), budget=0, clock=clock)
     memory = _megabytes("VmHWM") - before
-    fit = best_seconds(lambda: svm.fit(X, y), budget, first)
+    fit = best_seconds(lambda: svm.fit(X, y), budget, first, clock)
     start = time.perf_counter()
     predicted = svm.predict(X_new)
     first = time.perf_counter() - start

@@ -10,12 +10,13 @@ static inline void yield_core(void) { SwitchToThread(); }
 static inline void yield_core(void) { sched_yield(); }
 #endif
 
+/* This thread's CPU time; on Windows, the time of day. */
 static inline double seconds_now(void) {
     struct timespec now;
 #ifdef _WIN32
     timespec_get(&now, TIME_UTC);
 #else
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 #endif
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

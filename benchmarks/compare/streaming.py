@@ -57,7 +57,8 @@ def make(path: Path, n_rows: int, holes: float) -> None:
     for k, (_, part) in enumerate(parts(n_rows, holes)):
         if path.suffix == ".csv":
             with open(path, "ab") as file:
-                pyarrow.csv.write_csv(part, file, pyarrow.csv.WriteOptions(include_header=k == 0))
+                how = pyarrow.csv.WriteOptions(include_header=k == 0, quoting_style="none")
+                pyarrow.csv.write_csv(part, file, how)
         else:
             path.mkdir(exist_ok=True)
             pq.write_table(part, path / f"part-{k:03}.parquet")

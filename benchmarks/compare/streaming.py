@@ -109,7 +109,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+")
     parser.add_argument("--formats", nargs="+", default=["csv", "parquet"])
     parser.add_argument("--cap", type=int, default=2000, help="of the data segment, in MB")
-    parser.add_argument("--samples", nargs="+", default=["all", "500000", "100000"])
+    parser.add_argument("--samples", nargs="+", default=["all", "500000", "250000", "100000"])
     options = parser.parse_args()
     if options.check == "memory":
         rows = [

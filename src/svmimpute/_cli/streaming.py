@@ -54,6 +54,12 @@ def sample_size(arguments: Namespace, file: TableFile, has_units: bool) -> int |
 
 def draw_sample(file: TableFile, size: int, seed: int, progress: Progress) -> Batch:
     """Read the file once, and keep a sample that has each level and each way to write a value."""
+    sample = file.read_sample(_sampled(file, size, seed, progress))
+    pa.default_memory_pool().release_unused()  # the kept rows have left the heap full of gaps
+    return sample
+
+
+def _sampled(file: TableFile, size: int, seed: int, progress: Progress) -> Part:
     sampler = Sampler.of(size, file.n_rows, len(file.names), pa.Table.take, pa.concat_tables)
     low, covering, n_rows = [], list[Pool](), 0
     progress.add(file.n_rows)
@@ -67,7 +73,7 @@ def draw_sample(file: TableFile, size: int, seed: int, progress: Progress) -> Ba
         n_rows += len(ranks)
         progress.step(len(ranks))
     file.n_rows = n_rows
-    return file.read_sample(Part(*sampler.finish(low, covering[0])))
+    return Part(*sampler.finish(low, covering[0]))
 
 
 class Totals:
@@ -84,6 +90,7 @@ class Totals:
         self, file: TableFile, fill: Fill, progress: Progress
     ) -> Iterator[tuple[Batch, MarkedTable]]:
         progress.add(file.n_rows)
+        pa.default_memory_pool().release_unused()  # what fitting has freed
         for batch in file.batches():
             filled, summary = fill(batch)
             self._n_rows += summary.n_rows

@@ -50,7 +50,7 @@ def _of_dates(seen: Floats, traits: Traits) -> Grid | None:
         # One local time, in a zone with summer time. Each day takes that of the nearest stamp.
         nearest = np.searchsorted((stamps[1:] + stamps[:-1]) / 2, midnights + moments[0] * day)
         return _within(midnights + shares[nearest] * day, 0.0, stamps)
-    times, width = _times_of_day(shares, day, np.ptp(days))
+    times, width = _times_of_day(shares, day, int(np.ptp(days)))
     if allowed.all() and len(times) * (width + 1) >= day:
         return None
     if len(midnights) * len(times) > _MOST_PLACES:

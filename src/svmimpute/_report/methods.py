@@ -66,12 +66,12 @@ def _guesses(summary: Summary, filled: list[ColumnReport]) -> Iterator[str]:
 
 def _design(summary: Summary, filled: list[ColumnReport]) -> Iterator[str]:
     procedure = summary.procedure
-    used = {name for column in filled for name in column.inputs or ()}
-    names = [c.name for c in summary.columns if c.name in used]
+    # By their text, since a name may be NaN, which does not equal itself.
+    used = {repr(name) for column in filled for name in column.inputs or ()}
+    names = [c.name for c in summary.columns if repr(c.name) in used]
     if names := names + ["the row weights"] * (len(names) < len(used)):
-        own = any(
-            len({c.name, *c.inputs} & used) < len(used) for c in filled if c.inputs is not None
-        )
+        lists = ((c.name, *c.inputs) for c in filled if c.inputs is not None)
+        own = any(not used <= set(map(repr, names)) for names in lists)
         were = "predictors were" if own or len(names) > 1 else "predictor was"
         yield f"The {were} {'chosen for each variable from ' * own}{_and(names)}."
     if procedure.weighted:

@@ -86,11 +86,12 @@ def members(n_rows=1500):
 
 @both_ways
 def test_a_chain_of_filters_is_followed_both_ways(fill):
-    holed = members().apply(lambda column: hide(column, seed=len(column.name)))
+    truth = members(6000)
+    holed = truth.apply(lambda column: hide(column, seed=len(column.name)))
     filled = fill(holed, not_applicable=CHAINED)
     assert (filled["union"].isna() == (filled["employed"] == "no")).all()
     assert (filled["dues"].notna() == (filled["union"] == "yes")).all()
-    assert (filled["employed"] == members()["employed"])[holed["employed"].isna()].mean() > 0.87
+    assert (filled["employed"] == truth["employed"])[holed["employed"].isna()].mean() > 0.87
 
 
 def test_draws_keep_the_rates_along_a_chain_of_filters():

@@ -68,9 +68,9 @@ def test_the_search_walks_to_the_best_point_of_the_grid():
     def loss(recipe):
         return 1 + np.log(recipe.C / 18) ** 2 + np.log(recipe.kernel.gamma / 0.125) ** 2
 
-    best = search(loss, RECIPE, free_C=True, free_gamma=True, most_fits=12)
+    best = search(loss, RECIPE, free_C=True, free_gamma=True, most_fits=12, n_held=600)
     assert (best.C, best.kernel.gamma) == (18, 0.125)
-    assert search(loss, RECIPE, free_C=False, free_gamma=False, most_fits=12) == RECIPE
+    assert search(loss, RECIPE, free_C=False, free_gamma=False, most_fits=12, n_held=600) == RECIPE
 
 
 def test_the_trend_is_least_squares_where_rows_abound_and_flat_on_noise():

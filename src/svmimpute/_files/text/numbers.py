@@ -203,6 +203,7 @@ class Numbers:
         most = max(int(np.quantile(some, 0.98, method="higher")), usual.decimals)
         always_exponent = usual.always_exponent or bool(commonest("exponent", bool, ""))
         figures = max(form.n_whole + form.n_decimals for form in forms.values())
+        fewest = int(np.quantile(decimals, 0.02, method="lower"))
         finer = (
             shape
             for shape, form in forms.items()
@@ -211,7 +212,7 @@ class Numbers:
         return NumberStyle(
             mark=mark,
             group=commonest("group", lambda form: form.n_whole > 3, usual.group),
-            fewest_decimals=int(np.quantile(decimals, 0.02, method="lower")),
+            fewest_decimals=max(fewest, usual.fewest_decimals * usual.always_exponent),
             decimals=most,
             width=narrowest if is_padded else usual.width * (narrowest >= usual.width),
             positive=positive,

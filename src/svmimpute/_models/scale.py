@@ -30,7 +30,7 @@ _POWERS = np.linspace(0, 1, 6, dtype=np.float32)
 _POWER_SHARE = 0.8  # of the likeliest power, since large rows count for more in a total
 _MOST_SHARED = 1.25  # an outlier that holds more of the total is taken for a slip
 _NEARLY_ALL = 0.75  # a straight trend that earns this share may be exact, as that of a sum is
-_LEFT_TO_THE_KERNEL = 0.5  # of a weak trend on few rows, which would take clusters for slopes
+_LEFT_TO_THE_KERNEL = 0.6  # of a weak trend on few rows, which would take clusters for slopes
 _TRIAL_ROWS = 4000  # more leave the straight trend and the power as they are
 
 

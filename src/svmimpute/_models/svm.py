@@ -132,9 +132,7 @@ def tune_svm(
         outputs[recipe] = trainer.held_outputs(recipe, GUIDING_CLASSES)
         return float(rest.weights @ rest.losses(outputs[recipe]))
 
-    # A few held-out rows seldom move C, and a number's is mostly best above the pilot's.
-    first_C = recipe.C * (1 + effort.scarcity * (target.classes is None))
-    recipe = replace(recipe, kernel=_first_kernel(settings), C=settings.C or first_C)
+    recipe = replace(recipe, kernel=_first_kernel(settings), C=settings.C or recipe.C)
     # Under a learnt metric, the exponential kernel gains next to nothing from another γ.
     tunable = ("rbf", "poly") if effort.economical else ("rbf", "poly", "exponential")
     free_gamma = settings.gamma is None and recipe.kernel.name in tunable

@@ -20,7 +20,7 @@ _MANY_GROUPS = 128  # past this, neighbouring values pool more rows than one val
 _CURVE_STEPS = 24  # finer than the kernel's own resolution along one input
 _LEAST_Z = 4.0  # high, since every repeated input is tried for every signal
 _LEAST_Z_FOR_LEVELS = 1.0  # low, since a lookup is the only effect that a rare level can have
-_LEAST_BROAD_Z = 3.0  # by each row's own noise, so that a few pairs of outliers prove nothing
+_LEAST_BROAD_Z = 2.0  # by each row's own noise, so that a few pairs of outliers prove nothing
 _MOST_LOOKUPS = 12  # each is one more dimension for the kernel
 _MOST_RATIO = 1e6  # keeps a variance of zero, within or between groups, from dividing
 

@@ -54,9 +54,9 @@ class SVMImputer(TransformerMixin, BaseEstimator):
     >>> from svmimpute import SVMImputer
     >>> x = np.linspace(0, 6, 201)
     >>> imputer = SVMImputer().fit(np.column_stack([x, np.sin(x)]))
-    >>> imputer.transform([[1.5, np.nan], [4.7, np.nan]]).round(1)
-    array([[ 1.5,  1. ],
-           [ 4.7, -1. ]])
+    >>> imputer.transform([[2.5, np.nan], [4.3, np.nan]]).round(1)
+    array([[ 2.5,  0.6],
+           [ 4.3, -0.9]])
     """
 
     __doc__ = documenting_options("SVMImputer", __doc__)

@@ -116,12 +116,12 @@ def warn_once_of_each_kind() -> None:
     """From now on, leave out a warning that differs from an earlier one only in its figures."""
     seen, show = set(), warnings.showwarning
 
-    def show_new(message: Warning | str, *rest: object) -> None:
+    def show_new(message: Warning | str, *rest: Any) -> None:
         if (kind := re.sub(r"\d[\d,]*", "", str(message))) not in seen:
             seen.add(kind)
             show(
                 f"{message} (Counted in a part of the table.)" if kind != str(message) else message,
                 *rest,
-            )  # type: ignore[arg-type]
+            )
 
     warnings.showwarning = show_new  # type: ignore[assignment]

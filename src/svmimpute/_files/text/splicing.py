@@ -45,8 +45,8 @@ def spliced(
             fills.append((places, joined(before, fields.take(coded.indices), after)))
     fields = rows.fields
     if fills:
-        places, texts = zip(*fills, strict=True)
-        fields = replaced(fields, np.concatenate(places), pa.concat_arrays(texts))
+        spots, written = zip(*fills, strict=True)
+        fields = replaced(fields, np.concatenate(spots), pa.concat_arrays(written))
     if to != own:
         body, end = _body_and_end(fields)
         is_quoted = pc.starts_with(pc.ascii_ltrim(body, " "), dialect.quote or "\n")

@@ -64,17 +64,18 @@ def nearest(places: Floats, n_donors: int, rng: np.random.Generator, lots: int =
     """
     # Without the random coordinates, all the holes of one kind would share the same few donors.
     points = np.empty((len(places), places.shape[1] + 3), np.float32)
-    points[:, :-3] = places - places.mean(axis=0)
+    np.subtract(places, places.mean(axis=0), out=points[:, :-3])
     points[:, -3:] = _TIE_BREAK * rng.standard_normal((len(places), 3), dtype=np.float32)
     donors, holes = points[:n_donors], points[n_donors:]
     partition, members = split(donors, _CELL_ROWS)
     found = np.empty((len(holes), min(NEIGHBOURS, n_donors)), np.intp)
     for cell, rows in partition.route(holes):
-        given, taken = rng.permutation(members[cell]), rng.permutation(rows)
-        n_lots = max(1, min(lots, len(given) // NEIGHBOURS))
+        given, taken = members[cell], rows
+        if (n_lots := max(1, min(lots, len(given) // NEIGHBOURS))) > 1:
+            given, taken = rng.permutation(given), rng.permutation(taken)
         for lot in range(n_lots):
             own, served = given[lot::n_lots], taken[lot::n_lots]
-            found[served] = own[_search(donors[own], holes[served], found.shape[1])]
+            found[served] = own[_search(donors.take(own, 0), holes.take(served, 0), found.shape[1])]
     return found
 
 
@@ -83,10 +84,11 @@ def share_in_reach(places: Floats, donors: Indices) -> Floats:
 
     At the edge of the data the nearest donors are far, and say less than their number suggests.
     """
-    holes = places[len(places) - len(donors) :]
-    distances = np.array([np.linalg.norm(holes - places[each], axis=1) for each in donors.T])
-    reach = _REACH * np.median(distances[-1]) + _TIE_BREAK
-    return np.maximum((distances <= reach).sum(axis=0), 1) / len(distances)
+    gaps = places.take(donors, axis=0)
+    gaps -= places[len(places) - len(donors) :, None]
+    squares = np.einsum("ijk,ijk->ij", gaps, gaps)
+    reach = _REACH * np.sqrt(np.sort(squares[:, -1])[len(squares) // 2]) + _TIE_BREAK
+    return np.maximum((squares <= reach**2).sum(axis=1), 1) / donors.shape[1]
 
 
 def _search(donors: NDArray[np.float32], holes: NDArray[np.float32], k: int) -> Indices:

@@ -35,7 +35,7 @@ class Step:
 
     def reads(self, training: Training) -> tuple[int, ...]:
         """The columns that are its inputs."""
-        owners = np.searchsorted(training.encoder.edges, self.target.dims, side="right") - 1
+        owners = training.encoder.owners[self.target.dims]
         key = [] if self.tuning.key is None else [self.tuning.key.column]
         return tuple(sorted({*owners.tolist(), *self.tuning.groupings, *key}))
 
@@ -95,7 +95,7 @@ def draw_values(
     predicted, residuals = tuning.trend(target, state, inputs, bootstrap.weights, rng)
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
     spread = np.sqrt(predicted.var(axis=0).sum()) + 1e-6
-    places = np.hstack([points, predicted / spread])
+    places = np.hstack([points, predicted / spread], dtype=np.float32)
     # A straight trend carries a residual far. A curve or a level holds only near its data.
     lots = _LOTS if curve is None and target.seen_values is not None else 1
     donors = nearest(places, n, rng, lots)
@@ -141,9 +141,13 @@ def choose(
     table, encoding = state.training.table, state.training.encoder.encodings[target.column]
     values = state.given(target)
     allowed = table.allows(values, target.column, rows, candidates)
-    picked = pick(merits * (allowed | ~(allowed * merits).any(axis=1, keepdims=True)))
-    drawn = np.take_along_axis(candidates, picked[:, None], axis=1)
-    return best_allowed(table, values, target.column, rows, drawn, encoding), picked
+    if not (free := allowed.all()):
+        merits = merits * (allowed | ~(allowed * merits).any(axis=1, keepdims=True))
+    picked = pick(merits)
+    drawn = candidates[np.arange(len(rows)), picked]
+    if not free:
+        drawn = best_allowed(table, values, target.column, rows, drawn[:, None], encoding)
+    return drawn, picked
 
 
 def _with_same_key(
@@ -162,5 +166,5 @@ def _with_same_key(
 def _level_odds(signals: Floats, at_donors: Floats, at_holes: Floats, donors: Indices) -> Floats:
     """How much likelier each donor's level is at the hole than it was in its own row."""
     there = np.einsum("ij,ij->i", at_donors, signals)[donors]
-    here = np.column_stack([np.einsum("ij,ij->i", at_holes, signals[c]) for c in donors.T])
+    here = np.einsum("ij,ikj->ik", at_holes, signals.take(donors, axis=0))
     return np.clip(here, _LEAST_CHANCE, 1) / np.clip(there, _LEAST_CHANCE, 1)

@@ -82,29 +82,38 @@ def fit_lookup(
     """The lookup, and its value at each training row as learnt from the other folds alone."""
     group = repeats.groups[column]
     means = _GroupMeans(group, repeats.folds, rows, weights)
-    within, between = variances_within_and_between(means.ids, residual, means.weights)
-    effects, feature = means.shrunken(residual, within / between)
+    totals, squares, sums = (
+        np.bincount(means.ids, means.weights * x) for x in (1, weights, residual)
+    )
+    totals += 1e-300
+    overall = means.weights @ residual**2
+    within, between = variances_within_and_between(totals, squares, sums / totals, overall)
+    effects, feature = means.shrunken(residual, float(within / between))
     spread = feature.std() or 1.0
     return Lookup(column, group.keys, effects[:-1] / spread), feature / spread
 
 
 def variances_within_and_between(
-    ids: Indices, terms: Floats, weights: Floats
-) -> tuple[float, float]:
-    """By the analysis of variance. Neither is zero, so that their ratio can be taken."""
-    totals, total = np.bincount(ids, weights) + 1e-300, weights.sum() + 1e-300
-    centred = terms - weights @ terms / total
-    between = np.bincount(ids, weights * centred) ** 2 @ (1 / totals)
-    overall = weights @ centred**2 + 1e-12
+    totals: Floats, squares: Floats, means: Floats, overall: Floats
+) -> tuple[Floats, Floats]:
+    """For each signal, by the analysis of variance. Neither is zero, so their ratio can be taken.
+
+    For each group come the total of its weights, above zero, that of their squares, and its
+    mean of each signal. `overall` is the weighted sum of squares about zero.
+    """
+    total = totals.sum()
+    centre = totals @ means / total
+    between = totals @ (means - centre) ** 2
+    overall = np.maximum(overall - total * centre**2, 0) + 1e-12
     # What each sum of squares holds of the two variances, on average.
-    by_noise = np.bincount(ids, weights**2) @ (1 / totals)
+    by_noise = (squares / totals).sum()
     within = (
         (overall - between) / (total - by_noise) if total > by_noise + 1e-9 else overall / total
     )
     spare = max(total - totals @ totals / total, 1e-9)
-    between = (between - within * (by_noise - weights @ weights / total)) / spare
+    between = (between - within * (by_noise - squares.sum() / total)) / spare
     least = overall / total / _MOST_RATIO
-    return max(float(within), least), max(float(between), least)
+    return np.maximum(within, least), np.maximum(between, least)
 
 
 class _GroupMeans:

@@ -41,41 +41,44 @@ def draw_trend(
     """
     n, shares = len(signals), weights / weights.sum()
     centre = shares @ signals
-    given, shifts = signals - centre, np.zeros((len(inputs), signals.shape[1]))
+    given = signals - centre
     others = [_Grouping(ids, weights) for ids in groupings]
     main = others.pop(0) if others else None
     fit = _Regression(inputs, shares, main)
-    ridge = fit.ridge(given)
-    residuals = given - fit.predict(ridge.slopes)[:n]
+    ridge = fit.ridge(y := given)
+    residuals = given - fit.predict(ridge.slopes, n)
     if main is not None:
-        effects = np.zeros((len(others), *shifts.shape))
+        effects = np.zeros((len(others), len(inputs), signals.shape[1]))
         for round_ in range(_CROSSED_ROUNDS if others else 1):
             if round_:
-                y = given - effects.sum(axis=0)[:n]
-                residuals = y - fit.predict(ridge.inverse @ fit.along(y))[:n]
-            prior = main.estimate(residuals)
-            residuals -= main.draw(residuals, rng)[:n]
+                residuals = y - fit.predict(ridge.inverse @ fit.along(y), n)
+            residuals -= main.refit(residuals, rng)[:n]
             for other, effect in zip(others, effects, strict=True):
                 residuals += effect[:n]
-                other.estimate(residuals)
-                effect[:] = other.draw(residuals, rng)
+                effect[:] = other.refit(residuals, rng)
                 residuals -= effect[:n]
-        fit.set_prior(prior)
-        ridge = fit.ridge(given - effects.sum(axis=0)[:n])
+            shifts = effects.sum(axis=0)
+            y = given - shifts[:n]
+        fit.set_prior(main.prior)
+        ridge = fit.ridge(y)
         # Effects from the prior are taken off first, so that slopes between groups vary too.
-        shifts = effects.sum(axis=0) + (start := main.from_prior(rng))
+        shifts += main.from_prior(rng).take(main.ids, axis=0)
+        y = given - shifts[:n]
     noise = ridge.noise(residuals, rng)
-    moved = noise * (0 if counts is None else counts[:, None] - 1)
-    along = fit.along(given - shifts[:n] + moved)
-    slopes = ridge.inverse @ along if counts is None else ridge.draw(along, noise, rng)
-    predicted = fit.predict(slopes) + shifts
-    if main is None:
-        predicted += shares @ moved
+    if counts is None:
+        slopes, resampled = ridge.inverse @ fit.along(y), shares
     else:
-        predicted += main.draw(given - predicted[:n], rng, start) - start
+        moved = noise * (counts[:, None] - 1)
+        variances = np.einsum("ij,ij->j", noise, noise) / n
+        slopes, resampled = ridge.draw(fit.along(y + moved), variances, rng), shares * counts
+    predicted = fit.predict(slopes)
+    if main is not None:
+        predicted += shifts
+        predicted += main.draw(main.means(given - predicted[:n]), rng)
+    elif counts is not None:
+        predicted += shares @ moved
     left = given - predicted[:n]
-    resampled = weights if counts is None else weights * counts
-    sizes = (resampled @ noise**2).sum(), (resampled @ left**2).sum()
+    sizes = [np.einsum("i,ij,ij->", resampled, each, each) for each in (noise, left)]
     return DrawnTrend(centre + predicted, left * np.sqrt(sizes[0] / (sizes[1] + 1e-300)))
 
 
@@ -88,51 +91,57 @@ class _Regression:
     def __init__(self, inputs: Floats, shares: Floats, grouping: "_Grouping | None") -> None:
         n, self._grouping = len(shares), grouping
         self._roots = np.sqrt(shares)[:, None]
-        self._inputs = inputs - shares @ inputs[:n]
+        self._inputs = inputs.astype(np.float64)
+        self._inputs -= shares @ self._inputs[:n]
         if grouping is None:
             self._within = self._inputs[:n] * self._roots
         else:
             means = grouping.means(self._inputs[:n])
-            self._within = (self._inputs[:n] - means[grouping.ids[:n]]) * self._roots
+            self._within = self._inputs[:n] - means.take(grouping.ids[:n], axis=0)
+            self._within *= self._roots
         self._gram = self._gram_within = self._within.T @ self._within
         if grouping is not None:
-            of_all = _Grouping(grouping.ids, np.ones(len(inputs)))
-            contexts, spreads = of_all.means(self._inputs), np.diag(self._gram_within)
-            self._contexts = contexts[:, spreads > _VARYING * contexts.var(axis=0)]
+            contexts = grouping.plain_means(self._inputs)
+            varying = np.diag(self._gram_within) > _VARYING * contexts.var(axis=0)
+            self._contexts = contexts.compress(varying, axis=1)
             self._means = np.hstack([means, self._contexts])
+            self._group_shares = grouping.totals / grouping.totals.sum()
             self.set_prior(1.0)
 
     def set_prior(self, prior: float) -> None:
         """A group's mean counts for as many rows as its size and the prior's worth allow."""
         assert self._grouping is not None
-        totals, p = self._grouping.totals[:, 0], len(self._gram_within)
-        self._shares = totals / totals.sum() * prior / (self._grouping.sizes + prior)
+        p = len(self._gram_within)
+        self._shares = self._group_shares * prior / (self._grouping.sizes + prior)
         self._between = self._centred(self._means)
         self._gram = self._between.T @ self._between
         self._gram[:p, :p] += self._gram_within
 
     def ridge(self, y: Floats) -> Ridge:
-        along, total = self.along(y), sum((part**2).sum() for part in self._parts(y))
-        return Ridge.fit(self._gram, along, total, len(y))
+        return Ridge.fit(self._gram, *self._moments(y), len(y))
 
     def along(self, y: Floats) -> Floats:
-        within, *between = self._parts(y)
-        along = self._between.T @ between[0] if between else np.zeros((len(self._gram), y.shape[1]))
-        along[: len(self._gram_within)] += self._within.T @ within
-        return along
+        return self._moments(y)[0]
 
-    def predict(self, slopes: Floats) -> Floats:
+    def predict(self, slopes: Floats, n_rows: int | None = None) -> Floats:
         p = len(self._gram_within)
-        predicted = self._inputs @ slopes[:p]
+        predicted = self._inputs[:n_rows] @ slopes[:p]
         if self._grouping is not None:
-            predicted += (self._contexts @ slopes[p:])[self._grouping.ids]
+            predicted += (self._contexts @ slopes[p:]).take(self._grouping.ids[:n_rows], axis=0)
         return predicted
 
-    def _parts(self, y: Floats) -> tuple[Floats, ...]:
+    def _moments(self, y: Floats) -> tuple[Floats, float]:
+        """X'y and y'y. The inputs within groups are blind to y's means, so those can stay in."""
+        weighted = y * self._roots
+        within, total = self._within.T @ weighted, float(np.vdot(weighted, weighted))
         if self._grouping is None:
-            return (y * self._roots,)
+            return within, total
         means = self._grouping.means(y)
-        return (y - means[self._grouping.ids[: len(y)]]) * self._roots, self._centred(means)
+        between = self._centred(means)
+        along = self._between.T @ between
+        along[: len(within)] += within
+        total_within = max(total - (self._group_shares @ means**2).sum(), 0)
+        return along, total_within + (between**2).sum()
 
     def _centred(self, means: Floats) -> Floats:
         centre = self._shares @ means / self._shares.sum()
@@ -140,44 +149,56 @@ class _Regression:
 
 
 class _Grouping:
+    """One grouping's effects. The work is done on the groups' means, which are few."""
+
+    prior: float
+    """The ratio of the variances, which is the prior's worth in rows. The signals share it."""
+
     def __init__(self, ids: Indices, weights: Floats) -> None:
         self.ids, self._weights = ids, weights
-        n, n_groups = len(weights), ids.max() + 1
-        self._sums = csc_array((weights, ids[:n], np.arange(n + 1)), (n_groups, n))
-        totals = np.bincount(ids[:n], weights, n_groups)
-        self.totals = np.maximum(totals, 1e-300)[:, None]
-        self.sizes = totals**2 / np.maximum(self._sums @ weights, 1e-300)
+        fitted, n_groups = ids[: len(weights)], ids.max() + 1
+        totals = np.bincount(fitted, weights, n_groups)
+        self.totals = np.maximum(totals, 1e-300)
+        self._squares = np.bincount(fitted, weights**2, n_groups)
+        self.sizes = totals**2 / np.maximum(self._squares, 1e-300)
         """Each group's effective number of rows."""
+        self._averaging = _by_group(fitted, weights / self.totals[fitted], n_groups)
 
     def means(self, terms: Floats) -> Floats:
-        """One for each group."""
-        return self._sums @ terms / self.totals
+        """One for each group, of the rows that are fitted."""
+        return self._averaging @ terms
 
-    def estimate(self, residuals: Floats) -> float:
-        """Find the variances; their ratio is the prior's worth in rows, shared by the signals."""
-        ids = self.ids[: len(residuals)]
-        parts = [variances_within_and_between(ids, r, self._weights) for r in residuals.T]
-        within, between = np.transpose(parts)
-        self._prior = float(within.sum() / between.sum())
-        self._noise = np.sqrt(within)
-        return self._prior
+    def plain_means(self, terms: Floats) -> Floats:
+        """Of all the rows, without their weights."""
+        counts = np.bincount(self.ids)
+        return _by_group(self.ids, 1 / counts[self.ids], len(counts)) @ terms
+
+    def refit(self, residuals: Floats, rng: np.random.Generator) -> Floats:
+        """Find the variances, and draw each row's effect from the posterior."""
+        means, overall = self.means(residuals), self._weights @ residuals**2
+        within, between = variances_within_and_between(self.totals, self._squares, means, overall)
+        self.prior, self._noise = float(within.sum() / between.sum()), np.sqrt(within)
+        start = self.from_prior(rng)
+        return self.draw(means - start, rng, start)
 
     def from_prior(self, rng: np.random.Generator) -> Floats:
+        """An effect for each group."""
         normal = rng.standard_normal((len(self.sizes), len(self._noise)))
-        return (normal * self._noise / np.sqrt(self._prior))[self.ids]
+        return normal * (self._noise / np.sqrt(self.prior))
 
-    def draw(
-        self, residuals: Floats, rng: np.random.Generator, start: Floats | None = None
-    ) -> Floats:
-        """Each row's effect, from the posterior. If `start` is given, the residuals lack it."""
-        if start is None:
-            start = self.from_prior(rng)
-            residuals = residuals - start[: len(residuals)]
-        sizes = self.sizes[:, None]
-        means = self.means(residuals)
-        shares = sizes / (sizes + self._prior)
-        centre = (shares * means).sum(axis=0) / shares.sum()
-        noise = rng.standard_normal(means.shape) * self._noise * np.sqrt(sizes)
-        return (
-            start + (centre + (sizes * (means - centre) + noise) / (sizes + self._prior))[self.ids]
-        )
+    def draw(self, means: Floats, rng: np.random.Generator, start: Floats | float = 0.0) -> Floats:
+        """For each row, `start` plus the move from a draw of the prior to one of the posterior.
+
+        `means` are those of residuals that the first of these draws was taken off.
+        """
+        precisions = self.sizes + self.prior
+        shares = self.sizes / precisions
+        centre = shares @ means / shares.sum()
+        spreads = (np.sqrt(self.sizes) / precisions)[:, None] * self._noise
+        moves = centre + shares[:, None] * (means - centre)
+        return (start + moves + spreads * rng.standard_normal(means.shape)).take(self.ids, axis=0)
+
+
+def _by_group(ids: Indices, factors: Floats, n_groups: int) -> csc_array:
+    """The matrix that sums rows by group, each times its factor."""
+    return csc_array((factors, ids, np.arange(len(ids) + 1)), (n_groups, len(ids)))

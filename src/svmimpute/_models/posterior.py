@@ -60,7 +60,7 @@ class Ridge:
         freedom = self.n * max(self.df, 1) / max(self.n - self.df, 1)
         return residuals * np.sqrt(self.n / self.df * freedom / rng.chisquare(freedom))
 
-    def draw(self, along: Floats, noise: Floats, rng: np.random.Generator) -> Floats:
-        """Slopes from the posterior, given X'y for signals that were moved by resampled `noise`."""
-        sizes = np.sqrt(self.penalties[:, None] * (noise**2).mean(axis=0) / self.n)
+    def draw(self, along: Floats, variances: Floats, rng: np.random.Generator) -> Floats:
+        """Slopes from the posterior, given X'y for signals that resampled noise has moved."""
+        sizes = np.sqrt(self.penalties[:, None] * variances / self.n)
         return self.inverse @ (along + sizes * rng.standard_normal(along.shape))

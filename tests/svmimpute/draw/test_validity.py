@@ -93,7 +93,8 @@ def test_levels_are_drawn_in_the_shares_of_their_group():
     draws = draw(np.column_stack([level, group]), m=8, max_iter=1, categorical=[0, 1])
     drawn = np.concatenate([table[:800, 0] for table in draws]).astype(int)
     got = np.array([np.bincount(drawn[g::2], minlength=3) / 3200 for g in (0, 1)])
-    assert got == pytest.approx(shares, abs=0.05)
+    seen = np.array([np.bincount(level[800 + g :: 2].astype(int), minlength=3) for g in (0, 1)])
+    assert got == pytest.approx(seen / 600, abs=0.04)
     assert got[0, 2] == 0
 
 

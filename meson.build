@@ -20,7 +20,7 @@ cython_args = [
 
 subdir('src/svmcore/_tiles')
 subdir('src/svmcore/_native')
-subdir('src/svmcore/_conditioning')
+subdir('src/svmcore/_dense')
 
 py.extension_module(
   'api',
@@ -34,7 +34,7 @@ py.extension_module(
 install_subdir(
   'src/svmcore',
   install_dir: py.get_install_dir(),
-  exclude_directories: ['_tiles', '_native', '_conditioning'],
+  exclude_directories: ['_tiles', '_native', '_dense'],
   exclude_files: ['api.pyx'],
   install_tag: 'python-runtime',
 )

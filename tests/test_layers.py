@@ -82,4 +82,5 @@ def test_svmcore_knows_nothing_of_svmimpute_and_nothing_leans_on_libsvm():
 def test_svmimpute_shares_only_three_of_svmcores_private_modules():
     ours = (names for module, names in IMPORTS.items() if module.startswith("svmimpute"))
     private = {name for names in ours for name in names if name.startswith("svmcore._")}
-    assert private == {"svmcore._threads", "svmcore._gaussians", "svmcore._batches"}
+    shared = ("_threads", "_gaussians", "_batches", "_groups", "_products")
+    assert private == {f"svmcore.{name}" for name in shared}

@@ -1,6 +1,7 @@
 """The compiled solver. Each module cimports only those above it in this list.
 
 tiles, memory   the vector routines and the choice among them; raw arrays
+lock            the interpreter's lock round short loops
 team            threads, Ctrl-C and cancellation
 cache, points   the LRU cache of kernel rows; dense points laid out for the tiles
 source          kernel values as the solver asks for them, from tile_source for dense points,
@@ -15,6 +16,7 @@ classifiers     the loop over a classifier's machines, and over their folds
 batches         the loop over squared-loss problems on one matrix
 coordinates     coordinate descent under the linear kernel
 expansion       prediction
+groups          sums by group, for `_groups`; conditioning and products are built from `_dense`
 """
 
 from svmcore._native.batches import Batch

@@ -2,6 +2,7 @@
 
 cimport cython
 
+from svmcore._native.lock cimport step_aside, step_back
 from svmcore._native.memory cimport Arena, address
 from svmcore._native.tiles cimport PANEL, STAGED_MARGIN, Routines, chosen_set, read_form
 
@@ -17,14 +18,15 @@ def all_finite(values):
     cdef const double* data = <double*>address(values, sizeof(double), count)
     cdef double zeros[SIDE_BY_SIDE]
     cdef double total = 0
-    with nogil:
+    aside = step_aside(count)
+    for k in range(SIDE_BY_SIDE):
+        zeros[k] = 0 * data[whole + k] if whole + k < count else 0.0
+    for i from 0 <= i < whole by SIDE_BY_SIDE:
         for k in range(SIDE_BY_SIDE):
-            zeros[k] = 0 * data[whole + k] if whole + k < count else 0.0
-        for i from 0 <= i < whole by SIDE_BY_SIDE:
-            for k in range(SIDE_BY_SIDE):
-                zeros[k] += 0 * data[i + k]
-        for k in range(SIDE_BY_SIDE):
-            total += zeros[k]
+            zeros[k] += 0 * data[i + k]
+    for k in range(SIDE_BY_SIDE):
+        total += zeros[k]
+    step_back(aside)
     return total == 0
 
 
@@ -38,20 +40,21 @@ def squared_distances(X, centre):
     cdef double* out = <double*>address(result, sizeof(double), n_rows)
     cdef double sums[SIDE_BY_SIDE]
     cdef double total
-    with nogil:
-        for row in range(n_rows):
-            total = 0
+    aside = step_aside(n_rows * (n_features + 8.0))
+    for row in range(n_rows):
+        total = 0
+        for k in range(SIDE_BY_SIDE):
+            sums[k] = 0
+        for i from 0 <= i < whole by SIDE_BY_SIDE:
             for k in range(SIDE_BY_SIDE):
-                sums[k] = 0
-            for i from 0 <= i < whole by SIDE_BY_SIDE:
-                for k in range(SIDE_BY_SIDE):
-                    sums[k] += (point[i + k] - origin[i + k]) ** 2
-            for i in range(whole, n_features):
-                total += (point[i] - origin[i]) ** 2
-            for k in range(SIDE_BY_SIDE):
-                total += sums[k]
-            out[row] = total
-            point += n_features
+                sums[k] += (point[i + k] - origin[i + k]) ** 2
+        for i in range(whole, n_features):
+            total += (point[i] - origin[i]) ** 2
+        for k in range(SIDE_BY_SIDE):
+            total += sums[k]
+        out[row] = total
+        point += n_features
+    step_back(aside)
     return result
 
 
@@ -82,10 +85,11 @@ cdef class Points:
         self.staged = <const void**>self.arena.take(self.count * sizeof(void*))
         # Sparse points leave most of this untouched, and so take less memory.
         cdef char* spare = <char*>self.arena.take(self.count * self.staged_size(routines))
-        with nogil:
-            for row in range(self.count):
-                self.staged[row] = spare
-                spare += routines.stage(&self.form, self.point(row), spare)
+        aside = step_aside(self.count * (n_features + 16.0))
+        for row in range(self.count):
+            self.staged[row] = spare
+            spare += routines.stage(&self.form, self.point(row), spare)
+        step_back(aside)
 
     cdef const double* point(self, Py_ssize_t row) noexcept nogil:
         return self.data + row * self.form.n_features

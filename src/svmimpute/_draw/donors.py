@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+
+from svmcore import _products
 
 from .._models.partition import split
 from .._runtime.tasks import check_cancelled
@@ -11,7 +12,6 @@ from .._types import Floats, Indices
 
 NEIGHBOURS = 7  # more would blur local structure, and fewer would hand on the same few values
 _CELL_ROWS = 2000  # each hole is compared with every donor of its cell
-_BATCH_CELLS = 200_000  # distances that fit in the processor's cache
 _REACH = 1.4  # of the usual distance; the spacing of donors varies about so much by chance
 _TIE_BREAK = 0.01  # far below any distance that matters, and far above float32's rounding
 
@@ -75,7 +75,9 @@ def nearest(places: Floats, n_donors: int, rng: np.random.Generator, lots: int =
             given, taken = rng.permutation(given), rng.permutation(taken)
         for lot in range(n_lots):
             own, served = given[lot::n_lots], taken[lot::n_lots]
-            found[served] = own[_search(donors.take(own, 0), holes.take(served, 0), found.shape[1])]
+            check_cancelled()
+            near, _ = _products.nearest(donors.take(own, 0), holes.take(served, 0), found.shape[1])
+            found[served] = own[near]
     return found
 
 
@@ -89,19 +91,3 @@ def share_in_reach(places: Floats, donors: Indices) -> Floats:
     squares = np.einsum("ijk,ijk->ij", gaps, gaps)
     reach = _REACH * np.sqrt(np.sort(squares[:, -1])[len(squares) // 2]) + _TIE_BREAK
     return np.maximum((squares <= reach**2).sum(axis=1), 1) / donors.shape[1]
-
-
-def _search(donors: NDArray[np.float32], holes: NDArray[np.float32], k: int) -> Indices:
-    # ‖d‖²/2 − h·d orders the donors as their distance from h does, and is one matrix product.
-    right = np.vstack([-donors.T, np.einsum("ij,ij->i", donors, donors) / 2])
-    left = np.hstack([holes, np.ones((len(holes), 1), np.float32)])
-    found = np.empty((len(holes), k), np.intp)
-    step = _BATCH_CELLS // len(donors)
-    for start in range(0, len(holes), step):
-        check_cancelled()
-        distances = left[start : start + step] @ right
-        rows = np.arange(len(distances))
-        for rank in range(k):  # for a small k this is quicker than a partition
-            found[start : start + step, rank] = best = distances.argmin(axis=1)
-            distances[rows, best] = np.inf
-    return found

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
 
-from .._inputs.lookups import variances_within_and_between
+from svmcore._groups import Grouping
+
 from .._types import Floats, Indices
 from .posterior import Ridge
 
@@ -155,28 +155,24 @@ class _Grouping:
     """The ratio of the variances, which is the prior's worth in rows. The signals share it."""
 
     def __init__(self, ids: Indices, weights: Floats) -> None:
-        self.ids, self._weights = ids, weights
-        fitted, n_groups = ids[: len(weights)], ids.max() + 1
-        totals = np.bincount(fitted, weights, n_groups)
+        self.ids, self._n_groups = ids, ids.max() + 1
+        self._fitted = Grouping(ids[: len(weights)], weights, self._n_groups)
+        totals, squares = self._fitted.sums(np.column_stack([np.ones(len(weights)), weights])).T
         self.totals = np.maximum(totals, 1e-300)
-        self._squares = np.bincount(fitted, weights**2, n_groups)
-        self.sizes = totals**2 / np.maximum(self._squares, 1e-300)
+        self.sizes = totals**2 / np.maximum(squares, 1e-300)
         """Each group's effective number of rows."""
-        self._averaging = _by_group(fitted, weights / self.totals[fitted], n_groups)
 
     def means(self, terms: Floats) -> Floats:
         """One for each group, of the rows that are fitted."""
-        return self._averaging @ terms
+        return self._fitted.sums(terms) / self.totals[:, None]
 
     def plain_means(self, terms: Floats) -> Floats:
         """Of all the rows, without their weights."""
-        counts = np.bincount(self.ids)
-        return _by_group(self.ids, 1 / counts[self.ids], len(counts)) @ terms
+        return Grouping(self.ids, 1 / np.bincount(self.ids)[self.ids], self._n_groups).sums(terms)
 
     def refit(self, residuals: Floats, rng: np.random.Generator) -> Floats:
         """Find the variances, and draw each row's effect from the posterior."""
-        means, overall = self.means(residuals), self._weights @ residuals**2
-        within, between = variances_within_and_between(self.totals, self._squares, means, overall)
+        means, (within, between) = self.means(residuals), self._fitted.variances(residuals)
         self.prior, self._noise = float(within.sum() / between.sum()), np.sqrt(within)
         start = self.from_prior(rng)
         return self.draw(means - start, rng, start)
@@ -197,8 +193,3 @@ class _Grouping:
         spreads = (np.sqrt(self.sizes) / precisions)[:, None] * self._noise
         moves = centre + shares[:, None] * (means - centre)
         return (start + moves + spreads * rng.standard_normal(means.shape)).take(self.ids, axis=0)
-
-
-def _by_group(ids: Indices, factors: Floats, n_groups: int) -> csc_array:
-    """The matrix that sums rows by group, each times its factor."""
-    return csc_array((factors, ids, np.arange(len(ids) + 1)), (n_groups, len(ids)))

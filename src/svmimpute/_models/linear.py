@@ -1,16 +1,15 @@
 """Weighted ridge regression with a free intercept."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from svmcore._products import moments, project
+
 from .._types import Floats
 
 _TUNED_ROWS = 12_000  # slopes are then far surer than the SVM that is fitted on top
-_CHUNK_CELLS = 60_000  # a float64 copy of so many stays in the processor's cache
-_LEAST_CHUNK_ROWS = 500  # fewer would starve BLAS on a wide design
 _PENALTIES = np.logspace(-6, 2, 17)[:, None]  # from least squares to a flat fit
 
 Features = NDArray[np.floating]
@@ -29,7 +28,7 @@ class Linear:
         cls, features: Features, signals: Floats, weights: Floats, penalty: float = 0.1
     ) -> "Linear":
         """With a penalty in rows. The default copes with collinear inputs, and biases no slope."""
-        centre, offsets, xx, xy, _ = _moments(features, signals, weights / weights.sum())
+        centre, offsets, xx, xy, _ = _moments(features, signals, weights)
         gram = xx + penalty / weights.sum() * np.eye(len(centre))
         return cls(centre, np.linalg.solve(gram, xy), offsets)
 
@@ -70,32 +69,12 @@ class Linear:
         return fitted, misses[:, best] / np.sqrt(shares + 1e-300)
 
     def __call__(self, features: Features) -> Floats:
-        results = np.empty((len(features), self.slopes.shape[1]))
-        for part in chunks(features):
-            results[part] = (features[part] - self.centre) @ self.slopes + self.offsets
-        return results
-
-
-def chunks(features: Features) -> Iterator[slice]:
-    step = max(_LEAST_CHUNK_ROWS, _CHUNK_CELLS // max(features.shape[1], 1))
-    return (slice(start, start + step) for start in range(0, len(features), step))
+        return project(features, self.centre, self.slopes, self.offsets)
 
 
 def _moments(
-    features: Features, signals: Floats, shares: Floats
+    features: Features, signals: Floats, weights: Floats
 ) -> tuple[Floats, Floats, Floats, Floats, float]:
     """The two means, the covariances of x with x and with y, and the total variance of y."""
-    d, roots = features.shape[1], np.sqrt(shares)[:, None]
-    # Sums of squares about a row of the table itself lose no digits to a far mean.
-    typical = shares.argmax()
-    origin = np.concatenate([features[typical], signals[typical], [0.0]])
-    sums = np.zeros((len(origin), len(origin)))
-    for part in chunks(features):
-        block = np.empty((len(roots[part]), len(origin)))
-        block[:, :d], block[:, d:-1], block[:, -1] = features[part], signals[part], 1
-        block -= origin
-        block *= roots[part]
-        sums += block.T @ block
-    shift = sums[-1]
-    means, sums = origin + shift, sums - shift[:, None] * shift
-    return means[:d], means[d:-1], sums[:d, :d], sums[:d, d:-1], float(sums[d:-1, d:-1].trace())
+    d, (means, sums) = features.shape[1], moments(features, signals, weights)
+    return means[:d], means[d:], sums[:d, :d], sums[:d, d:], float(sums[d:, d:].trace())

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from svmcore._products import moments, project
+
 from .._types import Floats
-from .linear import chunks
 from .machines import Points, Recipe, Trainer
 from .target import GUIDING_CLASSES, Target
 
@@ -31,9 +32,8 @@ class Metric:
     @classmethod
     def scaled(cls, features: NDArray[np.floating], transform: Floats, n_inputs: int) -> "Metric":
         """Give these features a total variance of 1, and drop the axes that hold next to none."""
-        centre = np.einsum("ij->j", features, dtype=np.float64) / len(features)
-        centred = features - centre
-        covariance = transform.T @ (centred.T @ centred / len(features)) @ transform
+        centre, covariance = moments(features)
+        covariance = transform.T @ covariance @ transform
         if (total := covariance.trace()) > 1e-12:
             if len(covariance) > _SURE_AXES:
                 variances, axes = np.linalg.eigh(covariance)
@@ -53,10 +53,10 @@ class Metric:
     ) -> NDArray[np.float32]:
         """The points. The last coordinate keeps rows of guesses apart from rows of facts."""
         points = np.zeros((len(features), self.transform.shape[1] + 1), dtype=np.float32)
-        for part in chunks(features):
-            points[part, :-1] = (features[part] - self.centre) @ self.transform
-            if variances is not None:
-                points[part, -1] = np.sqrt(variances[part] @ self.input_scales)
+        project(features, self.centre, self.transform, out=points)
+        if variances is not None:
+            scales = self.input_scales
+            np.sqrt(project(variances, 0 * scales, scales[:, None]), out=points[:, -1:])
         return points
 
 

@@ -1,16 +1,8 @@
-/* Compiled once for each instruction set, with TARGET and VECTOR_BYTES defined by the build. */
 #include "conditioning.h"
 
-#include <math.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
+#include "common.h"
 
-enum { LANES = VECTOR_BYTES / 8 };
-typedef double vec __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
 typedef int64_t bits __attribute__((vector_size(VECTOR_BYTES), aligned(8)));
-#define INLINE static inline __attribute__((always_inline))
-#define FOR(i, n) for (ptrdiff_t i = 0; i < (n); i++)
 
 /* The points that lack one set of coordinates, and room to work on them. */
 typedef struct {
@@ -259,10 +251,7 @@ static ptrdiff_t link_patterns(const Conditioning *job, ptrdiff_t width, uint64_
     return most;
 }
 
-#define JOIN(a, b) a##b
-#define SYMBOL(target) JOIN(svmcore_condition_, target)
-
-int SYMBOL(TARGET)(const Gaussians *g, const Conditioning *job) {
+int SYMBOL(condition)(const Gaussians *g, const Conditioning *job) {
     const ptrdiff_t n = job->n_points, d = g->width, words = (d + 63) / 64;
     const ptrdiff_t wide = g->stride / LANES;
     ptrdiff_t n_heads = 2;
@@ -277,7 +266,7 @@ int SYMBOL(TARGET)(const Gaussians *g, const Conditioning *job) {
         const ptrdiff_t vectors = g->count == 1 ? h * (h / LANES + 1) : (h + 1) * h * wide + d;
         room = malloc(d * sizeof *room + (vectors + 3 * wide + 1) * sizeof(vec));
         p.values = room;
-        p.scratch = (vec *)(((uintptr_t)room + d * sizeof *room + sizeof(vec)) & -sizeof(vec));
+        p.scratch = aligned(room ? room + d : NULL);
         FOR(slot, room ? n_heads : 0) {
             if ((p.first = heads[slot]) < 0) continue;
             p.n_unknown = 0;

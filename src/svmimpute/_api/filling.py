@@ -161,8 +161,9 @@ def fill(
 ) -> tuple[Table, Summary]:
     """The filled table and the facts of its report."""
     filling = fit(table, controls, settings, n_jobs=n_jobs, progress=progress, keep_models=False)
-    summary = filling.summary()  # first, so that its work space is free again for the copy
-    return filling.schema.restore(table, filling.values), summary
+    schema, values, summary = filling.schema, filling.values, filling.summary()
+    del filling  # its coded table makes room for the copy
+    return schema.restore(table, values), summary
 
 
 def fill_from(

@@ -48,7 +48,9 @@ def impute(table: Table, **options: Any) -> Table:
 
         fill = partial(_fill_part, filling.schema, filling.model, filling.ruled.book)
         return fill_lazily(table, filling.schema, fill)
-    return filling.schema.restore(table, filling.values)
+    schema, values = filling.schema, filling.values
+    del filling  # its coded table makes room for the copy
+    return schema.restore(table, values)
 
 
 def _fill_part(schema: Schema, model: Any, book: Rulebook, part: Table) -> Table:

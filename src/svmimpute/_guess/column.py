@@ -103,10 +103,8 @@ def score(
         if (lack := ~design.known[rows, lacking]).any():
             opinions.append((lack, _predict(specialist, design, rows[lack], n_jobs)))
             left &= ~lack
-    found = _predict(model, design, rows[left], n_jobs)
-    if opinions:
-        found = Scores.gathered(len(rows), [*opinions, (left, found)][: len(opinions) + left.any()])
-        found = overrule(found, opinions, isinstance(encoding, NumberEncoding))
+    usual = _predict(model, design, rows[left], n_jobs)
+    found = overrule((left, usual), opinions, isinstance(encoding, NumberEncoding))
     if isinstance(encoding, NumberEncoding):
         found = Scores(encoding.restore(found.candidates), found.merits)
     if model.tally is not None:

@@ -241,7 +241,7 @@ class _Split:
         spreads = (
             self.inputs.read(design, rows).variances.mean(axis=0) * learner.metric.input_scales
         )
-        owners = np.repeat(self.columns, np.diff(training.encoder.edges)[self.columns])
+        owners = training.encoder.owners[self.inputs.dims]
         found, opinions = {}, []
         settled = learner.recipe if effort.economical else None
         for rank, lacking in enumerate(telling_inputs(spreads, owners)):
@@ -252,7 +252,7 @@ class _Split:
                     )
                     lack = ~design.known[rows, lacking]
                     opinions.append((lack, special[lack]))
-        return found, overrule(scores, opinions, is_number)
+        return found, overrule((np.ones(len(rows), bool), scores), opinions, is_number)
 
     def add_tally(self, learner: Learner, scores: Scores) -> tuple[Key | None, Scores]:
         """The key that fixes the level, unless the held-out scores are better without it."""

@@ -29,7 +29,6 @@ Result = TypeVar("Result")
 
 _HOLES_WORTH_THREADS = 1000  # fewer are filled before threads have started
 _FEW_ROWS = 4  # too few to learn from, so these are served rows, with no time to spare
-_LONG_TABLE = 100_000  # past this the columns take turns and share the cores, to bound memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,5 +187,6 @@ def _each_column(
     n_jobs: int | None,
     progress: Progress | None,
 ) -> list[Result]:
-    in_turn = not _FEW_ROWS < len(design.matrix) <= _LONG_TABLE
+    # A long table's columns take turns and share the cores, to bound memory.
+    in_turn = design.is_long or len(design.matrix) <= _FEW_ROWS
     return run(function, tasks, n_jobs=n_jobs, progress=progress, in_turn=in_turn)

@@ -10,6 +10,8 @@ from .._coded import CodedTable
 from .._types import Floats, Indices, Mask
 from .encoding import Encoder
 
+_LONG_ROWS = 100_000  # from here on, memory counts for more than the few rows that tuning reads
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -21,12 +23,16 @@ class Design:
     """Rows by columns: whether the matrix has a value for the cell."""
     memo: dict[bytes, NDArray[np.float32]] | None = None
     """If present, conditional inputs are worked out for all rows at once and kept, since one
-    column's race, tuning, training and filling all read them. A long table keeps only the last."""
+    column's race, tuning, training and filling all read them. A large table keeps only the last."""
 
     @classmethod
     def of(cls, table: CodedTable, encoder: Encoder) -> "Design":
         matrix = encoder.encode(table)
         return cls(table.values, matrix, ~np.isnan(matrix[:, encoder.edges[:-1]]))
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.matrix) > _LONG_ROWS
 
     def has_any(self, rows: Indices, columns: Indices) -> Mask:
         return np.asarray(self.known[rows][:, columns].any(axis=1))

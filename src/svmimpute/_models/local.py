@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.tasks import run
-from .._types import Floats
+from .._types import Floats, Indices
 from .machines import Machines, Points, Recipe, Trainer
 from .partition import Partition, split
 from .target import Target
 
 GRID_STEPS = 128
-"""Points of total variance 1 are rounded to so many steps a unit, so that nearly every coordinate
-is saved as one byte. That moves a point by about 0.01, a tenth of the way to a near neighbour."""
+"""Points of total variance 1 are rounded to so many steps a unit, so that a coordinate is saved
+in a few bits. That moves a point by about 0.01, a tenth of the way to a near neighbour."""
 _LEAST_AXES_ON_GRID = 9  # with fewer, neighbours are nearer, and models are small anyway
 
 
@@ -27,11 +27,9 @@ class LocalMachines:
     def fit(
         cls, points: Points, target: Target, recipe: Recipe, cell_rows: int, n_jobs: int | None
     ) -> "LocalMachines":
-        if points.shape[1] >= _LEAST_AXES_ON_GRID:
-            points = np.divide(np.rint(points * GRID_STEPS), GRID_STEPS, dtype=np.float32)
         partition, members = split(points, cell_rows)
-        tasks = ((points[rows], target[rows]) for rows in members)
-        return cls(partition, tuple(run(partial(_fit_cell, recipe), tasks, n_jobs=n_jobs)))
+        cells = (_Cell(points, target, rows) for rows in members)
+        return cls(partition, tuple(run(partial(_fit_cell, recipe), cells, n_jobs=n_jobs)))
 
     @classmethod
     def cross_fit(
@@ -59,5 +57,23 @@ class LocalMachines:
         return outputs
 
 
-def _fit_cell(recipe: Recipe, cell: tuple[Points, Target]) -> Machines:
-    return Trainer(*cell).machines(recipe)
+@dataclass(frozen=True, eq=False)
+class _Cell:
+    """Its rows are copied out only when it is fitted, or sent to another process."""
+
+    points: Points
+    target: Target
+    rows: Indices
+
+    def own(self) -> tuple[Points, Target]:
+        return self.points.take(self.rows, axis=0), self.target[self.rows]
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return _Cell, (*self.own(), np.arange(len(self.rows)))
+
+
+def _fit_cell(recipe: Recipe, cell: _Cell) -> Machines:
+    points, target = cell.own()
+    if points.shape[1] >= _LEAST_AXES_ON_GRID:
+        points = np.divide(np.rint(points * GRID_STEPS), GRID_STEPS, dtype=np.float32)
+    return Trainer(points, target).machines(recipe)

@@ -13,6 +13,9 @@ from .scores import Scores
 
 _TELLING_SHARE = 0.1  # an input behind less of the variance does not repay a second model
 
+Opinion = tuple[Mask, Scores]
+"""Some rows, and a model's scores at them."""
+
 
 def telling_inputs(variances: Floats, owners: Indices) -> list[int]:
     """The columns behind much of the variance left in the rows to be filled, the most first.
@@ -24,17 +27,18 @@ def telling_inputs(variances: Floats, owners: Indices) -> list[int]:
     return order[by_column[order] > _TELLING_SHARE * by_column.sum()].tolist()
 
 
-def overrule(scores: Scores, opinions: Sequence[tuple[Mask, Scores]], is_number: bool) -> Scores:
+def overrule(usual: Opinion, opinions: Sequence[Opinion], is_number: bool) -> Scores:
     """Give each row the mean of its specialists' numbers, or the first one's levels.
 
-    An opinion is a mask of rows, and a specialist's scores at them.
+    The `usual` opinion covers at least the rows that have no specialist.
     """
     if not opinions:
-        return scores
-    n_rows = len(scores.best)
+        return usual[1]
+    n_rows = len(usual[0])
     if not is_number:
-        return Scores.gathered(n_rows, [(np.arange(n_rows), scores), *reversed(opinions)])
-    guesses, counts = scores.best.copy(), np.zeros(n_rows)
+        return Scores.gathered(n_rows, [usual, *reversed(opinions)])
+    guesses, counts = np.zeros((2, n_rows))
+    guesses[usual[0]] = usual[1].best
     for rows, special in opinions:
         counts[rows] += 1
         guesses[rows] += (special.best - guesses[rows]) / counts[rows]

@@ -85,7 +85,7 @@ class Training:
         if shown := follow_ups(self.table.conditions, column):
             blank = skipped_sections(self.table, design, encoder, column, shown, self.rng(7))
             design = design.as_shown(shown, encoder, blank)
-        return replace(self, design=replace(design, memo={}))
+        return replace(self, design=replace(design, memo=None if design.is_long else {}))
 
     def examples(self, column: int) -> tuple[Indices, Target]:
         """The rows that a column can learn from, shuffled, and its values there."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._models.local import GRID_STEPS
 from .._table import objects
+from . import grids
 from .records import RECORDS
 
 Arrays = dict[int, tuple[str, np.ndarray]]
@@ -20,8 +20,8 @@ _NAMES = {record.holder: name for name, record in RECORDS.items()}
 def flatten(value: Any, arrays: Arrays) -> Any:
     """`value` as JSON, with each array set aside once in `arrays`."""
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        if steps := _as_steps(value):
-            return {"grid": [flatten(part, arrays) for part in steps]}
+        if packed := grids.pack(value):
+            return {"grid": flatten(list(packed), arrays)}
         name, _ = arrays.setdefault(id(value), (f"arrays/{len(arrays)}.npy", value))
         return {"array": name}
     if record := _NAMES.get(type(value)):
@@ -55,16 +55,6 @@ def flatten(value: Any, arrays: Arrays) -> Any:
     return str(value)  # a date or an interval, say, which is then matched by its text
 
 
-def _as_steps(array: np.ndarray) -> tuple[np.ndarray, ...]:
-    """If it is shorter: whole steps as bytes, and the places and values of the other cells."""
-    if array.dtype != np.float32 or array.ndim != 2 or not np.isfinite(array).all():
-        return ()
-    steps = (np.clip(array, -1, 0.999) * GRID_STEPS).astype(np.int8)
-    places = np.flatnonzero(steps / np.float32(GRID_STEPS) != array).astype(np.uint32)
-    shorter = 8 * len(places) + 500 < 3 * array.size < 2**32
-    return (steps, places, array.flat[places]) if shorter else ()
-
-
 def build(node: Any, read_array: Callable[[str], np.ndarray]) -> Any:
     """Undo `flatten`."""
 
@@ -74,10 +64,8 @@ def build(node: Any, read_array: Callable[[str], np.ndarray]) -> Any:
     match node:
         case {"array": str(name)}:
             return read_array(name)
-        case {"grid": [steps, places, others]}:
-            values = child(steps).astype(np.float32) / GRID_STEPS
-            values.flat[child(places)] = child(others)
-            return values
+        case {"grid": list(packed)}:
+            return grids.unpack(*child(packed))
         case {"type": str(record), "fields": dict(parts)}:
             return RECORDS[record].build({field: child(part) for field, part in parts.items()})
         case {"float": str(text)}:

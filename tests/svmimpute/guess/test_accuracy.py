@@ -7,7 +7,6 @@ import pytest
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 
-from svmimpute._guess import table as table_module
 from svmimpute._models.effort import EFFORTS
 
 
@@ -82,7 +81,7 @@ def test_cells_lose_little_against_one_machine(fill, hide, curved, monkeypatch):
     whole = fill(holed, {4: 3})
     monkeypatch.setitem(EFFORTS, "balanced", replace(EFFORTS["balanced"], cell_rows=400))
     side_by_side = fill(holed, {4: 3})
-    monkeypatch.setattr(table_module, "_LONG_TABLE", 0)
+    monkeypatch.setattr("svmimpute._inputs.design._LONG_ROWS", 0)
     in_turn = fill(holed, {4: 3}, n_jobs=2)
     assert len(in_turn.model.sweeps[0][3].predictor.machines.cells) == 4
     assert in_turn.score(truth) < whole.score(truth) + 0.03

@@ -1,5 +1,6 @@
 """The log scale of a skewed amount, on which its errors are of one size and its laws are linear."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,12 @@ class Logs:
     def fit(cls, values: Floats, zero: float, knee: float) -> "Logs":
         logs = np.arcsinh((values - zero) / knee)
         return cls(zero, knee, float(logs.mean()), float(logs.std()))
+
+    @classmethod
+    def stacked(cls, scales: Iterable["Logs"]) -> "Logs":
+        """Several as one, for an array of single precision with a line for each."""
+        fields = np.array([(s.zero, s.knee, s.mean, s.spread) for s in scales], np.float32)
+        return cls(*fields.T[:, :, None])
 
     def __call__(self, values: Floats) -> Floats:
         return (np.arcsinh((values - self.zero) / self.knee) - self.mean) / self.spread

@@ -34,12 +34,13 @@ class Amounts:
         trend: Floats,
         slopes: Floats,
         variances: Points,
-    ) -> tuple["Amounts", Target]:
-        """Also the target, with the few values that lie far above the trend brought in."""
+    ) -> tuple["Amounts", Target, Floats]:
+        """Also the target, with the few values far above the trend brought in; and the means."""
         own, passed_on = logs(target.values), variances @ slopes**2
         squares = (own - trend) ** 2
-        share = np.mean((passed_on - passed_on.mean()) * squares) / (passed_on.var() + 1e-12)
-        share = np.clip(share, 0, _MOST_PASSED)
+        centred = passed_on - passed_on.mean()
+        share = centred @ squares / (centred @ centred + 1e-12 * len(own))
+        share = min(max(share, 0), _MOST_PASSED)
         floor = np.mean(squares[passed_on <= median_size(passed_on)]) + 1e-12
         noise = floor + share * passed_on
         values = np.minimum(
@@ -53,7 +54,7 @@ class Amounts:
         shares = target.weights * np.sign(means) / np.sqrt(logs.size(means + logs.zero)) / noise
         factor = shares @ (values - logs.zero) / (shares @ means + 1e-300)
         found = replace(found, factor=float(factor) if factor > 0 else 1.0)
-        return found, replace(target, values=values)
+        return found, replace(target, values=values), logs.zero + found.factor * means
 
     def __call__(self, trend: Floats, variances: Points) -> Floats:
         """The mean standardised amount, given the trend in its logs."""
@@ -65,4 +66,5 @@ class Amounts:
 
     def _within_reach(self, trend: Floats) -> Floats:
         low, high = self.span
-        return np.clip(trend, low, high) + self.reach * np.clip(trend - high, 0, high - low)
+        trend = np.minimum(np.maximum(trend, low), 2 * high - low)
+        return np.minimum(trend, high + self.reach * (trend - high))

@@ -68,11 +68,14 @@ class Scale:
 
     def place(self, trend: Floats, features: Points, cases: Cases) -> tuple[Floats, Floats | float]:
         """Each row's centre and its size."""
-        sizes: Floats | float = 1.0
-        centres = trend
-        if self.amounts is not None:
-            centres = self.amounts(trend, cases.variances)
-            sizes = self.amounts.logs.size(centres) ** self.power
+        means = trend if self.amounts is None else self.amounts(trend, cases.variances)
+        return self.around(means, features, cases)
+
+    def around(
+        self, centres: Floats, features: Points, cases: Cases
+    ) -> tuple[Floats, Floats | float]:
+        """As `place`, from the trend in the target's own units."""
+        sizes = 1.0 if self.amounts is None else self.amounts.logs.size(centres) ** self.power
         if self.noise is not None:
             sizes = sizes * np.sqrt(1 + cases.variances @ self.noise)
         if self.straight is not None:
@@ -126,9 +129,11 @@ class Numbers:
                 trend, slopes = linear(features)[:, 0], linear.slopes[:n_inputs, 0]
                 scale = replace(scale, noise=noise)
             low, high = logs(self.target.knots[[0, -1]]).tolist()
-            amounts, tamed = Amounts.fit(logs, (low, high), target, trend, slopes, cases.variances)
-            scale = replace(scale, amounts=amounts)
-            scale, target = self._of_amounts(scale, target, tamed, trend, slopes, *sample, tight)
+            amounts, tamed, trend = Amounts.fit(
+                logs, (low, high), target, trend, slopes, cases.variances
+            )
+            scale, means = replace(scale, amounts=amounts), trend[part]
+            scale, target = self._of_amounts(scale, target, tamed, means, slopes, *sample, tight)
         elif found := tight and fit_exact(self.inputs, *sample, bent, trend[part], 1.0, slopes):
             scale = replace(scale, straight=found[0], noise=found[1])
         else:
@@ -140,7 +145,7 @@ class Numbers:
         scale: Scale,
         target: Target,
         tamed: Target,
-        trend: Floats,
+        means: Floats,
         slopes: Floats,
         features: Points,
         cases: Cases,
@@ -149,7 +154,6 @@ class Numbers:
         """Add the straight trend and the power, from the first rows; and the target to go by."""
         assert scale.amounts is not None
         logs, part, blend = scale.amounts.logs, slice(len(cases)), None
-        means = scale.amounts(trend[part], cases.variances)
         sizes, given = logs.size(means), (self.inputs, features, cases)
         unsure = 1.0 if scale.noise is None else np.sqrt(1 + cases.variances @ scale.noise)
         power = _power((tamed.values[part] - means) / unsure, target.weights[part], sizes)
@@ -158,18 +162,18 @@ class Numbers:
         tight |= self.exact and blend is not None and blend.share > _NEARLY_ALL
         if found := tight and fit_exact(*given, target[part], means, sizes, slopes):
             scale = replace(scale, straight=found[0], noise=found[1])
-            residuals = scale.residuals(target.values[part], trend[part], features, cases)
-            power = _power(residuals, target.weights[part], sizes)
+            centres, unsure = scale.around(means, features, cases)
+            power = _power((target.values[part] - centres) / unsure, target.weights[part], sizes)
         else:
             scale, target = _sharing_out(replace(scale, straight=blend), logs, target, tamed), tamed
         return replace(scale, power=power), target
 
 
 def _normalised(
-    scale: Scale, target: Target, trend: Floats, features: Points, cases: Cases
+    scale: Scale, target: Target, means: Floats, features: Points, cases: Cases
 ) -> tuple[Scale, Target]:
     """With sizes whose mean is 1, so that the residuals are about in standard deviations."""
-    centres, sizes = scale.place(trend, features, cases)
+    centres, sizes = scale.around(means, features, cases)
     unit = 1 / float(np.mean(sizes))
     rest = replace(target, values=(target.values - centres) / (sizes * unit))
     return replace(scale, unit=unit), rest

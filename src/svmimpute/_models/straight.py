@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.design import Cases
+from .._inputs.logs import Logs
 from .._inputs.numbers import NumberEncoding
 from .._types import Floats, Mask
 from .linear import Features, Linear
@@ -42,16 +43,20 @@ class Straight:
         self, bent: Floats, sizes: Floats | float, features: Points, cases: Cases
     ) -> Floats:
         own = self.linear(unbent(self.encodings, features, cases.variances))[:, 0]
-        return bent + self.share * np.clip(own - bent, -self.leeway * sizes, self.leeway * sizes)
+        leeway = self.leeway * sizes
+        return bent + self.share * np.minimum(np.maximum(own - bent, -leeway), leeway)
 
 
 def unbent(encodings: Encodings, inputs: Points, variances: Points | None = None) -> Points:
     """The inputs, with each of these numbers in its standard deviations."""
     # By columns and in float32, which is all that the inputs hold, since that is far faster.
-    straight = inputs.T.copy()
-    for place, encoding in encodings.items():
-        unsure: Any = 0.0 if variances is None or encoding.logs is None else variances[:, place]
-        straight[place] = encoding.unbend(straight[place], unsure)
+    straight: Any = inputs.T.copy()
+    logged = {place: e.logs for place, e in encodings.items() if e.logs is not None}
+    if places := list(logged):
+        unsure: Any = 0.0 if variances is None else variances.T[places]
+        straight[places] = Logs.stacked(logged.values()).undo(straight[places], unsure)
+    for place in encodings.keys() - logged:
+        straight[place] = encodings[place].unbend(straight[place])
     return straight.T
 
 

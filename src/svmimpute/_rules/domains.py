@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from .._types import Floats
 PRINTING_ERROR = 5e-6
 """Of a value that was written with six significant digits."""
 _DAY = 86_400 * 10**9
-_MOST_DECIMALS = 6  # a finer grid is no longer how the values were written
+_POWERS = 10.0 ** np.arange(7)  # a finer grid is no longer how the values were written
 _MOST_VALUES = 64
 """Of a number, to choose from when it must leave a value. More would only be nearer."""
 _TIES_AT_AN_END = 3
@@ -56,10 +57,12 @@ class Domain:
             return cls(True, True, 1, 1e-14, *ends, True, 0, 0.5, common.astype(np.float64))
         values, counts = np.unique(seen, return_counts=True)
         whole = coding.kind != "number"
-        grid = 1.0 if whole else float(grids(values[:, None])[0])
+        grid = 1.0 if whole else grid_of(values)
         with np.errstate(over="ignore"):
             single = not whole and grid != 1 and (values.astype(np.float32) == values).all()
         size = float(np.abs(values).max()) or 1.0  # so that squares stay within a float's range
+        mean = float(counts @ (values / size)) / len(seen)
+        spread = math.sqrt(counts @ (values / size - mean) ** 2 / len(seen))
         places = np.linspace(0, len(values) - 1, min(len(values), _MOST_VALUES))
         return cls(
             category=False,
@@ -71,26 +74,24 @@ class Domain:
             least=float(values[0]) if counts[0] >= _TIES_AT_AN_END else -math.inf,
             most=float(values[-1]) if counts[-1] >= _TIES_AT_AN_END else math.inf,
             signed=bool(values[0] < 0 or coding.origin),
-            mean=size * float((seen / size).mean()),
-            spread=size * (float((seen / size).std()) or 1.0),
+            mean=size * mean,
+            spread=size * (spread if len(values) > 1 else 1.0),
             values=values[places.astype(np.intp)],
         )
 
 
-def grids(values: Floats) -> Floats:
-    """For each column the least power of ten that makes its values whole, or 0."""
-    found = np.zeros(values.shape[1])
-    pending = np.arange(values.shape[1])
+def grid_of(values: Floats) -> float:
+    """The least power of ten that makes these values whole, or 0. None of them is NaN."""
     with np.errstate(over="ignore", invalid="ignore"):
-        single = ((values.astype(np.float32) == values) | np.isnan(values)).all(axis=0)
-        for decimals in range(_MOST_DECIMALS + 1):
-            scaled = values[:, pending] * 10.0**decimals
-            noise = np.abs(scaled) * np.where(single[pending] & (decimals > 0), 1e-7, 1e-14)
-            off = ((np.abs(scaled - np.rint(scaled)) > noise) | (noise > 0.01)).any(axis=0)
-            found[pending[~off]] = 10.0**decimals
-            if not len(pending := pending[off]):
-                break
-    return found
+        single = (values.astype(np.float32) == values).all()
+
+        def are_whole(part: Floats, powers: Any) -> Any:
+            scaled = powers[:, None] * part
+            noise = np.abs(scaled) * np.where(single & (powers > 1), 1e-7, 1e-14)[:, None]
+            return ~((np.abs(scaled - np.rint(scaled)) > noise) | (noise > 0.01)).any(axis=1)
+
+        likely = _POWERS[are_whole(values[:: len(values) // 16 + 1], _POWERS)]
+        return next((float(power) for power in likely if are_whole(values, power[None])), 0.0)
 
 
 def units(coding: Coding) -> tuple[int, int, int]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import accumulate, pairwise
+from statistics import median
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -69,7 +71,9 @@ class System:
         self.category = np.array([domain.category for domain in self.domains])
         self.spreads = np.array([domain.spread for domain in self.domains])
         self.typical = np.hypot(self.spreads, [domain.mean for domain in self.domains])
-        self.middles = np.array([np.median(np.abs(d.values)) or d.spread for d in self.domains])
+        self.middles = np.array(
+            [median(np.abs(d.values).tolist()) or d.spread for d in self.domains]
+        )
         self.positive = np.array([not domain.signed for domain in self.domains])
         self.low, self.high = self._box()
         self.batch = max(64, _BATCH_CELLS // (len(self.atoms) + len(columns)))
@@ -90,15 +94,17 @@ class System:
 
     def truth(self, values: Floats, leeway: Floats | float = 0.0) -> Mask:
         """Rows by atoms. `leeway` is added to the tolerance of the smooth ones."""
-        excess = self.excess(values)
-        slack = self._tolerance + _apply(self._precision, np.abs(values)) + leeway
-        gap = np.where(self.equality, np.abs(excess), excess)
-        truth = np.where(self._strict, gap < 2 * leeway - slack, gap <= slack)
-        if len(self._values):
+        truth = np.zeros((len(self.atoms), len(values)), bool).T
+        if self.smooth.any():
+            gap = self.excess(values)
+            slack = self._tolerance + _apply(self._precision, np.abs(values)) + leeway
+            gap[:, self.equality] = np.abs(gap[:, self.equality])
+            truth = (gap <= slack) & self.smooth
+            if self._strict.any():
+                truth &= (gap < 2 * leeway - slack) | ~self._strict
+        if self._value_of is not None:
             hits = _apply(self._value_of, values[:, self._value_columns] == self._values) > 0
-            truth = np.where(self._members, hits == self._inside, truth)
-        elif self._members.any():
-            truth[:, self._members] = False
+            truth |= (hits == self._inside) & self._members
         for i, atom in self._dependencies.items():
             truth[:, i] = atom.holds(values)
         return truth
@@ -118,9 +124,9 @@ class System:
         """Rows by atoms: the spread of a comparison's left side, or a bound on it."""
         return _apply(self._sizes, spreads)
 
-    def in_clauses(self, atoms: Mask) -> Floats:
+    def in_clauses(self, atoms: Mask) -> np.ndarray:
         """Rows by clauses: how many of the marked atoms each has."""
-        return _apply(self._has, atoms)
+        return atoms if len(self.clauses) == len(self.atoms) else _apply(self._has, atoms)
 
     def touching(self, cells: Mask) -> Mask:
         """Rows by clauses: whether each reads a marked cell."""
@@ -142,6 +148,15 @@ class System:
     def margins(self) -> Floats:
         """For each atom, how far inside its bound a move aims, so that rounding keeps it there."""
         return np.array([self._margin(atom) for atom in self.atoms])
+
+    @cached_property
+    def _has(self) -> csr_array:
+        spans = pairwise([*self.starts, len(self.atoms)])
+        return _matrix([[(i, 1) for i in range(*span)] for span in spans], len(self.atoms))
+
+    @cached_property
+    def _sizes(self) -> csr_array:
+        return abs(self._weights)
 
     @cached_property
     def _scale(self) -> Floats:
@@ -177,10 +192,7 @@ class System:
             for a in atoms
         ]
         self._weights = _matrix(terms, n)
-        self._sizes = abs(self._weights)
         self._reads = _matrix([[(j, 1) for j in atom.columns] for atom in atoms], n)
-        spans = zip(self.starts, [*self.starts[1:], len(atoms)], strict=True)
-        self._has = _matrix([[(i, 1) for i in range(*span)] for span in spans], len(atoms))
         self._precision = _matrix([_relative_tolerances(atom) for atom in atoms], n)
         self._bound = np.array([a.bound if isinstance(a, Comparison) else 0.0 for a in atoms])
         self._tolerance = np.array([getattr(a, "tolerance", 0.0) for a in atoms])
@@ -195,7 +207,7 @@ class System:
             else []
             for a in atoms
         ]
-        self._value_of = _matrix(lists, max(len(pairs), 1))
+        self._value_of = _matrix(lists, len(pairs)) if pairs else None
         self._value_columns = np.array([j for j, _ in pairs], np.intp)
         self._values = np.array([value for _, value in pairs])
 
@@ -272,8 +284,8 @@ def _relative_tolerances(atom: Atom) -> list[tuple[int, float]]:
 
 def _matrix(rows: Sequence[Sequence[tuple[int, float]]], width: int) -> csr_array:
     """Sparse, so that a cell that is NaN spoils only the statements that read it."""
-    starts = np.cumsum([0, *map(len, rows)])
-    places = np.array([j for row in rows for j, _ in row], np.intp)
+    starts = np.array([0, *accumulate(map(len, rows))], np.int32)
+    places = np.array([j for row in rows for j, _ in row], np.int32)
     entries = np.array([entry for row in rows for _, entry in row], np.float64)
     return csr_array((entries, places, starts), shape=(len(rows), width))
 

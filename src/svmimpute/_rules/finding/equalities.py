@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._types import Floats, Indices, Mask
-from ..domains import PRINTING_ERROR, grids
+from ..domains import PRINTING_ERROR, grid_of
 from ..syntax import spell_value
 from .sample import Finding, Sample, rounded_up, standardised
 from .selection import UNEXPLAINED, constant_runs, near_dependencies
@@ -54,6 +54,8 @@ def _among(sample: Sample, columns: Indices, logs: bool) -> Iterator[Finding]:
     consider(
         [*near_dependencies(linear, wanted), *([] if logs else constant_runs(linear))], _ADDITIONS
     )
+    if not found:
+        return
     # An exact sum hides a rounded relation among its parts, as a gross does the rate of its tax.
     totals = {
         terms[np.argmax(np.abs(w) * np.nanstd(linear[terms], axis=1))] for terms, w, _ in found
@@ -132,7 +134,7 @@ class _Relation:
     def __init__(self, sample: Sample, columns: Indices, cells: Floats, n_columns: int) -> None:
         self.sample, self.cells, self.n_columns = sample, cells, n_columns
         self.names = [sample.name(j) for j in columns]
-        grid = grids(sample.cells[columns].T)
+        grid = np.array([grid_of(sample.ordered[j, : sample.counts[j]]) for j in columns])
         self.half_steps = np.where(grid > 0, 0.5 / np.maximum(grid, 1), 0) * sample.steps[columns]
         printed = PRINTING_ERROR * (grid != 1)[:, None] * np.abs(cells)
         self.rounding = self.half_steps[:, None] + printed

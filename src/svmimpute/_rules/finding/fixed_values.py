@@ -71,41 +71,47 @@ def _tabulate(
     n, total = sample.cells.shape[1], sum(map(len, levels))
     places, start = np.empty((n, len(keys)), np.int32), 0
     for k, (key, values) in enumerate(zip(keys, levels, strict=True)):
-        cells = sample.cells[key]
-        if values[-1] - values[0] == len(values) - 1 and not (values % 1).any():
-            codes = cells - values[0]
-            known = (codes >= 0) & (codes < len(values)) & (codes == np.rint(codes))
-        else:
-            codes, known = np.searchsorted(values, cells), sample.seen[key]
-        places[:, k] = np.where(known, start + codes, total)
-        start += len(values)
+        numbers = np.arange(start, (start := start + len(values)) + 1)
+        numbers[-1] = total
+        places[:, k] = numbers[_places(sample.cells[key], values)]
     seen, bits = sample.seen[targets], (sample.cells[targets] + 0.0).view(np.uint64)
-    mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    hashes = (mixed >> np.uint64(64 - _HASH_BITS)).astype(np.uint32) * seen
+    bits ^= bits >> np.uint64(32)
+    bits *= np.uint64(0x9E3779B97F4A7C15)
+    hashes = (bits >> np.uint64(64 - _HASH_BITS)).astype(np.uint32) * seen
     powers = np.ascontiguousarray(np.vstack([seen, hashes, hashes**2]).T, np.uint32)
+    others = np.repeat(keys, list(map(len, levels)))[:, None] != targets
     hopeful = np.append(np.ones(total, bool), False)
     if n > 2 * _FIRST_ROWS:  # in which most levels already show that they fix nothing
         constant = _moments(places[:_FIRST_ROWS], hopeful, powers[:_FIRST_ROWS])[2]
-        constant &= np.repeat(keys, list(map(len, levels)))[:, None] != targets
-        hopeful[:-1] = constant.any(axis=1)
+        hopeful[:-1] = (constant & others).any(axis=1)
     counts, sums, constant = _moments(places, hopeful, powers)
-    offsets = np.arange(len(targets)) << _HASH_BITS
-    tallies = np.bincount((hashes + offsets[:, None])[seen], minlength=len(targets) << _HASH_BITS)
     evidence = np.zeros(counts.shape)
-    level, t = np.nonzero(constant & (counts > 1))
-    alike = tallies[offsets[t] + (sums[level, t] / counts[level, t]).astype(np.intp)]
+    level, t = np.nonzero(constant & (counts > 1) & others)
+    tallies = np.zeros((len(targets), 1 << _HASH_BITS), np.int16)
+    for own in np.unique(t):
+        tallies[own] = np.bincount(hashes[own], seen[own], 1 << _HASH_BITS)
+    alike = tallies[t, sums[level, t] // counts[level, t] % (1 << _HASH_BITS)]
     # The first row may hold any value. Each of the others has the chance of that value's share.
     evidence[level, t] = (counts[level, t] - 1) * np.log(sample.counts[targets[t]] / alike)
     return counts, evidence, constant
 
 
+def _places(cells: Floats, levels: Floats) -> Indices:
+    """Each cell's place among the levels, or the place after the last if it has none of them."""
+    if len(levels) == 1:
+        return (cells != levels[0]).astype(np.intp)
+    if levels[-1] - levels[0] == len(levels) - 1 and not (levels % 1).any():
+        return np.fmin(cells - levels[0], len(levels)).astype(np.intp)
+    return np.searchsorted(levels, cells)
+
+
 def _moments(places: np.ndarray, wanted: Mask, powers: np.ndarray) -> tuple[Any, Any, Mask]:
     """Levels by targets: the count and the sum of the hashes, and whether those are all alike."""
-    kept = wanted[places]
-    pointers = np.concatenate([[0], np.count_nonzero(kept, axis=1).cumsum()]).astype(np.int32)
-    entries = np.ones(pointers[-1], np.uint32), places[kept], pointers
+    kept = np.flatnonzero(wanted.take(places))
+    pointers = np.searchsorted(kept, np.arange(0, places.size + 1, places.shape[1]))
+    entries = np.ones(len(kept), np.uint32), places.take(kept), pointers.astype(np.int32)
     members = csc_array(entries, shape=(len(wanted) - 1, len(places)))
-    counts, sums, squares = np.split(members @ powers, 3, axis=1)
+    counts, sums, squares = (members @ powers).reshape(len(wanted) - 1, 3, -1).swapaxes(0, 1)
     return counts, sums, (counts * squares == sums**2) & wanted[:-1, None]  # both wrap round alike
 
 

@@ -72,7 +72,8 @@ class Sample:
 
     def in_units(self, cells: Floats, columns: Indices) -> Floats:
         """Those columns' cells as a rule's text means them."""
-        return cells * self.steps[columns, None] + self.origins[columns, None]
+        steps, origins = self.steps[columns, None], self.origins[columns, None]
+        return cells * steps + origins if origins.any() or (steps != 1).any() else cells
 
     def name(self, column: int) -> str:
         return spell_name(self.codings[column].name)
@@ -94,12 +95,14 @@ class Sample:
 
 def standardised(cells: Floats) -> Floats:
     """Columns by rows, with 0 for an empty cell."""
-    seen = ~np.isnan(cells)
+    seen = cells == cells
     counts = np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    cells = np.where(seen, cells, 0)
-    cells /= np.abs(cells).max(axis=1, keepdims=True) + 1e-300
-    cells -= seen * (cells.sum(axis=1, keepdims=True) / counts)
-    return cells / np.sqrt(np.einsum("ij,ij->i", cells, cells)[:, None] / counts + 1e-300)
+    cells = np.fmax(cells, -1e308) * seen  # a third of the time of a choice that NaN decides
+    cells *= 1 / (np.abs(cells).max(axis=1, keepdims=True) + 1e-300)
+    cells -= cells.sum(axis=1, keepdims=True) / counts
+    cells *= seen
+    cells *= (np.einsum("ij,ij->i", cells, cells)[:, None] / counts + 1e-300) ** -0.5
+    return cells
 
 
 def rounded_up(value: float, digits: int) -> float:

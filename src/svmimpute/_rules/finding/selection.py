@@ -4,6 +4,7 @@ Each column picks others by forward selection, on the rows that have all that it
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _LEVEL = 0.15  # of its widest part's range: how far rounding may move a constan
 
 def near_dependencies(cells: Floats, wanted: Mask) -> Iterator[list[int]]:
     """Lists of columns, of which the first is nearly a linear function of the others."""
-    holes = np.count_nonzero(np.isnan(cells), axis=0)
+    holes = np.isnan(cells).sum(axis=0, dtype=np.int16)  # which sorts in linear time
     rows = np.argsort(holes, kind="stable")[:_ROWS]
     n_complete = np.count_nonzero(holes[rows] == 0)
     scores, seen, weights = _standardised(cells[:, rows])
@@ -83,8 +84,12 @@ def _explained(scores: Floats, weights: Floats) -> Mask:
 class _Columns:
     def __init__(self, scores: Floats, seen: Floats, weights: Floats) -> None:
         self.scores, self.seen, self.weights = scores, seen, weights
-        # A shortlist needs only single precision, and in a wide table it is most of the cost.
-        self._coarse = [np.ascontiguousarray(a.T, np.float32) for a in (scores, seen, scores**2)]
+
+    @cached_property
+    def _coarse(self) -> list[np.ndarray]:
+        """A shortlist needs only single precision, and in a wide table it is most of the cost."""
+        lines = self.scores, self.seen, self.scores**2
+        return [np.ascontiguousarray(each.T, np.float32) for each in lines]
 
     def forward(self, targets: Indices) -> Iterator[list[int]]:
         scores, seen, weights = self.scores, self.seen, self.weights

@@ -1,54 +1,117 @@
-"""Several squared-loss problems on one kernel matrix, in one native call.
+"""Many small squared-loss machines, solved and evaluated in few native calls.
 
-svmimpute shares this module. It solves thousands of small problems, and the checks round each
-`solve` would hold the interpreter's lock for a third as long as the solver runs.
+svmimpute shares this module. It fits thousands of them, and the checks round each `solve` and each
+`DecisionFunction` would hold the interpreter's lock for a third as long as the solver runs.
+A *cell* is a stretch of rows with machines of its own.
 """
 
 import threading
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmcore import _native
-from svmcore._checks import Floats
+from svmcore._checks import Floats, as_points
+from svmcore._expansions import choose_expansion
+from svmcore._kernels import Kernel, require_no_overflow
 from svmcore._matrix import KernelMatrix
-from svmcore._problem import Problem
+from svmcore._problem import Loss, Problem
 from svmcore._solve import solve
 from svmcore._solvers.contract import Limits
-from svmcore._solvers.smo import open_solver
+from svmcore._solvers.smo import fits_float32, open_solver
+from svmcore._tiling import plan_tiles
 
 _STEPS_A_ROW = 200  # a problem that needs more is left to `solve`, which has other means
-_FLOAT32_RANGE = 1e12
+_TOL = 1e-3  # of a sum, as in `DecisionFunction`
+
+
+class Solutions(NamedTuple):
+    """Each field is costs by targets by cells, and the first two then by a cell's rows."""
+
+    coef: Floats
+    sums: Floats
+    """The fitted values, less the intercept."""
+    intercepts: Floats
+    constant: NDArray[np.bool_]
+    """Where the rows with a cost have one target, which is then the intercept."""
 
 
 def solve_each(
     matrix: KernelMatrix,
     targets: Floats,
-    C: Floats,
+    costs: Floats,
     epsilon: float | None,
-    coef: Floats,
+    start: Floats | None,
     tol: float,
     cancel: threading.Event | None = None,
-) -> tuple[Floats, Floats]:
-    """Solve for each row of `targets`, on one thread. Gives the fitted values and the intercepts.
+) -> Solutions:
+    """Solve every cell for each of the targets under each of the costs, on one thread.
 
-    Without `epsilon` the targets are classes, as ±1. `coef` holds the starts, and is left holding
-    the solutions. The caller vouches that all is finite and that some C is above zero.
+    `targets`, `start` and `costs` end in the axes cells by rows. Without `epsilon` the targets are
+    classes, as ±1. Each later set of costs starts from the solution under the one before.
+    The caller vouches that all is finite.
     """
-    fitted, intercepts = np.empty(targets.shape), np.empty(len(targets))
-    converged = np.zeros(len(targets), bool)
-    float32 = matrix._values.fits_float32 and (epsilon or 0) < 1e5 * tol
-    float32 = float32 and bool(1 / C.min(where=C > 0, initial=1) < _FLOAT32_RANGE)
-    float32 = float32 and bool(epsilon is None or np.abs(targets).max(initial=0) < _FLOAT32_RANGE)
-    with matrix._turn:
-        batch = open_solver(_native.Batch, matrix, True, Limits(tol, -1, 1, cancel), float32)
-        found = fitted, intercepts, converged
-        batch.train(targets, C, epsilon, coef, found, tol, _STEPS_A_ROW * len(C), float32)
-    for k in () if converged.all() else np.flatnonzero(~converged):
+    shape, width = (len(costs), *targets.shape), targets.shape[-1]
+    sizes = (shape, float), (shape, float), (shape[:-1], float), (shape[:-1], bool)
+    found = Solutions(*(np.empty(*size) for size in sizes))
+    loss = Loss(targets.ravel(), costs.ravel(), epsilon or 0.0, epsilon is None, squared=True)
+    float32 = fits_float32(matrix, loss, tol)
+    one_cell = matrix if width == matrix.n_rows else matrix._subset(np.arange(width))
+    with one_cell._turn:
+        batch = open_solver(_native.Batch, one_cell, True, Limits(tol, -1, 1, cancel), float32)
+        pending = batch.train(
+            targets, costs, epsilon, start, found, tol, _STEPS_A_ROW * width, float32
+        )
+    for place in pending:
+        which, k, cell = at = np.unravel_index(place, shape[:-1])
+        given = (
+            matrix._subset(cell * width + np.arange(width)),
+            targets[k, cell],
+            costs[which, cell],
+        )
         problem = (
-            Problem.classification(matrix, targets[k], C, squared=True)
+            Problem.classification(*given, squared=True)
             if epsilon is None
-            else Problem.regression(matrix, targets[k], C, epsilon, squared=True)
+            else Problem.regression(*given, epsilon, squared=True)
         )
         solution = solve(problem, tol=tol, n_jobs=1, cancel=cancel)
-        coef[k], fitted[k], intercepts[k] = solution.coef, solution.fitted, solution.intercept
-    return fitted, intercepts
+        found.coef[at], found.intercepts[at] = solution.coef, solution.intercept
+        found.sums[at] = solution.fitted - solution.intercept
+    return found
+
+
+class CellSums:
+    """Σᵢ coef[i, c] · k(vectors[i], x), over the vectors between two `edges` for each cell."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        vectors: NDArray[np.floating],
+        coef: NDArray[np.floating],
+        edges: Sequence[int],
+    ) -> None:
+        points, weights = as_points(vectors, "vectors"), as_points(coef, "coef")
+        if len(points) != len(weights):
+            raise ValueError(f"coef must have a row for each of the {len(points)} vectors.")
+        kind, tiling = choose_expansion(kernel, points), plan_tiles(kernel, points)
+        self._shape = points.shape[1], weights.shape[1]
+        self._cells = [
+            kind(kernel, points[own], weights[own], _TOL, weights.shape[1], None, tiling[own])
+            if len(points[own])
+            else None
+            for own in (slice(*ends) for ends in pairwise(edges))
+        ]
+
+    def at(self, X: NDArray[np.floating], edges: Sequence[int]) -> Floats:
+        """The sums at the rows of `X`, of which each cell has those between two `edges`."""
+        points, (n_features, n_outputs) = as_points(X), self._shape
+        if points.shape[1] != n_features:
+            raise ValueError(f"X has {points.shape[1]} features, but the cells take {n_features}.")
+        sums = np.zeros((len(points), n_outputs))
+        for cell, (first, end) in zip(self._cells, pairwise(edges), strict=True):
+            if cell is not None and first < end:
+                sums[first:end] = cell.at(points[first:end], 1)
+        return require_no_overflow(sums)

@@ -13,7 +13,7 @@ import numpy as np
 from svmcore import _native
 from svmcore._checks import Floats, Indices, PointArray, count_rows, is_sparse
 from svmcore._kernels import Kernel, as_sparse_points, find_block, index_features
-from svmcore._tiling import plan_tiles
+from svmcore._tiling import Tiling, plan_tiles
 
 VALUES_PER_BLOCK = 1 << 19
 _MOST_DENSE_WEIGHTS = 1 << 22
@@ -30,7 +30,7 @@ def is_best_dense(X: PointArray) -> bool:
 
 @dataclass(eq=False)
 class Expansion:
-    """The fields are those of `KernelSums`."""
+    """The first fields are those of `KernelSums`."""
 
     kernel: Kernel
     vectors: PointArray
@@ -38,6 +38,8 @@ class Expansion:
     tol: float
     n_outputs: int
     outputs: Indices | None
+    tiling: Tiling | None = None
+    """For the vectors, if they were planned together with others."""
 
     def at(self, X: PointArray, n_threads: int) -> Floats:
         raise NotImplementedError
@@ -63,7 +65,7 @@ class Tiles(Expansion):
     def __init__(self, *fields: Any) -> None:
         super().__init__(*fields)
         self._points = self.vectors.toarray() if is_sparse(self.vectors) else self.vectors
-        self._tiling = plan_tiles(self.kernel, self._points)
+        self._tiling = self.tiling or plan_tiles(self.kernel, self._points)
         self._float32 = self._tiling.fits_float32 and self._is_precise_in_float32()
         self._staged: dict[bool, _native.Points] = {}
         self._compiled: dict[tuple[bool, bool, bool], _native.Expansion] = {}

@@ -26,6 +26,9 @@ class Tiling:
     sensitivity: Floats
     """k(xᵢ, xⱼ) is computed to within the unit roundoff times sensitivityᵢ · sensitivityⱼ."""
 
+    def __getitem__(self, rows: slice) -> "Tiling":
+        return Tiling(self.form, self.squared_norms[rows], self.sensitivity[rows])
+
     @property
     def fits_float32(self) -> bool:
         return 1e-6 < find_range(self.sensitivity).most < 1e6

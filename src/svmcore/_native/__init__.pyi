@@ -96,12 +96,12 @@ class Batch(Smo):
         targets: Floats,
         costs: Floats,
         epsilon: float | None,
-        coef: Floats,
+        start: Floats | None,
         found: tuple[object, ...],
         tol: float,
         max_steps: int,
         float32: bool,
-    ) -> None: ...
+    ) -> list[int]: ...
 
 class Classifiers(Smo):
     def assign(

@@ -1,7 +1,8 @@
-"""Squared-loss problems that differ only in their targets, solved without going back to Python."""
+"""Squared-loss problems on cells of one matrix, solved without going back to Python."""
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.string cimport memcpy, memset
 
 from svmcore._native.dual cimport NO_TOTALS
 from svmcore._native.memory cimport address
@@ -12,47 +13,95 @@ cdef double WORK_PER_PROBLEM = 2e5  # outside its rounds
 
 @cython.final
 cdef class Batch(Smo):
-    """Each table has a row for each problem, and a column for each row of the matrix."""
+    """Problems are numbered by costs, then by target, then by cell, as `solve_each` has them."""
 
-    cdef Py_ssize_t count
+    cdef Py_ssize_t n_costs, n_targets, n_cells, n_pending
     cdef bint is_classification
     cdef const double* costs
+    cdef const double* start
     cdef double* targets
     cdef double* coef
-    cdef double* fitted
+    cdef double* sums
     cdef double* intercepts
-    cdef char* converged
+    cdef char* constant
+    cdef Py_ssize_t* pending
 
-    def train(self, targets, costs, epsilon, coef, found, double tol, long long max_steps,
+    def train(self, targets, costs, epsilon, start, found, double tol, long long max_steps,
               bint float32):
-        """Improve `coef` in place, and enter the problems that converge in `found`."""
-        cdef Py_ssize_t n = self.source.n_rows, real = sizeof(double)
-        self.count, self.is_classification = len(targets), epsilon is None
-        self.costs = <double*>address(costs, real, n)
-        self.targets = <double*>address(targets, real, self.count * n)
-        self.coef = <double*>address(coef, real, self.count * n)
-        self.fitted = <double*>address(found[0], real, self.count * n)
-        self.intercepts = <double*>address(found[1], real, self.count)
-        self.converged = <char*>address(found[2], 1, self.count)
-        self.dual.lower = self.arena.doubles(3 * n)
-        self.dual.upper, self.dual.ridge = self.dual.lower + n, self.dual.lower + 2 * n
-        self.dual.count, self.dual.epsilon, self.dual.totals = n, epsilon or 0, NO_TOTALS
-        self.tol, self.max_steps = tol, max_steps
+        """Fill `found`, and give the numbers of the problems that did not converge."""
+        cdef Py_ssize_t n = self.source.n_rows, width = self.source.width, real = sizeof(double)
+        self.n_costs, self.n_targets, self.n_cells = len(costs), len(targets), n // width
+        cdef Py_ssize_t k, count = self.n_costs * self.n_targets * self.n_cells
+        self.costs = <double*>address(costs, real, self.n_costs * n)
+        self.targets = <double*>address(targets, real, self.n_targets * n)
+        self.start = NULL if start is None else <double*>address(start, real, self.n_targets * n)
+        self.coef = <double*>address(found.coef, real, count * width)
+        self.sums = <double*>address(found.sums, real, count * width)
+        self.intercepts = <double*>address(found.intercepts, real, count)
+        self.constant = <char*>address(found.constant, 1, count)
+        self.pending, self.n_pending = self.arena.indices(count), 0
+        self.dual.lower = self.arena.doubles(3 * width)
+        self.dual.upper, self.dual.ridge = self.dual.lower + width, self.dual.lower + 2 * width
+        self.dual.count, self.dual.epsilon, self.dual.totals = width, epsilon or 0, NO_TOTALS
+        self.is_classification, self.tol, self.max_steps = epsilon is None, tol, max_steps
         self.first_precision = self.instructions.float32 if float32 else self.instructions.float64
         self.run()
+        return [self.pending[k] for k in range(self.n_pending)]
 
     cdef int work(self) except -1 nogil:
-        cdef Py_ssize_t k, slot, n = self.dual.count
-        for slot in range(n):
-            self.dual.rows[slot] = slot
-            self.dual.ridge[slot] = 0.5 / self.costs[slot] if self.costs[slot] > 1e-300 else 0.0
-        for k in range(self.count):
-            self.dual.y, self.dual.coef = self.targets + k * n, self.coef + k * n
-            self.bound()
-            if self.solve() == REACHED:
-                self.enter(k)
-            self.source.team.spend(WORK_PER_PROBLEM)
+        cdef Py_ssize_t cell, which, k, slot, width = self.dual.count
+        cdef const double* costs
+        for cell in range(self.n_cells):
+            if cell > 0 and self.source.cache is not None:
+                self.source.cache.clear()
+            for which in range(self.n_costs):
+                costs = self.costs + (which * self.n_cells + cell) * width
+                for slot in range(width):
+                    self.dual.rows[slot] = cell * width + slot
+                    self.dual.ridge[slot] = 0.5 / costs[slot] if costs[slot] > 1e-300 else 0.0
+                for k in range(self.n_targets):
+                    self.solve_one(which, k * self.n_cells + cell)
+                    self.source.team.spend(WORK_PER_PROBLEM)
         return REACHED
+
+    cdef int solve_one(self, Py_ssize_t which, Py_ssize_t target) except -1 nogil:
+        cdef Py_ssize_t slot, width = self.dual.count, step = self.n_targets * self.n_cells
+        cdef Py_ssize_t number = which * step + target
+        cdef double* sums = self.sums + number * width
+        cdef size_t size = width * sizeof(double)
+        self.dual.y, self.dual.coef = self.targets + target * width, self.coef + number * width
+        memset(self.dual.coef, 0, size)
+        self.constant[number] = self.is_constant(self.intercepts + number)
+        if self.constant[number]:
+            memset(sums, 0, size)
+            return 0
+        if which > 0:
+            memcpy(self.dual.coef, self.dual.coef - step * width, size)
+        elif self.start != NULL:
+            memcpy(self.dual.coef, self.start + target * width, size)
+        self.bound()
+        if self.solve() != REACHED:
+            self.pending[self.n_pending] = number
+            self.n_pending += 1
+            return 0
+        self.working_set.measure_gap()
+        self.intercepts[number] = self.find_intercept()
+        for slot in range(width):
+            sums[slot] = self.dual.y[slot] - self.everyone.residual[slot]
+            sums[slot] -= self.dual.ridge[slot] * self.dual.coef[slot]
+        return 0
+
+    cdef bint is_constant(self, double* value) noexcept nogil:
+        """Whether the rows with a cost have one target, which goes to `value`; 0 for no rows."""
+        cdef Py_ssize_t slot
+        cdef bint seen = False
+        value[0] = 0
+        for slot in range(self.dual.count):
+            if self.dual.ridge[slot] > 0:
+                if seen and self.dual.y[slot] != value[0]:
+                    return False
+                seen, value[0] = True, self.dual.y[slot]
+        return True
 
     cdef void bound(self) noexcept nogil:
         """Set the bounds, clip the start to them, and shrink its heavier side to a sum of zero."""
@@ -69,12 +118,3 @@ cdef class Batch(Smo):
         for slot in range(self.dual.count):
             if coef[slot] != 0:
                 coef[slot] *= min(positive, negative) / (positive if coef[slot] > 0 else negative)
-
-    cdef void enter(self, Py_ssize_t k) noexcept nogil:
-        cdef Py_ssize_t slot
-        cdef double* fitted = self.fitted + k * self.dual.count
-        self.working_set.measure_gap()
-        self.intercepts[k], self.converged[k] = self.find_intercept(), True
-        for slot in range(self.dual.count):
-            fitted[slot] = self.dual.y[slot] - self.everyone.residual[slot] + self.intercepts[k]
-            fitted[slot] -= self.dual.ridge[slot] * self.dual.coef[slot]

@@ -46,9 +46,10 @@ class Curve:
     ) -> "Curve":
         sample = rng.permutation(len(points))[:_MOST_ROWS]
         parts = parts[sample]
-        machines, held = LocalMachines.cross_fit(
+        machines, outputs = LocalMachines.cross_fit(
             points[sample], parts, recipe, _CELL_ROWS, folds[sample], FOLDS
         )
+        held = outputs.reshape(len(sample), FOLDS, -1)[np.arange(len(sample)), folds[sample]]
         held = (held - np.average(held, 0, parts.weights)) * parts.weights[:, None]
         scores = (held * parts.values).sum(axis=0) / (np.linalg.norm(held, axis=0) + 1e-12)
         return cls(machines, folds, float(scores.max()))

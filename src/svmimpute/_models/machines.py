@@ -1,17 +1,21 @@
-"""Squared-loss SVMs on one set of points: one for a number, or one for each class."""
+"""Squared-loss SVMs on one set of points: one for a number, or one for each class.
 
+The points may be cut into cells, which lie end to end and have machines of their own.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmcore import DecisionFunction, Kernel, KernelMatrix
-from svmcore._batches import solve_each
+from svmcore import Kernel, KernelMatrix
+from svmcore._batches import CellSums, Solutions, solve_each
 
 from .._runtime.tasks import cancel_flag, check_cancelled
-from .._types import Floats, Indices, Mask
+from .._types import Floats, Indices
 from .target import ABSENT, Target
 
 Points = NDArray[np.float32]
@@ -31,94 +35,93 @@ class Machines:
 
     kernel: Kernel
     vectors: Points
+    cuts: tuple[int, ...]
+    """Where the vectors of each cell after the first begin."""
     coef: Points
     """Support vectors by solved signals."""
     solved: Indices
     """The signals that vary over the training rows; each of the others is just its intercept."""
     intercepts: Floats
+    """For each cell in turn, each signal's."""
 
-    def outputs(self, points: Points) -> Floats:
+    @property
+    def n_cells(self) -> int:
+        return len(self.cuts) + 1
+
+    def outputs(self, points: Points, cuts: Sequence[int] = ()) -> Floats:
+        """`cuts` say where the points of each cell after the first begin."""
         check_cancelled()
-        outputs = np.tile(self.intercepts, (len(points), 1))
+        edges = [0, *cuts, len(points)]
+        counts = [end - first for first, end in pairwise(edges)]
+        outputs = self.intercepts.reshape(self.n_cells, -1).repeat(counts, axis=0)
         if len(self.vectors):
-            outputs[:, self.solved] += self._function(points, n_jobs=1)
+            is_all = len(self.solved) == outputs.shape[1]
+            outputs[:, slice(None) if is_all else self.solved] += self._sums.at(points, edges)
         return outputs
 
     @cached_property
-    def _function(self) -> DecisionFunction:
-        return DecisionFunction(self.kernel, self.vectors, self.coef, np.zeros(len(self.solved)))
-
-
-class _Fit(NamedTuple):
-    intercepts: Floats
-    """For each signal. One that is constant has nothing else."""
-    solved: Indices
-    coef: Floats
-    fitted: Floats
-    """These two are solved signals by points."""
-
-    def outputs(self, rows: Indices | slice) -> Floats:
-        fitted = self.fitted[:, rows].T
-        if len(self.solved) == len(self.intercepts):
-            return fitted
-        outputs = np.tile(self.intercepts, (len(fitted), 1))
-        outputs[:, self.solved] = fitted
-        return outputs
+    def _sums(self) -> CellSums:
+        return CellSums(self.kernel, self.vectors, self.coef, [0, *self.cuts, len(self.vectors)])
 
 
 class Trainer:
     """Fits on fixed points. Classes and values of C share kernel rows, and each fit starts warm.
 
-    Any `held` points join the kernel matrix with a C of zero, so each fit scores them as it goes.
+    The cells are of equal size. With just one, any `held` points join the kernel matrix with a C
+    of zero, so each fit scores them as it goes.
     """
 
-    def __init__(self, points: Points, target: Target, held: Points | None = None) -> None:
+    def __init__(
+        self, points: Points, target: Target, held: Points | None = None, n_cells: int = 1
+    ) -> None:
         self._points = points if held is None else np.concatenate([points, held])
-        self._target = target
+        self._n_fitted, self._is_class = len(points), target.classes is not None
         self._matrix: KernelMatrix | None = None
+        self._starts: Floats | None = None
         signals = target.signals().T
-        self._signals = np.ones((len(signals), len(self._points)))
-        self._signals[:, : len(points)] = signals
-        self._starts = np.zeros(self._signals.shape)
-        self._varying = np.flatnonzero((signals != signals[:, :1]).any(axis=1))
+        columns = np.zeros((1 + len(signals), len(self._points)))
+        columns[0, : len(points)], columns[1:, : len(points)] = target.weights, signals
+        by_cell = columns.reshape(len(columns), n_cells, -1)
+        self._weights, self._signals = by_cell[:1], by_cell[1:]
 
     def machines(self, recipe: Recipe, most: int | None = None) -> Machines:
         """One machine for each signal, or for the `most` commonest classes."""
-        return self._gather(recipe, [self._solve(recipe, most)])
+        return self._gather(recipe, self._solve(recipe, self._weights, most))
 
     def cross_fit(self, recipe: Recipe, folds: NDArray[np.int8], k: int) -> tuple[Machines, Floats]:
-        """Machines for each fold in turn, trained without it; and each row's output by its own."""
-        fits = [self._solve(recipe, None, folds != fold) for fold in range(k)]
-        held = np.empty((len(folds), len(self._signals)))
-        for fold, fit in enumerate(fits):
-            held[folds == fold] = fit.outputs(np.flatnonzero(folds == fold))
-        return self._gather(recipe, fits), held
+        """Machines for each fold in turn, trained without it; and their outputs at the points."""
+        used = folds.reshape(self._weights.shape) != np.arange(k, dtype=np.int8)[:, None, None]
+        found = self._solve(recipe, self._weights * used)
+        outputs = found.sums + found.intercepts[..., None]
+        return self._gather(recipe, found), outputs.reshape(-1, len(folds)).T
 
     def held_outputs(self, recipe: Recipe, most: int | None = None) -> Floats:
         """What the machines of a recipe say of the held points."""
-        return self._solve(recipe, most).outputs(slice(len(self._target.values), None))
+        found = self._solve(recipe, self._weights, most)
+        if self._starts is None:
+            self._starts = np.zeros(self._signals.shape)
+        self._starts[:most] = found.coef[0]
+        return (found.sums[0, :, 0, self._n_fitted :] + found.intercepts[0]).T
 
-    def _gather(self, recipe: Recipe, fits: list[_Fit]) -> Machines:
-        intercepts = np.concatenate([fit.intercepts for fit in fits])
-        solved = np.concatenate(
-            [fit.solved + i * len(fit.intercepts) for i, fit in enumerate(fits)]
-        )
-        coef = np.concatenate([fit.coef for fit in fits], dtype=np.float32)
-        support = np.flatnonzero(coef.any(axis=0))
-        vectors = self._points.take(support, axis=0)
-        return Machines(recipe.kernel, vectors, coef.T.take(support, axis=0), solved, intercepts)
+    def _gather(self, recipe: Recipe, found: Solutions) -> Machines:
+        n_cells, width = found.coef.shape[2:]
+        (solved,) = (~found.constant.all(axis=2)).ravel().nonzero()
+        coef = found.coef.reshape(-1, n_cells * width)
+        coef = (coef if len(solved) == len(coef) else coef[solved]).astype(np.float32)
+        (support,) = coef.any(axis=0).nonzero()
+        cuts = tuple(support.searchsorted(range(width, n_cells * width, width)).tolist())
+        intercepts = found.intercepts.reshape(-1, n_cells).T.ravel()
+        vectors, coef = self._points.take(support, axis=0), coef.T.take(support, axis=0)
+        return Machines(recipe.kernel, vectors, cuts, coef, solved, intercepts)
 
-    def _solve(self, recipe: Recipe, most: int | None, used: Mask | bool = True) -> _Fit:
+    def _solve(self, recipe: Recipe, weights: Floats, most: int | None = None) -> Solutions:
         if self._matrix is None or self._matrix.kernel != recipe.kernel:
             self._matrix = KernelMatrix(self._points, recipe.kernel)
-        is_class, C = self._target.classes is not None, np.zeros(len(self._points))
-        C[: len(self._target.values)] = recipe.C * self._target.weights * used
-        first, has_rows = self._signals[: most if is_class else None, 0], C.any()
-        intercepts = np.where(is_class & (first < 0), ABSENT, first * has_rows)
-        solved = self._varying[self._varying < len(first) * has_rows]
-        coef, epsilon = self._starts[solved], None if is_class else recipe.epsilon
-        fitted, intercepts[solved] = solve_each(
-            self._matrix, self._signals[solved], C, epsilon, coef, recipe.tol, cancel_flag()
+        signals, epsilon = self._signals[:most], None if self._is_class else recipe.epsilon
+        start = None if self._starts is None else self._starts[:most]
+        found = solve_each(
+            self._matrix, signals, recipe.C * weights, epsilon, start, recipe.tol, cancel_flag()
         )
-        self._starts[solved] = coef
-        return _Fit(intercepts, solved, coef, fitted)
+        if self._is_class:
+            found.intercepts[found.constant & (found.intercepts < 0)] = ABSENT
+        return found

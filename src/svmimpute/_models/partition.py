@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,9 @@ from .._types import Floats, Indices, Mask
 _AXIS_ROWS = 400  # a rough main axis cuts as well as an exact one
 _KEPT_SHARE = 0.55  # more overlap helps the rows at an edge, and costs its square in time
 _OVERLAPPING_CUTS = 2  # overlap at every cut would make the cost grow faster than the rows
+_NUMBERS_AT_ONCE = 500_000  # a copy of so many stays near the processor
+
+Rows = NDArray[np.floating]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,64 +24,63 @@ class Partition:
     axes: Floats
     thresholds: Floats
 
-    def route(self, points: NDArray[np.floating]) -> Iterator[tuple[int, Indices]]:
+    def sort(self, points: Rows) -> tuple[Indices, list[int]]:
+        """The points' positions in the order of their cells, and the edges between the cells."""
+        if not (n_cuts := len(self.thresholds)):
+            return np.arange(len(points)), [0, len(points)]
+        axes, nodes = self.axes.astype(points.dtype), np.zeros(len(points), np.intp)
+        for _ in range(n_cuts.bit_length()):
+            place = np.einsum("ij,ij->i", points, axes.take(nodes, axis=0))
+            nodes += nodes + 1 + (place > self.thresholds.take(nodes))
+        order = nodes.astype(np.min_scalar_type(2 * n_cuts)).argsort(kind="stable")
+        return order, np.bincount(nodes, minlength=2 * n_cuts + 1).cumsum()[n_cuts - 1 :].tolist()
+
+    def route(self, points: Rows) -> Iterator[tuple[int, Indices]]:
         """Each cell that some of the points fall in, with those points' positions."""
-        pending = [(0, np.arange(len(points)))]
-        while pending:
-            node, rows = pending.pop()
-            if not len(rows):
-                continue
-            if node >= len(self.thresholds):
-                yield node - len(self.thresholds), rows
-            else:
-                place = _along(points.take(rows, axis=0), self.axes[node])
-                beyond = place > self.thresholds[node]
-                pending += [(2 * node + 2, rows[beyond]), (2 * node + 1, rows[~beyond])]
+        order, edges = self.sort(points)
+        return ((cell, order[a:b]) for cell, (a, b) in enumerate(pairwise(edges)) if a < b)
 
 
-def split(points: NDArray[np.floating], max_rows: int) -> tuple[Partition, list[Indices]]:
+def split(points: Rows, max_rows: int) -> tuple[Partition, Indices]:
     """Halve the points along their main axis until a cell holds at most `max_rows`.
 
-    The halves of the last cuts overlap, so that a row near an edge has neighbours on both sides.
+    Gives a row of members for each cell. The halves of the last cuts overlap, so that a row near
+    an edge has neighbours on both sides.
     """
     depth = 0
     while len(points) * (2 * _KEPT_SHARE) ** min(depth, _OVERLAPPING_CUTS) > max_rows * 2**depth:
         depth += 1
     axes, thresholds = np.empty((2**depth - 1, points.shape[1])), np.empty(2**depth - 1)
-    members = []
-    # Depth first, each node with a copy of its own points, so that the deep ones stay in the cache.
-    pending = [(0, depth, np.arange(len(points)), points)]
-    while pending:
-        node, cuts_left, rows, own = pending.pop()
-        if not cuts_left:
-            members.append(rows)
-            continue
-        axes[node] = _main_axis(own[:: -(-len(rows) // _AXIS_ROWS)])
-        place = _along(own, axes[node])
+    members = np.arange(len(points))[None]
+    for level in range(depth):
+        count, size = members.shape
+        nodes = slice(count - 1, 2 * count - 1)
+        axes[nodes] = _main_axes(points.take(members[:, :: -(-size // _AXIS_ROWS)], axis=0))
+        place = _along(points, members, axes[nodes].astype(points.dtype))
         ordered = np.sort(place)
         # Just past the median, so that rounding cannot send equal rows different ways.
-        thresholds[node] = ordered[len(rows) // 2] + 1e-4
-        kept = int(np.ceil((_KEPT_SHARE if cuts_left <= _OVERLAPPING_CUTS else 0.5) * len(rows)))
-        low, high = _lowest(place, ordered, kept), ~_lowest(place, ordered, len(rows) - kept)
-        for child, half in ((2 * node + 2, high), (2 * node + 1, low)):
-            picks = np.flatnonzero(half)
-            part = own.take(picks, axis=0) if cuts_left > 1 else own
-            pending.append((child, cuts_left - 1, rows[picks], part))
+        thresholds[nodes] = ordered[:, size // 2] + 1e-4
+        kept = int(np.ceil((_KEPT_SHARE if depth - level <= _OVERLAPPING_CUTS else 0.5) * size))
+        halves = np.stack([_lowest(place, ordered, kept), ~_lowest(place, ordered, size - kept)], 1)
+        members = members.repeat(2, axis=0).take(np.flatnonzero(halves)).reshape(2 * count, kept)
     return Partition(axes, thresholds), members
 
 
-def _lowest(values: NDArray[np.floating], ordered: NDArray[np.floating], count: int) -> Mask:
-    """That many of the values, the earlier first among equals."""
-    edge = ordered[max(count - 1, 0)]
-    chosen = values < edge
-    chosen[np.flatnonzero(values == edge)[: count - np.count_nonzero(chosen)]] = True
-    return chosen
+def _lowest(values: Rows, ordered: Rows, count: int) -> Mask:
+    """That many of the values in each row, the earlier first among equals."""
+    edge = ordered[:, max(count - 1, 0), None]
+    below, equal = values < edge, values == edge
+    wanted = count - np.count_nonzero(below, axis=1, keepdims=True)
+    return below | equal & (equal.cumsum(axis=1, dtype=np.int32) <= wanted)
 
 
-def _along(points: NDArray[np.floating], axis: Floats) -> NDArray[np.floating]:
-    return np.einsum("ij,j->i", points, axis.astype(points.dtype))
+def _along(points: Rows, members: Indices, axes: Rows) -> Rows:
+    """The members' places, each row's along its own axis."""
+    step = 1 + _NUMBERS_AT_ONCE // axes.size
+    parts = (members[:, first : first + step] for first in range(0, members.shape[1], step))
+    return np.hstack([np.einsum("nij,nj->ni", points.take(part, axis=0), axes) for part in parts])
 
 
-def _main_axis(points: NDArray[np.floating]) -> Floats:
-    centred = points - points.mean(axis=0, dtype=np.float64)
-    return np.linalg.eigh(centred.T @ centred)[1][:, -1]
+def _main_axes(samples: Rows) -> Floats:
+    centred = samples - samples.mean(axis=1, dtype=np.float64, keepdims=True)
+    return np.linalg.eigh(centred.swapaxes(1, 2) @ centred)[1][..., -1]

@@ -57,6 +57,7 @@ _ADDED_IN_2: dict[str, Fields] = {
     "coding": {"ordered": False, "clock": False},
     "number_encoding": dict.fromkeys(("credible", "logs", "ceiling", "night", "calendar", "grid")),
     "svm": {"scale": {"type": "scale", "fields": _UNSCALED}},
+    "machines": {"cuts": _NO_ITEMS},
     "column_model": {"tally": None, "follow_ups": {"tuple": []}},
 }
 _DROPPED_IN_2 = {"column": "stand_in", "rule": "rows", "summary": "m", "column_report": "trace"}
@@ -69,7 +70,7 @@ def _from_1(record: str, fields: Fields) -> None:
     if record == "metric":
         fields["input_scales"] = fields.pop("doubts")
     if record == "svm":
-        parts = {"partition": fields.pop("partition"), "cells": fields["machines"]}
+        parts = {"partition": fields.pop("partition"), "batches": fields["machines"]}
         fields["machines"] = {"type": "local_machines", "fields": parts}
 
 

@@ -5,6 +5,7 @@ from sklearn.linear_model import LinearRegression
 
 from svmcore import Kernel
 from svmimpute._models.linear import Linear
+from svmimpute._models.local import LocalMachines
 from svmimpute._models.machines import Recipe, Trainer
 from svmimpute._models.metric import gradient_products, stretch
 from svmimpute._models.partition import split
@@ -97,3 +98,18 @@ def test_equal_rows_can_be_split_and_routed():
     partition, members = split(np.ones((500, 2), dtype=np.float32), 100)
     assert max(map(len, members)) <= 100
     assert len(list(partition.route(np.ones((5, 2), dtype=np.float32)))) == 1
+
+
+def test_cells_that_are_fitted_together_give_what_each_gives_alone():
+    X, new = points(900), points(300, seed=1)
+    target = Target(
+        np.digitize(X[:, 0] + X[:, 1], [-1.5, 0, 1.5]) * 1.0, np.ones(900), np.arange(4)
+    )
+    fitted = LocalMachines.fit(X, target, RECIPE, 100, 1)
+    partition, members = split(X, 100)
+    expected = np.empty((300, 4))
+    for cell, rows in partition.route(new):
+        own = members[cell]
+        expected[rows] = Trainer(X[own], target[own]).machines(RECIPE).outputs(new[rows])
+    assert len(members) == 16 and len(fitted.batches) == 2
+    np.testing.assert_allclose(fitted.outputs(new), expected, atol=1e-3)

@@ -80,7 +80,7 @@ def test_the_newest_models_use_every_record_and_every_optional_part():
     assert any(part["dict"] for part in values("column_model", "specialists"))
     assert any(part["dict"] for part in values("imputer", "habits"))
     assert any(part["tuple"] for part in values("rule", "conditions"))
-    assert any(len(part["tuple"]) > 1 for part in values("local_machines", "cells"))
+    assert any(part["tuple"] for part in values("machines", "cuts"))
     assert any(len(part["tuple"]) > 1 for part in values("table_model", "sweeps"))
 
 

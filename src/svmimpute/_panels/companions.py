@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from .._types import Floats, Indices, Mask
+from .course import Course
 from .layout import Layout, group_means, group_sums, starts
 
 _PEER_UNITS = range(4, 401)
@@ -21,14 +22,14 @@ _MOST_PHASES = 400
 class Companions:
     """What one layout needs to make them, worked out once for all its columns and copies."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, n_ordered: int = 0) -> None:
+        self.layout, self.course = layout, Course(layout, n_ordered)
         self._lags: dict[float, list[tuple[Indices, Mask]]] = {}
         self._waves: dict[tuple[float, ...], Floats] = {}
 
     def of(self, values: Floats, across: bool, periods: tuple[float, ...]) -> list[Floats]:
         """For signals without holes: the other units' if `across`, and two for each period."""
-        found = [self.common(values), self._peers(values)] if across else []
+        found = [self.of_others(values), self._peers(values)] if across else []
         if periods:
             steps = np.diff(values, axis=0, prepend=values[:1]) * self.layout.follows[:, None]
             for period in periods:

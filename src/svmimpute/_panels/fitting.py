@@ -22,7 +22,6 @@ from .._runtime.progress import Progress
 from .._runtime.tasks import one_blas_thread, run
 from .._types import Floats, Indices
 from .blend import weigh
-from .companions import Companions
 from .constants import AT_A_TIME, find_constants
 from .finish import Finish, fit_finish
 from .memory import Memory
@@ -183,13 +182,13 @@ def _fit_series(
     settings: Settings,
 ) -> tuple[dict[int, Series], Smoothing, dict[int, Cases]]:
     """The linear stage, the table after it, and the cases. `spare` columns have no holes yet."""
-    layout, table = panel.layout, panel.source
+    layout, table, companions = panel.layout, panel.source, panel.companions()
     series = {
-        j: describe_column(layout, panel.values[:, j], bool(n_levels))
+        j: describe_column(companions, panel.values[:, j], bool(n_levels))
         for j, n_levels in enumerate(panel.n_levels)
         if j not in panel.keys.columns
     }
-    smoothing = Smoothing(Companions(layout), clock(layout), panel.values, series)
+    smoothing = Smoothing(companions, clock(layout), panel.values, series)
     most_inputs = EFFORTS[settings.effort].most_inputs
     series |= equip(smoothing, series, inputs, holed + spare, most_inputs, panel.keys.day)
     # The blocks are cut in turn from one stream, so the spare columns must come last.

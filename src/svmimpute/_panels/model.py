@@ -16,7 +16,6 @@ from .._runtime.progress import Progress
 from .._runtime.tasks import one_blas_thread, run
 from .._types import Floats
 from .blend import blend
-from .companions import Companions
 from .finish import Finish
 from .memory import Memory
 from .panel import Panel
@@ -71,7 +70,7 @@ class PanelModel:
                     tier, self.constants, small, model.scores(small, n_jobs=n_jobs)
                 )
             smoothing = Smoothing(
-                Companions(panel.layout), self.clock(panel.layout), panel.values, self.series
+                panel.companions(), self.clock(panel.layout), panel.values, self.series
             )
             smoothing.run(self.series)
             columns = [

@@ -9,8 +9,9 @@ from .._coded import CodedTable, Keys
 from .._inputs.calendar import Night
 from .._models.scores import Scores
 from .._types import Floats, Indices
+from .companions import Companions
 from .constants import collapse, groups_of, spread
-from .layout import Layout
+from .layout import Layout, starts
 from .memory import Memory
 from .placing import Placer, coded_key
 from .scales import without_wild
@@ -45,6 +46,14 @@ class Panel:
     def measures(self) -> list[int]:
         """The columns other than those of the groups and the time, and the flags."""
         return [j for j in range(len(self.source.n_levels)) if j not in self.keys.columns]
+
+    def companions(self) -> Companions:
+        """Labels are coded in order, but those that fitting did not see come last."""
+        if not self.layout.tiers:
+            return Companions(self.layout)
+        labels = self.keys.groups[self.layout.order[starts(self.layout.tiers[0])], 0]
+        in_order = labels < (self.n_levels[self.keys.columns[0]] or np.inf)
+        return Companions(self.layout, int(in_order.sum()))
 
     def prepared(
         self, constants: Mapping[int, int], blanks: Iterable[int], nights: Mapping[int, Night]

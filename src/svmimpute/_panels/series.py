@@ -37,7 +37,7 @@ class Series:
     between: bool = False
     """Whether the unit's means of the inputs are."""
     pooled: Floats | None = None
-    """The slopes of the column's signals on its inputs' and the time, over all units' rows."""
+    """The slopes of the column's signals on its inputs', the time and the course, over all rows."""
     slopes: tuple[Floats, ...] = ()
     """For each round, from the surprises to the column's own."""
     limits: tuple[Floats, ...] = ()
@@ -75,15 +75,19 @@ class Smoothing:
         self.smoothers: dict[int, Smoother] = {}
         self.smoothed: dict[int, Floats] = {}
         """Each column's signals, with the smoother's guesses where it is empty."""
+        self.courses: dict[int, Floats] = {}
+        """For a column with empty rows, what all units share. The smoother gets the rest."""
         self._rivals: dict[int, Floats] = {}
         self._limits: dict[int, tuple[Floats, Floats]] = {}
         for j, one in series.items():
             signals, known = one.scale(values[:, j]), np.flatnonzero(~self.empty[:, j])
             seen = signals[known] if len(known) else np.zeros_like(signals[:1])
             self._limits[j] = seen.min(axis=0), seen.max(axis=0)
-            if len(self.wanted[j]):
-                self.smoothers[j] = Smoother(self.layout, one.covariance, known, self.wanted[j])
-                signals[self.wanted[j]] = np.clip(self.smoothers[j](signals), *self._limits[j])
+            if len(wanted := self.wanted[j]):
+                self.smoothers[j] = Smoother(self.layout, one.covariance, known, wanted)
+                course = self.courses[j] = companions.course(signals, known)
+                guesses = course[wanted] + self.smoothers[j](signals - course)
+                signals[wanted] = np.clip(guesses, *self._limits[j])
             self.smoothed[j] = signals
         self.corrected = dict(self.smoothed)
         """The same after the rounds so far."""
@@ -95,7 +99,7 @@ class Smoothing:
         """At the column's empty rows, all that its ridge regression reads: first its inputs'."""
         layout, wanted, smoother = self.layout, self.wanted[j], self.smoothers[j]
         own, smoothed, inputs = self.corrected[j], self.smoothed[j][wanted], self.inputs(series)
-        others = [self.time[:, None], self.companions.waves(series.periods)]
+        others = [self.time[:, None], self.courses[j], self.companions.waves(series.periods)]
         others += self.companions.of(own, series.across, series.periods)
         if series.between and inputs:
             others.append(layout.unit_means(np.hstack(inputs)))
@@ -115,10 +119,11 @@ class Smoothing:
         """How far the simple fills lie from the smoother's: they make up for a poor covariance."""
         if j not in self._rivals:
             wanted, spreads = self.wanted[j], self.smoothers[j].spreads[:, None]
-            seen = np.where(self.empty[:, j, None], np.nan, self.smoothed[j]).T
+            left = self.smoothed[j] - self.courses[j]
+            seen = np.where(self.empty[:, j, None], np.nan, left).T
             lines, means = (
                 np.nan_to_num(np.column_stack([fill(self.layout, s, False, wanted) for s in seen]))
-                - self.smoothed[j][wanted]
+                - left[wanted]
                 for fill in (simple_fill, typical)
             )
             self._rivals[j] = np.hstack([lines, means * spreads**2])

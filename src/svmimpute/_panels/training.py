@@ -12,6 +12,7 @@ import numpy as np
 
 from .._types import Floats, Indices, Mask
 from .companions import Companions
+from .course import LEAST_UNITS
 from .covariance import Contrasts
 from .cycles import find_periods
 from .layout import Layout, group_means
@@ -29,8 +30,6 @@ _POOLED_RIDGE = 0.003
 """Of the signals' variance. It keeps inputs that nearly repeat each other from cancelling."""
 _HEAVIEST = 0.95
 """A case weighs as much as its error is expected to be large, up to this quantile."""
-_LEAST_UNITS = 3
-"""Fewer show too little of a path that they share."""
 _ENOUGH_COLD = 12
 """Units hidden wholly. Slopes learnt on fewer go further astray than a plain regression."""
 _BEYOND = 2.0
@@ -39,13 +38,14 @@ _ROBUST = 2.0
 """In standard deviations: a case that errs by so much has half its weight."""
 
 
-def describe_column(layout: Layout, values: Floats, is_category: bool) -> Series:
+def describe_column(companions: Companions, values: Floats, is_category: bool) -> Series:
     """A column's scale and covariance."""
-    known = np.flatnonzero(~np.isnan(values))
+    layout, known = companions.layout, np.flatnonzero(~np.isnan(values))
     contrasts = Contrasts(layout, known, jumps=is_category)
     scale = Indicators.fit(values) if is_category else Bend.fit(values, contrasts)
     signals = scale(values)
-    if layout.step and (seen := layout.among(known)).n_units >= _LEAST_UNITS:
+    signals -= companions.course(signals, known)
+    if layout.step and (seen := layout.among(known)).n_units >= LEAST_UNITS:
         signals[known] -= _shared_part(seen, signals[known])
     return Series(scale, contrasts.fit(signals))
 
@@ -204,12 +204,13 @@ class Cases:
 
 
 def _pooled_slopes(table: Smoothing, j: int, inputs: list[int]) -> Floats:
-    rows = np.flatnonzero(~table.empty[:, j])
+    own, rows = table.smoothed[j], np.flatnonzero(~table.empty[:, j])
+    course = table.courses[j] if j in table.courses else table.companions.course(own, rows)
     rows = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
-    x = np.column_stack([*(table.smoothed[k][rows] for k in inputs), table.time[rows]])
+    x = np.column_stack([*(table.smoothed[k][rows] for k in inputs), table.time[rows], course[rows]])
     x -= x.sum(axis=0) / max(len(x), 1)
     ridge = (1 + _POOLED_RIDGE * len(x)) * np.eye(x.shape[1])
-    return np.linalg.solve(x.T @ x + ridge, x.T @ table.smoothed[j][rows]).astype(np.float64)
+    return np.linalg.solve(x.T @ x + ridge, x.T @ (own - course)[rows]).astype(np.float64)
 
 
 def _reach(inputs: Sequence[Sequence[int]], corrected: list[int]) -> Mask:

@@ -1,7 +1,6 @@
 """Prediction: weighted sums of kernel values."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from svmcore._checks import (
 )
 from svmcore._expansions import Expansion, choose_expansion
 from svmcore._kernels import Kernel, require_no_overflow
-from svmcore._threads import count_threads
+from svmcore._threads import count_threads, unlocked_property
 
 _ROWS_FOR_ONE_THREAD = 64
 
@@ -43,14 +42,11 @@ class KernelSums:
             return np.zeros((n_rows, self.n_outputs))
         return require_no_overflow(self.expansion.at(X, n_threads))
 
-    @property
+    @unlocked_property
     def expansion(self) -> Expansion:
-        # Python 3.11's cached_property has one lock for all instances, at which threads would wait.
-        if "_expansion" not in self.__dict__:
-            self.__dict__["_expansion"] = choose_expansion(self.kernel, self.vectors)(
-                self.kernel, self.vectors, self.coef, self.tol, self.n_outputs, self.outputs
-            )
-        return self.__dict__["_expansion"]
+        return choose_expansion(self.kernel, self.vectors)(
+            self.kernel, self.vectors, self.coef, self.tol, self.n_outputs, self.outputs
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = (self.kernel, self.vectors, self.coef, self.tol, self.n_outputs, self.outputs)
@@ -101,7 +97,7 @@ class DecisionFunction:
         values += self.intercept
         return values[:, 0] if np.ndim(self.coef) == 1 else values
 
-    @cached_property
+    @unlocked_property
     def _sums(self) -> KernelSums:
         require_number(self.tol, "tol", at_least=0)
         if self.kernel.name == "precomputed":

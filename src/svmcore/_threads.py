@@ -20,6 +20,15 @@ Result = TypeVar("Result")
 MAX_THREADS = 256
 
 
+class unlocked_property(functools.cached_property[Result]):
+    """Python 3.11's `cached_property` has one lock for all instances, at which threads wait."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self.attrname, self.func(instance))
+
+
 @functools.cache
 def usable_cores() -> int:
     """The cores that this process may use, given its affinity and any container's quota."""

@@ -91,15 +91,18 @@ cdef class Grouping:
         cdef double* mean = <double*>address(means, 8, width * self.n_groups)
         cdef double* other = <double*>address(held, 8, width * n)
         cdef double* product = <double*>address(products, 8, width * 4)
+        cdef unsigned char most = 0
         for row in range(n):
-            if fold[row] >= n_folds:
-                raise IndexError(f"The folds must be numbered from 0 to {n_folds - 1}.")
+            most = max(most, fold[row])
+        if n and most >= n_folds:
+            raise IndexError(f"The folds must be numbered from 0 to {n_folds - 1}.")
         cdef Arena arena = Arena()
-        cdef double* slots = <double*>arena.zeroed(16 * n_slots)  # a count and a sum for each
-        cdef double* counts = <double*>arena.zeroed(16 * self.n_groups)
+        cdef double* slots = arena.doubles(2 * (n_slots + self.n_groups))  # counts and sums
+        cdef double* counts = slots + 2 * n_slots
         cdef double* shared = counts + self.n_groups
         cdef double y, z, zz, yy, zy, spread
         aside = step_aside(n * (width + 0.5) * 16)
+        memset(slots, 0, 16 * (n_slots + self.n_groups))
         for row in range(n):
             counts[self.ids[row]] += self.weights[row]
             slots[2 * (self.ids[row] * n_folds + fold[row])] += self.weights[row]

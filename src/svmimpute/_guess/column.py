@@ -53,8 +53,17 @@ class Fits:
     """At the holes of the table that was fitted."""
 
 
-def train(training: Training, column: int, selection: Selection) -> ColumnModel | None:
-    """The model that was selected; None stands for the mean or mode."""
+def train_and_score(
+    training: Training, column: int, selection: Selection
+) -> tuple[ColumnModel | None, Scores]:
+    """The model that was selected, and its scores at the column's holes."""
+    model = _train(training, column, selection)
+    rows, encoding = np.flatnonzero(training.table.holes[:, column]), training.encoder.encodings
+    return model, score(model, encoding[column], training.design, rows, training.n_jobs)
+
+
+def _train(training: Training, column: int, selection: Selection) -> ColumnModel | None:
+    """None stands for the mean or mode."""
     if selection.learner is None or selection.inputs is None:
         return None
     rows, target = training.examples(column)
@@ -68,7 +77,7 @@ def train(training: Training, column: int, selection: Selection) -> ColumnModel 
         return inputs, learner.train(
             inputs.read(design, rows[usable], training.n_jobs),
             target[usable].weighted(shares[usable]),
-            training.repeats(column, inputs.columns),
+            selection.repeats and selection.repeats.among(inputs.columns),
             training.n_jobs,
         )
 

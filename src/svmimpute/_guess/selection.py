@@ -11,6 +11,7 @@ import numpy as np
 from .._coded.folds import like_the_holes
 from .._coded.traits import PLAIN
 from .._inputs.design import Cases
+from .._inputs.lookups import Repeats
 from .._inputs.numbers import NumberEncoding
 from .._inputs.screening import screen
 from .._inputs.strategies import LEAST_ROWS, Inputs, NothingToTrainOn, apply_strategy
@@ -72,6 +73,7 @@ class Selection:
     choice: Choice
     inputs: Inputs | None = None
     """Those that were kept, with their conditional means."""
+    repeats: Repeats | None = None
     learner: Learner | None = None
     specialists: Mapping[int, Learner] = field(default_factory=dict)
     """For some inputs, a learner that does without it, for the rows that lack it."""
@@ -109,10 +111,10 @@ def select(training: Training, column: int) -> Selection:
         if holdout.beats_baseline(scores.best):
             note = _VOTE_NOTE if isinstance(learner, Vote) else ""
             choice = Choice(strategy, errors, errors[strategy], dropped, note)
-            return Selection(choice, split.inputs, learner, specialists, key)
+            return Selection(choice, split.inputs, split.repeats, learner, specialists, key)
         if split.deserves_some_trust(learner, scores):
             choice = Choice(strategy, errors, errors[strategy], dropped, _WARY_NOTE)
-            return Selection(choice, split.inputs, learner.wary(_SOME_TRUST))
+            return Selection(choice, split.inputs, split.repeats, learner.wary(_SOME_TRUST))
         note = "no model was clearly better on held-out cells"
         break
     return Selection(Choice(BASELINE, errors, errors[BASELINE], dropped, note))
@@ -152,12 +154,12 @@ class _Split:
         offered = np.array(training.plan.inputs[column], dtype=np.intp)
         columns = self.columns = self._screened(offered)
         self.inputs = training.conditional_inputs(columns)
-        self._repeats = training.repeats(column, offered)
+        self.repeats = training.repeats(column, offered)
         self._key = None
         if target.classes is not None:
             # Screening sees a key of few values, but may miss one of many.
-            many = [j for j, g in self._repeats.groups.items() if len(g.keys) > _FEW_KEYS]
-            keys = self._repeats.among(np.union1d(columns, many).astype(np.intp))
+            many = [j for j, g in self.repeats.groups.items() if len(g.keys) > _FEW_KEYS]
+            keys = self.repeats.among(np.union1d(columns, many).astype(np.intp))
             self._key = find_key(keys.groups, rows, target.values)
         related = partial(_is_related, training, column, rows, self.inputs.dims, self._key)
         self.holdout = Holdout.of(target[held], target[rest], encoder.encodings[column], related)
@@ -259,7 +261,7 @@ class _Split:
         key, (design, rows) = self._key, self._held
         if key is None or isinstance(learner, Estimator):
             return None, scores
-        tally = Tally.fit(key, self._repeats.groups[key.column], self._rows, self._target.values)
+        tally = Tally.fit(key, self.repeats.groups[key.column], self._rows, self._target.values)
         revised = tally.revise(scores, design.values, rows)
         worse = self.holdout.error(revised.best) > self.holdout.error(scores.best)
         return (None, scores) if worse else (key, revised)
@@ -287,7 +289,7 @@ class _Split:
         cases = inputs.read(training.design, self._rows[usable], training.n_jobs)
         target = self._target[usable].weighted(shares[usable])
         held = inputs.read(*self._held)
-        repeats = None if quick else self._repeats.among(inputs.columns)
+        repeats = None if quick else self.repeats.among(inputs.columns)
         if learner is None:
             effort = training.effort
             tune = partial(tune_svm, repeats=repeats, settings=settings, effort=effort, quick=quick)

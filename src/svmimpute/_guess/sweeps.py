@@ -21,7 +21,7 @@ from .._options.settings import BASELINE
 from .._runtime.progress import Progress
 from .._runtime.tasks import run
 from .._types import Indices, Mask
-from .column import ColumnModel, Fits, Sweep, score, train, with_inputs
+from .column import ColumnModel, Fits, Sweep, train_and_score, with_inputs
 from .selection import Selection, select
 from .validation import Holdout
 
@@ -107,10 +107,7 @@ def _sweep(
 
 def _refit(training: Training, task: tuple[int, Selection]) -> tuple[ColumnModel | None, Scores]:
     column, selection = task
-    training = training.for_column(column)
-    model = train(training, column, selection)
-    rows, encoding = np.flatnonzero(training.table.holes[:, column]), training.encoder.encodings
-    return model, score(model, encoding[column], training.design, rows, training.n_jobs)
+    return train_and_score(training.for_column(column), column, selection)
 
 
 def _hide(training: Training) -> tuple[Training, dict[int, tuple[Indices, Holdout]]]:

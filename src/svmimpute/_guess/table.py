@@ -1,7 +1,7 @@
 """A whole table's model: fitted column by column, and used on the same or on new rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from .._options import Settings
 from .._runtime.progress import Progress
 from .._runtime.tasks import one_blas_thread, run
 from .._types import Floats, Indices, Mask
-from .column import ColumnModel, Fits, Sweep, score, train, with_inputs
+from .column import ColumnModel, Fits, Sweep, score, train_and_score, with_inputs
 from .decide import decide
 from .selection import Choice, select
 from .sweeps import iterate, may_iterate, with_guesses
@@ -123,8 +123,9 @@ def fit_and_score(
     """
     with one_blas_thread():
         training = Training.of(table, plan, settings, n_jobs)
+        progress = progress or Progress()
         if may_iterate(training):
-            fits = iterate(training, progress or Progress())
+            fits = iterate(training, progress)
         else:
             fits = _fit_once(training, progress, keep_models)
         model = TableModel(
@@ -145,10 +146,11 @@ def _usable(table: CodedTable, plan: Plan) -> tuple[Mask, Indices]:
     return usable, which
 
 
-def _fit_once(training: Training, progress: Progress | None, keep_models: bool) -> Fits:
+def _fit_once(training: Training, progress: Progress, keep_models: bool) -> Fits:
     function = partial(_fit_column, training, keep_models)
     # The dearest first, so that the threads end together.
     targets = sorted(training.plan.targets, key=lambda j: -training.encoder.encodings[j].width)
+    progress.add(len(targets))  # selection is a step of its own
     results = _each_column(function, targets, training.design, training.n_jobs, progress)
     choices, models, scores = {}, {}, {}
     for j, result in sorted(zip(targets, results, strict=True), key=lambda pair: pair[0]):
@@ -158,12 +160,11 @@ def _fit_once(training: Training, progress: Progress | None, keep_models: bool) 
 
 def _fit_column(
     training: Training, keep_model: bool, column: int
-) -> tuple[Choice, ColumnModel | None, Scores]:
+) -> Generator[None, None, tuple[Choice, ColumnModel | None, Scores]]:
     training = training.for_column(column)
     selection = select(training, column)
-    model = train(training, column, selection)
-    rows, encoding = np.flatnonzero(training.table.holes[:, column]), training.encoder.encodings
-    scores = score(model, encoding[column], training.design, rows, training.n_jobs)
+    yield
+    model, scores = train_and_score(training, column, selection)
     return with_inputs(selection.choice, model), model if keep_model else None, scores
 
 
@@ -181,7 +182,7 @@ def _score_column(
 
 
 def _each_column(
-    function: Callable[..., Result],
+    function: Callable[..., Result | Generator[None, None, Result]],
     tasks: Sequence,
     design: Design,
     n_jobs: int | None,

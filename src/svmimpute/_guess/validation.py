@@ -12,6 +12,7 @@ from .._inputs.encoding import LevelEncoding, NumberEncoding
 from .._inputs.factors import Factors
 from .._models.target import Target
 from .._models.training import Training
+from .._runtime.tasks import unlocked_property
 from .._types import Floats, Mask
 
 _SURE_Z = 4.0  # high, because the race and the search take about ten looks at the same rows
@@ -82,7 +83,7 @@ class Holdout:
         gains = rival_losses - self._losses(guesses) * self.truth.weights
         return bool(gains.sum() > _CLEAR_SHARE * rival_losses.sum() and _z(gains) > _CLEAR_Z)
 
-    @cached_property
+    @unlocked_property
     def _is_related(self) -> bool:
         return self.test_of_relation is None or self.test_of_relation()
 

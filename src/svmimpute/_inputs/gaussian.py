@@ -1,14 +1,13 @@
 """A mixture of Gaussians over the design, fitted by EM, and the means that it gives to holes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svmcore._gaussians import Conditioner
 
-from .._runtime.tasks import check_cancelled, spread
+from .._runtime.tasks import check_cancelled, spread, unlocked_property
 from .._types import Floats, Indices
 
 _SINGLE_ROUNDS, _MIXTURE_ROUNDS = 4, 6  # of EM; later ones barely move the fills
@@ -64,7 +63,7 @@ class Gaussian:
         self.conditioner.blend(design, np.arange(design.shape[1]), moments, 1.0)
         return moments
 
-    @cached_property
+    @unlocked_property
     def conditioner(self) -> Conditioner:
         return Conditioner(self.shares, self.means, self.covariances)
 

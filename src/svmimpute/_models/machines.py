@@ -5,7 +5,6 @@ The points may be cut into cells, which lie end to end and have machines of thei
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from svmcore import Kernel, KernelMatrix
 from svmcore._batches import CellSums, Solutions, solve_each
 
-from .._runtime.tasks import cancel_flag, check_cancelled
+from .._runtime.tasks import cancel_flag, check_cancelled, unlocked_property
 from .._types import Floats, Indices
 from .target import ABSENT, Target
 
@@ -59,7 +58,7 @@ class Machines:
             outputs[:, slice(None) if is_all else self.solved] += self._sums.at(points, edges)
         return outputs
 
-    @cached_property
+    @unlocked_property
     def _sums(self) -> CellSums:
         return CellSums(self.kernel, self.vectors, self.coef, [0, *self.cuts, len(self.vectors)])
 

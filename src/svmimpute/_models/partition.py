@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Indices, Mask
+from .._types import Floats, Indices
 
 _AXIS_ROWS = 400  # a rough main axis cuts as well as an exact one
 _KEPT_SHARE = 0.55  # more overlap helps the rows at an edge, and costs its square in time
@@ -57,21 +57,14 @@ def split(points: Rows, max_rows: int) -> tuple[Partition, Indices]:
         nodes = slice(count - 1, 2 * count - 1)
         axes[nodes] = _main_axes(points.take(members[:, :: -(-size // _AXIS_ROWS)], axis=0))
         place = _along(points, members, axes[nodes].astype(points.dtype))
-        ordered = np.sort(place)
-        # Just past the median, so that rounding cannot send equal rows different ways.
-        thresholds[nodes] = ordered[:, size // 2] + 1e-4
         kept = int(np.ceil((_KEPT_SHARE if depth - level <= _OVERLAPPING_CUTS else 0.5) * size))
-        halves = np.stack([_lowest(place, ordered, kept), ~_lowest(place, ordered, size - kept)], 1)
-        members = members.repeat(2, axis=0).take(np.flatnonzero(halves)).reshape(2 * count, kept)
+        order = place.argpartition([size - kept, size // 2, kept - 1])
+        order += size * np.arange(count)[:, None]
+        # Just past the median, so that rounding cannot send equal rows different ways.
+        thresholds[nodes] = place.take(order[:, size // 2]) + 1e-4
+        members = members.take(order)
+        members = np.hstack([members[:, :kept], members[:, size - kept :]]).reshape(-1, kept)
     return Partition(axes, thresholds), members
-
-
-def _lowest(values: Rows, ordered: Rows, count: int) -> Mask:
-    """That many of the values in each row, the earlier first among equals."""
-    edge = ordered[:, max(count - 1, 0), None]
-    below, equal = values < edge, values == edge
-    wanted = count - np.count_nonzero(below, axis=1, keepdims=True)
-    return below | equal & (equal.cumsum(axis=1, dtype=np.int32) <= wanted)
 
 
 def _along(points: Rows, members: Indices, axes: Rows) -> Rows:

@@ -23,8 +23,9 @@ class Scores:
     @classmethod
     def sure(cls, values: Floats, ranks: int = 1) -> "Scores":
         """One value for each row, and no second choice."""
-        merits = np.broadcast_to(np.eye(1, ranks), (len(values), ranks))
-        return cls(np.repeat(values[:, None], ranks, axis=1), merits.copy())
+        candidates, merits = np.zeros((2, len(values), ranks))
+        candidates[:], merits[:, 0] = values[:, None], 1
+        return cls(candidates, merits)
 
     @classmethod
     def ranked(cls, levels: np.ndarray, merits: Floats) -> "Scores":

@@ -15,7 +15,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from svmcore._threads import count_threads, one_blas_thread
+from svmcore._threads import count_threads, one_blas_thread, unlocked_property
 
 from .progress import Progress
 
@@ -27,6 +27,7 @@ __all__ = [
     "run",
     "sharing",
     "spread",
+    "unlocked_property",
 ]
 
 _LEAST_SIZE = 10_000  # cells; a pass over fewer is over before a thread has started

@@ -4,7 +4,7 @@ The points may be cut into cells, which lie end to end and have machines of thei
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import pairwise
 
 import numpy as np
@@ -61,6 +61,9 @@ class Machines:
     @unlocked_property
     def _sums(self) -> CellSums:
         return CellSums(self.kernel, self.vectors, self.coef, [0, *self.cuts, len(self.vectors)])
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Machines, tuple(getattr(self, field.name) for field in fields(self))
 
 
 class Trainer:

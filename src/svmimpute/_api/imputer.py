@@ -18,7 +18,7 @@ from .._options import Controls, Settings, taking_options
 from .._options.signatures import documenting_options
 from .._report import Report
 from .._runtime.caller import calling_modules
-from .._table.frames import converted, renamed, with_numbers
+from .._table.frames import converted, renamed, with_empty_column, with_numbers
 from .._table.opening import is_partitioned
 from .._table.request import SampleWeights, row_mask
 from . import filling as _filling
@@ -167,7 +167,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         """Its composite estimators expect an array, and mishandle some frames."""
         wanted = getattr(self, "_sklearn_output_config", {}).get("transform")
         if (wanted := wanted or get_config()["transform_output"]) != "default":
-            return converted(filled, wanted)
+            return converted(self._with_every_feature(filled), wanted)
         n_flags = sum(column.flagged for column in self._schema.columns)
         callers = (
             {name.rpartition("._")[0] or name for name in calling_modules()} if n_flags else ()
@@ -175,10 +175,20 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         stacked = "sklearn.compose" in callers
         if stacked or "sklearn.pipeline" in callers:
             names = list(self.get_feature_names_out())
-            filled = renamed(filled, names)  # the next step refuses names of mixed types
+            # The next step refuses names of mixed types.
+            filled = renamed(self._with_every_feature(filled), names)
             if stacked:  # booleans beside numbers would make an array of objects
                 filled = with_numbers(filled, names[-n_flags:])
         return filled
+
+    def _with_every_feature(self, filled: Any) -> Any:
+        """scikit-learn counts on the fitted columns, and new rows may lack their weights."""
+        names = list(self.get_feature_names_out())
+        if filled.shape[1] == len(names):
+            return filled
+        roles: list[str] = [column.role for column in self._schema.own_columns]
+        place = self._schema.feature_names(roles, self.keep_empty_features).index("weights")
+        return with_empty_column(filled, names, place)
 
     def _fit(self, X: Any, sample_weight: Any) -> np.ndarray:
         parameters = self.get_params(deep=False)

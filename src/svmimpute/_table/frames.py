@@ -38,6 +38,12 @@ def renamed(table: Any, names: Sequence[str]) -> Any:
     return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()
 
 
+def with_empty_column(table: Any, names: Sequence[str], place: int) -> Any:
+    """A data frame under these names, of which it lacked the one at this place."""
+    frame = nw.from_native(renamed(table, [*names[:place], *names[place + 1 :]]), eager_only=True)
+    return frame.with_columns(nw.lit(np.nan).alias(names[place])).select(names).to_native()
+
+
 def converted(table: Any, library: str) -> Any:
     """A data frame in "pandas" or "polars", with its types; anything else as it is."""
     frame = nw.from_native(table, eager_only=True, pass_through=True)

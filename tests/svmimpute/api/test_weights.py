@@ -59,6 +59,19 @@ def test_a_saved_model_fills_rows_with_and_without_their_weights(sample, tmp_pat
         imputer.transform(rows.drop(columns="x"))
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_set_output_gives_rows_without_their_weights_an_empty_column(sample, tmp_path, library):
+    svmimpute.SVMImputer(weights="w", add_indicator=True).fit(sample[["x", "w", "y"]]).save(
+        tmp_path / "model"
+    )
+    imputer, rows = svmimpute.load(tmp_path / "model"), sample[["y", "x"]][58:62]
+    plain = imputer.transform(rows)
+    filled = imputer.set_output(transform=library).transform(rows)
+    assert list(filled.columns) == ["x", "w", "y", "missingindicator_y"]
+    assert np.isnan(filled["w"].to_numpy()).all()
+    assert all(list(filled[name]) == list(plain[name]) for name in plain)
+
+
 def test_an_array_of_weights_is_no_feature_and_later_rows_do_without_it(sample):
     bare = sample.drop(columns="w")
     imputer = svmimpute.SVMImputer(weights=sample.w.to_numpy(), add_indicator=True)

@@ -12,11 +12,9 @@ from .._guess import Choice
 from .._inputs.calendar import Night
 from .._models.scores import Scores
 from .._options.settings import BASELINE
-from .finish import NEIGHBOURS
+from .finish import NEIGHBOURS, share_of_second
 
 ROW_BY_ROW = "row by row"
-_ALIKE = 0.8
-"""The correlation assumed between the two fills' errors. At this, one with 25% more has no say."""
 _CLEAR = 0.92
 """A category has no average, and leaves the ordinary model only for an error below this share."""
 
@@ -27,9 +25,7 @@ def weigh(panel: Choice, rowwise: Choice, is_category: bool) -> tuple[float, Cho
     ours, theirs = (c.error / (c.errors.get(BASELINE) or np.nan) for c in (panel, rowwise))
     if not ours * theirs > 0:
         return (1.0, rowwise) if theirs == 0 else (0.0, panel)
-    shared = _ALIKE * ours * theirs
-    share = float(np.clip((ours**2 - shared) / (ours**2 + theirs**2 - 2 * shared), 0, 1))
-    share = float(ours > _CLEAR * theirs) if is_category else share
+    share = float(ours > _CLEAR * theirs) if is_category else share_of_second(ours, theirs)
     # What averaging gains is assumed and not measured, so the report claims none of it.
     baseline = panel.errors[BASELINE]
     error = (share * theirs + (1 - share) * ours) * baseline

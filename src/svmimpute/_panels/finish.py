@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtri
 
 from .._coded import CodedTable, Plan
 from .._guess import Choice, TableModel
@@ -29,7 +30,9 @@ _HELD_CASES = 600
 """About as many as the column model validates on. It must win by a standard error of so many."""
 _EXACT = 1e-6  # of the mean's error: what is left is rounding
 _LEFT = 0.5  # about the share of the smoother's variance that its corrections leave
-_FAVOUR = 0.9  # of a squared error: a simple fill that wins by less mostly does so by luck
+_ALIKE = 0.8  # the correlation assumed between two fills' errors: one with 25% more has no say
+_FEW_CASES = 1000  # on fewer, an SVM seldom finds a curve that plain terms show no trace of
+_SURE_Z = 3.8  # a lower one fits many SVMs in vain, as the misses of one run are alike
 _WEAK = 0.85  # neighbours that leave more of a row's linear error are not worth a second SVM
 _CURVED = 0.8  # an SVM that leaves less of the linear stage's error has found curves
 
@@ -38,6 +41,8 @@ _CURVED = 0.8  # an SVM that leaves less of the linear stage's error has found c
 class Finish:
     fill: str = NEIGHBOURS
     """That, or the simple fill that takes its place."""
+    share: float = 1.0
+    """That fill's share in a number. The rest is the linear stage's."""
     model: TableModel | None = None
     """Of a table whose first column is the target, and whose others are the features."""
     limits: Floats | None = None
@@ -66,7 +71,7 @@ class Finish:
                 return scores
             linear = _ranked(table, j, _level(table, j, scale, NEIGHBOURS))
             return Scores.gathered(len(cold), [(~cold, scores[~cold]), (cold, linear[cold])])
-        guesses, sizes = _number(table, j, scale, self.fill).T
+        guesses, sizes = _number(table, j, scale, self.fill, self.share).T
         seen = table.values[~table.empty[:, j], j] / scale.unit
         guesses = guesses if learnt is None else guesses + sizes * learnt.best
         if cold.any():
@@ -90,11 +95,12 @@ def fit_finish(
         return Finish(simple), Choice(simple, {}, np.nan, note=note), False
     fills = [*dict.fromkeys([simple, *[GROUP_MEAN] * bool(table.layout.tiers), NEIGHBOURS])]
     if isinstance(scale, Indicators):
-        errors, best, target = _try_levels(j, scale, cases, fills)
+        errors, finish, target = _try_levels(j, scale, cases, fills)
     else:
-        errors, best, target = _try_numbers(table, j, scale, cases, fills)
+        errors, finish, target = _try_numbers(table, j, scale, cases, fills)
+    best = finish.fill if finish.share == 1 else NEIGHBOURS
     error = errors[best]
-    unaided = Finish(best), Choice(best, errors, error)
+    unaided = finish, Choice(best, errors, error)
     if error <= _EXACT * errors[BASELINE]:
         return *unaided, False
     if cases.gain_over_row() > _WEAK:
@@ -103,6 +109,8 @@ def fit_finish(
     matrix = cases.gather(partial(features, j=j, series=series, n_levels=n_levels))
     kinds = (n_levels[j], *feature_levels(j, series, n_levels, matrix.shape[1]))
     weights = cases.row_weights / cases.row_weights.mean() if n_levels[j] else cases.weights
+    if not any(kinds) and len(target) < _FEW_CASES and not _shows_curves(matrix, target):
+        return *unaided, False
     others = tuple(range(1, len(kinds)))
     model, _ = fit_and_score(
         CodedTable(np.column_stack([target, matrix]), kinds, weights, units=cases.runs),
@@ -116,25 +124,36 @@ def fit_finish(
         claimed, margin = choice.error, np.sqrt(error * (1 - error) / min(len(target), _HELD_CASES))
     if choice.strategy == BASELINE or not claimed < error - margin:
         return *unaided, False
-    finish = Finish(best, model, np.array([matrix.min(axis=0), matrix.max(axis=0)]))
+    finish = replace(finish, model=model, limits=np.array([matrix.min(0), matrix.max(0)]))
     choice = Choice(NEIGHBOURS, errors | {NEIGHBOURS: claimed}, claimed)
     return finish, choice, claimed < _CURVED * error
 
 
+def _shows_curves(matrix: Floats, misses: Floats) -> bool:
+    """Whether the misses' ranks go with a feature's sign or square, or a product of two."""
+    scores = np.clip((matrix - matrix.mean(axis=0)) / (matrix.std(axis=0) + 1e-9), -3, 3)
+    ranks = ndtri((misses.argsort().argsort() + 0.5) / len(misses))
+    for left, right in ((scores.T, scores), (np.sign(scores.T), np.ones(len(scores)))):
+        scatter = left**2 @ right**2 - (left @ right) ** 2 / len(scores)
+        if np.any(((left * ranks) @ right) ** 2 > _SURE_Z**2 * scatter + 1e-6):
+            return True
+    return False
+
+
 def _try_levels(
     j: int, scale: Indicators, cases: Cases, fills: list[str]
-) -> tuple[dict[str, float], str, Floats]:
+) -> tuple[dict[str, float], Finish, Floats]:
     """Each fill's share wrong, the best of them, and what is left to learn: the level."""
     found = {fill: cases.gather(partial(_level, j=j, scale=scale, fill=fill)) for fill in fills}
     found[BASELINE] = scale.levels[:1]
     errors = {f: float(np.average(found[f] != cases.truth, None, cases.row_weights)) for f in found}
-    return errors, min(fills, key=errors.__getitem__), cases.truth
+    return errors, Finish(min(fills, key=errors.__getitem__)), cases.truth
 
 
 def _try_numbers(
     table: Smoothing, j: int, scale: Bend, cases: Cases, fills: list[str]
-) -> tuple[dict[str, float], str, Floats]:
-    """Each fill's RMSE, the best of them, and what that one leaves."""
+) -> tuple[dict[str, float], Finish, Floats]:
+    """Each fill's RMSE, the mix of the linear stage and the best simple one, and what it leaves."""
     truth, shares = cases.truth / scale.unit, cases.row_weights / cases.row_weights.sum()
     found = {fill: cases.gather(partial(_number, j=j, scale=scale, fill=fill)) for fill in fills}
     misses, sizes = {fill: truth - found[fill][:, 0] for fill in fills}, found[NEIGHBOURS][:, 1]
@@ -147,18 +166,33 @@ def _try_numbers(
     errors = {fill: float(factor * np.sqrt(shares @ misses[fill] ** 2)) for fill in fills}
     # A few large units may decide an RMSE, so the errors in their expected sizes count as well.
     losses = {f: errors[f] * np.sqrt(cases.weights @ (misses[f] / sizes) ** 2) for f in fills}
-    best = min(fills, key=lambda f: losses[f] * (_FAVOUR if f == NEIGHBOURS else 1))
+    simple = min(fills[:-1], key=losses.__getitem__)
+    share = share_of_second(losses[NEIGHBOURS] ** 0.5, losses[simple] ** 0.5)
+    left = share * misses[simple] + (1 - share) * misses[NEIGHBOURS]
+    if share < 1:
+        errors[NEIGHBOURS] = float(factor * np.sqrt(shares @ left**2))
     errors[BASELINE] = float(factor / closer * np.sqrt(shares @ (truth - shares @ truth) ** 2))
-    return {fill: scale.unit * errors[fill] for fill in errors}, best, misses[best] / sizes
+    finish = Finish(simple, share) if share else Finish()
+    return {fill: scale.unit * errors[fill] for fill in errors}, finish, left / sizes
 
 
-def _number(table: Smoothing, j: int, scale: Bend, fill: str) -> Floats:
+def share_of_second(first: float, second: float) -> float:
+    """In the best average of two fills with these errors.
+
+    Their correlation is assumed, since one measured on few cells would follow their luck.
+    """
+    shared = _ALIKE * first * second
+    return float(np.clip((first**2 - shared) / (first**2 + second**2 - 2 * shared + 1e-300), 0, 1))
+
+
+def _number(table: Smoothing, j: int, scale: Bend, fill: str, share: float = 1.0) -> Floats:
     """Empty rows by two: the guess and the size of its error, in multiples of the scale's unit."""
     wanted, spreads = table.wanted[j], table.smoothers[j].spreads
     guesses, slopes = scale.undo(table.corrected[j][wanted, 0], _LEFT * spreads**2)
     if fill != NEIGHBOURS:
         guess = typical if fill == GROUP_MEAN else simple_fill
-        guesses = guess(table.layout, table.values[:, j] / scale.unit, False, wanted)
+        simple = guess(table.layout, table.values[:, j] / scale.unit, False, wanted)
+        guesses = simple + (1 - share) * (guesses - simple)
     return np.column_stack([guesses, slopes * spreads])
 
 

@@ -147,10 +147,17 @@ class Smoothing:
         for turn in range(ROUNDS):
             for j, one in series.items():
                 if turn < len(one.slopes) and len(self.wanted[j]):
-                    surprises, most = self.surprises(j, one), one.limits[turn]
-                    moves = np.clip(surprises, -most, most) @ one.slopes[turn]
+                    surprises = self.surprises(j, one)
+                    moves = limited_moves(surprises, one.slopes[turn], one.limits[turn])
                     self.correct(j, one, surprises, moves)
         return self
+
+
+def limited_moves(surprises: Floats, slopes: Floats, limits: Floats) -> Floats:
+    """A limit may only shorten a move: a surprise that is cut no longer cancels those like it."""
+    free = surprises @ slopes
+    limited = np.clip(surprises, -limits, limits) @ slopes
+    return np.clip(limited, np.minimum(free, 0), np.maximum(free, 0))
 
 
 def cross_ridge(x: Floats, y: Floats, weights: Floats, folds: Indices) -> tuple[Floats, Floats]:

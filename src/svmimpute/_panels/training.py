@@ -18,7 +18,7 @@ from .cycles import find_periods
 from .layout import Layout, group_means
 from .runs import cut
 from .scales import Bend, Indicators
-from .series import ROUNDS, Series, Smoothing, cross_ridge
+from .series import ROUNDS, Series, Smoothing, cross_ridge, limited_moves
 
 FOLDS = 4
 """Each copy hides one part in so many. Fewer thin the neighbours out; six did no better."""
@@ -197,7 +197,7 @@ class Cases:
             slopes, held = cross_ridge(x, y, weights, folds)
         start, limits = 0, _BEYOND * np.abs(x).max(axis=0)
         for surprises, (copy, hidden) in zip(found, self._copies, strict=True):
-            corrections = np.clip(surprises, -limits, limits) @ slopes
+            corrections = limited_moves(surprises, slopes, limits)
             corrections[hidden] = held[start : (start := start + int(hidden.sum()))]
             copy.correct(j, series, surprises, corrections)
         return replace(series, slopes=(*series.slopes, slopes), limits=(*series.limits, limits))
@@ -207,7 +207,9 @@ def _pooled_slopes(table: Smoothing, j: int, inputs: list[int]) -> Floats:
     own, rows = table.smoothed[j], np.flatnonzero(~table.empty[:, j])
     course = table.courses[j] if j in table.courses else table.companions.course(own, rows)
     rows = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
-    x = np.column_stack([*(table.smoothed[k][rows] for k in inputs), table.time[rows], course[rows]])
+    x = np.column_stack(
+        [*(table.smoothed[k][rows] for k in inputs), table.time[rows], course[rows]]
+    )
     x -= x.sum(axis=0) / max(len(x), 1)
     ridge = (1 + _POOLED_RIDGE * len(x)) * np.eye(x.shape[1])
     return np.linalg.solve(x.T @ x + ridge, x.T @ (own - course)[rows]).astype(np.float64)

@@ -141,7 +141,7 @@ RECORDS = {
     "bend": Record(Bend, "unit logs"),
     "indicators": Record(Indicators, "levels shares other"),
     "covariance": Record(Covariance, "tiers variances reaches smooth noise"),
-    "finish": Record(Finish, "fill model limits"),
+    "finish": Record(Finish, "fill share model limits"),
     "memory": Record(Memory, "values groups time distinct"),
     "rulebook": Record(Rulebook, "rules domains"),
     "row_rule": Record(atoms.Rule, "text clauses source subject support evidence"),

@@ -112,6 +112,34 @@ def test_a_shock_that_all_units_share_is_read_off_the_others(rng):
     assert rmse(impute(holed, **KEYS)["y"], y, holed["y"]) < 0.25
 
 
+def test_a_gap_follows_the_curve_of_growth_that_the_units_share(rng):
+    unit, time = np.divmod(np.arange(360), 12)
+    y = 10 / (1 + np.exp(6 - time)) + rng.normal(size=30)[unit] + rng.normal(0, 0.1, 360)
+    gaps = (time - unit % 7 >= 0) & (time - unit % 7 < 6)
+    holed = pd.DataFrame({"unit": unit, "time": time, "y": np.where(gaps, np.nan, y)})
+    assert rmse(impute(holed, **KEYS)["y"], y, holed["y"]) < 0.16
+
+
+def test_a_unit_without_values_is_like_those_numbered_next_to_it(rng):
+    unit, time = np.divmod(np.arange(200), 5)
+    y = 10.0 * (unit // 10) + rng.normal(size=40)[unit] + rng.normal(0, 0.3, 200)
+    holed = pd.DataFrame({"unit": unit, "time": time, "y": np.where(unit % 10 == 4, np.nan, y)})
+    assert rmse(impute(holed, **KEYS)["y"], y, holed["y"]) < 0.2 * y.std()
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [lambda a, b: a * a, lambda a, b: a * b, lambda a, b: np.sin(3 * a)],
+    ids=["square", "product", "wave"],
+)
+def test_a_short_series_follows_a_curve_in_its_other_columns(rng, curve):
+    a, b, steps = rng.normal(size=(3, 500))
+    y = 0.1 * steps.cumsum() + curve(a, b)
+    holed = pd.DataFrame({"time": np.arange(500), "a": a, "b": b, "y": y})
+    holed["y"] = holed["y"].mask(rng.random(500) < 0.2)
+    assert rmse(impute(holed, time="time")["y"], y, holed["y"]) < 0.65 * curve(a, b).std()
+
+
 def test_a_unit_that_lacks_a_column_wholly_takes_it_from_its_other_columns(panel):
     panel = panel.assign(y=2 * panel["x"] + np.sin(np.arange(600)))
     holed = panel.assign(y=panel["y"].mask(panel["unit"] < "u05"))

@@ -10,7 +10,7 @@ from .._coded import CodedTable
 from .._types import Floats, Indices, Mask
 from .encoding import Encoder
 
-_LONG_ROWS = 100_000  # from here on, memory counts for more than the few rows that tuning reads
+LONG_ROWS = 100_000  # from here on, memory counts for more than the few rows that tuning reads
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Design:
 
     @property
     def is_long(self) -> bool:
-        return len(self.matrix) > _LONG_ROWS
+        return len(self.matrix) > LONG_ROWS
 
     def has_any(self, rows: Indices, columns: Indices) -> Mask:
         return np.asarray(self.known[rows][:, columns].any(axis=1))

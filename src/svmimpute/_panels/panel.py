@@ -7,6 +7,7 @@ import numpy as np
 
 from .._coded import CodedTable, Keys
 from .._inputs.calendar import Night
+from .._inputs.design import LONG_ROWS
 from .._models.scores import Scores
 from .._types import Floats, Indices
 from .companions import Companions
@@ -15,8 +16,6 @@ from .layout import Layout, starts
 from .memory import Memory
 from .placing import Placer, coded_key
 from .scales import without_wild
-
-_LONG_TABLE = 100_000  # past this the columns take turns and share the cores, to bound memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,7 @@ class Panel:
 
     @property
     def is_long(self) -> bool:
-        return len(self.layout) > _LONG_TABLE
+        return len(self.layout) > LONG_ROWS
 
     @property
     def measures(self) -> list[int]:

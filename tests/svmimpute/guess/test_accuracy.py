@@ -81,7 +81,7 @@ def test_cells_lose_little_against_one_machine(fill, hide, curved, monkeypatch):
     whole = fill(holed, {4: 3})
     monkeypatch.setitem(EFFORTS, "balanced", replace(EFFORTS["balanced"], cell_rows=400))
     side_by_side = fill(holed, {4: 3})
-    monkeypatch.setattr("svmimpute._inputs.design._LONG_ROWS", 0)
+    monkeypatch.setattr("svmimpute._inputs.design.LONG_ROWS", 0)
     in_turn = fill(holed, {4: 3}, n_jobs=2)
     assert len(in_turn.model.sweeps[0][3].predictor.machines.cells) == 4
     assert in_turn.score(truth) < whole.score(truth) + 0.03

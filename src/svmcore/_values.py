@@ -107,7 +107,7 @@ class DenseValues(KernelValues):
         self, width: int, cache: _native.RowCache | None, team: _native.Team, float32: bool
     ) -> _native.Source:
         if float32 and self._staged is None:
-            self._staged = _native.Points(self.points, self.form, 4)
+            self._staged = _native.Points(self.points, self.form, 4, team)
         points = self._staged or _native.Points(self.points, self.form)
         return _native.TileSource(points, width, cache, team)
 

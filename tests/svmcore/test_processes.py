@@ -52,6 +52,17 @@ def test_the_thread_count_changes_no_bit(task, instruction_set, n, features, nam
     assert_array_equal(three.function(book.X, n_jobs=3), one.function(book.X, n_jobs=1))
 
 
+@pytest.mark.parametrize("kind", [SVC, svmcore.NuSVC])
+def test_nor_when_there_are_rows_enough_to_share_choosing_and_shrinking(kind):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=30_000)
+    X = rng.normal(size=(len(y), 8)) + 1.5 * y[:, None]
+    settings = {"nu": 0.1} if kind is svmcore.NuSVC else {}
+    one, three = (kind(**settings, probability=True, n_jobs=jobs).fit(X, y) for jobs in (1, 3))
+    assert_array_equal(three.dual_coef_, one.dual_coef_)
+    assert_array_equal(three.probA_, one.probA_)
+
+
 def test_nor_with_any_solver(task, solver):
     book = task(300 if solver == "interior_point" else 1500, noise=0, C=10.0)
     one, two = (book.solve(solver=solver, n_jobs=jobs) for jobs in (1, 2))

@@ -36,7 +36,9 @@ class RowCache:
     def __init__(self, n_rows: int, width: int, budget: float) -> None: ...
 
 class Points:
-    def __init__(self, X: Floats, form: TileForm, staged_bytes: int = 0) -> None: ...
+    def __init__(
+        self, X: Floats, form: TileForm, staged_bytes: int = 0, team: Team | None = None
+    ) -> None: ...
 
 class SparsePoints:
     squared_norms: Floats

@@ -39,6 +39,11 @@ cdef struct Active:
     double* up_offset
     double* down_offset
 
+# The gap, less a fringe at each end.
+cdef struct Band:
+    double low
+    double high
+
 
 cdef inline double up_offset(double coef, double upper, double epsilon) noexcept nogil:
     if coef >= upper:
@@ -60,6 +65,12 @@ cdef inline void set_offsets(const Dual* dual, Active* active, Py_ssize_t p) noe
 
 cdef inline bint is_free(const Dual* dual, Py_ssize_t slot) noexcept nogil:
     return dual.coef[slot] != 0 and dual.lower[slot] < dual.coef[slot] < dual.upper[slot]
+
+
+cdef inline bint is_unsettled(const Active* active, Py_ssize_t p, Band band) noexcept nogil:
+    """Whether the row is free, or violates the conditions with more than a few outliers."""
+    cdef bint could_rise = active.residual[p] + active.up_offset[p] >= band.low
+    return could_rise | (active.residual[p] + active.down_offset[p] <= band.high)
 
 
 cdef inline bint moves_in_groups(const Dual* dual) noexcept nogil:

@@ -2,8 +2,8 @@ libm = cc.find_library('m', required: false)
 
 foreach name : [
   'tiles', 'memory', 'team', 'cache', 'points', 'source', 'tile_source', 'row_source', 'sparse',
-  'box', 'totals', 'working_set', 'pairs', 'smo', 'votes', 'classifiers', 'batches',
-  'coordinates', 'expansion', 'groups',
+  'box', 'totals', 'working_set', 'pairs', 'levels', 'smo', 'votes', 'classifiers',
+  'batches', 'coordinates', 'expansion', 'groups',
 ]
   py.extension_module(
     name,

@@ -10,6 +10,7 @@ from svmcore._native.working_set cimport WorkingSet
 cdef class PairOptimiser:
     cdef Source source
     cdef Arena arena
+    cdef WorkingSet working_set
     cdef Dual* dual
     cdef Rows members
     cdef size_t size
@@ -24,19 +25,22 @@ cdef class PairOptimiser:
     cdef void* down_offset[2]
     cdef void* diagonal
     cdef double* ridge
-    cdef int capacity
     cdef double* before
     cdef double* sensitivity
     cdef void* zeros
+    cdef double middle
     cdef int cursor
     cdef double travel
     cdef double reach
 
     cdef long long optimise(
-        self, WorkingSet working_set, double middle, double target, long long max_steps
+        self, double middle, double target, long long max_steps
     ) except -1 nogil
     cdef double drift(self) noexcept nogil
-    cdef int load(self, WorkingSet working_set, double middle) except -1 nogil
+    cdef int load(self) except -1 nogil
+    cdef inline void load_member(self, int position) noexcept nogil
+    cdef int store(self) except -1 nogil
+    cdef inline void store_member(self, int position) noexcept nogil
     cdef void set_offsets(self, int position) noexcept nogil
     cdef int select(self, int group) noexcept nogil
     cdef void* row(self, int position) except NULL nogil

@@ -6,6 +6,7 @@ from libc.math cimport INFINITY, fabs
 from svmcore._native.dual cimport (
     AT_MOST,
     NO_TOTALS,
+    Active,
     Dual,
     down_offset,
     moves_in_groups,
@@ -23,19 +24,31 @@ cdef enum:
     LARGE_SET = 512
     WINDOW = 96
 
+cdef double WORK_PER_MEMBER = 3000  # to load or store it: in a long table, mostly waits for memory
+
 
 cdef inline double blocked(size_t size) noexcept nogil:
     """Stands for an infinite offset, since a position written into infinity makes a NaN."""
     return 1e30 if size == 4 else 1e300
 
 
+cdef void load_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
+    for position in range(first, last):
+        (<PairOptimiser>job).load_member(position)
+
+
+cdef void store_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
+    for position in range(first, last):
+        (<PairOptimiser>job).store_member(position)
+
+
 @cython.final
 cdef class PairOptimiser:
-    """Works on a copy of the working set, in the source's precision; the result is in `coef`."""
+    """Works on a copy of the working set, in the source's precision; `coef` is then stored back."""
 
-    def __init__(self, Source source, int capacity):
-        cdef Py_ssize_t width = padded(capacity)
-        self.source, self.capacity = source, capacity
+    def __init__(self, Source source, WorkingSet working_set):
+        cdef Py_ssize_t width = padded(working_set.capacity)
+        self.source, self.working_set = source, working_set
         self.arena = Arena()
         self.coef = self.arena.doubles(12 * width)
         self.lower = self.coef + width
@@ -49,7 +62,7 @@ cdef class PairOptimiser:
         self.zeros = self.arena.zeroed(width * sizeof(double))
 
     cdef long long optimise(
-        self, WorkingSet working_set, double middle, double target, long long max_steps
+        self, double middle, double target, long long max_steps
     ) except -1 nogil:
         """Step until the set's own gap is within `target`, and return the number of steps.
 
@@ -60,14 +73,14 @@ cdef class PairOptimiser:
         cdef size_t size = routines.real_size
         cdef double rounding = 1e-7 if size == 4 else 1e-15
         cdef double top, bottom, own, floor, violation, curvature, step
-        cdef bint is_all = working_set.members.count == working_set.active.count
+        cdef bint is_all = self.working_set.members.count == self.working_set.active.count
         cdef Extremes sizes
         cdef void* rising
         cdef void* falling
         cdef long long n_steps = 0, rest_until = 0
         cdef int i, j = 0, group = 0, n_idle = 0
-        self.dual, self.members, self.size = working_set.dual, working_set.members, size
-        self.load(working_set, middle)
+        self.middle, self.size = middle, size
+        self.load()
         i = self.select(group)
         self.travel = self.reach = 0
         while n_steps < max_steps:
@@ -108,6 +121,7 @@ cdef class PairOptimiser:
                 self.residual, self.up_offset[group], rising, falling, step, self.width
             )
         self.source.team.spend(16.0 * n_steps * (self.width + 256))
+        self.store()
         return n_steps
 
     cdef double drift(self) noexcept nogil:
@@ -127,31 +141,62 @@ cdef class PairOptimiser:
             self.residual, self.up_offset[group], self.diagonal, self.diagonal, 0, self.width
         )
 
-    cdef int load(self, WorkingSet working_set, double middle) except -1 nogil:
-        cdef const Dual* dual = self.dual
-        cdef const double* residual = working_set.active.residual
-        cdef Py_ssize_t slot
-        cdef double diagonal
+    cdef int load(self) except -1 nogil:
         cdef int p
+        self.dual, self.members = self.working_set.dual, self.working_set.members
         self.width, self.cursor = padded(self.members.count), 0
-        self.n_groups = 2 if moves_in_groups(dual) else 1
-        self.may_shrink_totals = dual.totals == AT_MOST and dual.epsilon == 0
-        for p in range(self.width):
-            if p < self.members.count:
-                slot = working_set.slots[p]
-                self.coef[p], self.ridge[p] = dual.coef[slot], dual.ridge[slot]
-                self.lower[p], self.upper[p] = dual.lower[slot], dual.upper[slot]
-                self.before[p] = self.coef[p]
-                self.sensitivity[p] = dual.sensitivity[self.members.index[p]]
-                diagonal = dual.diagonal[self.members.index[p]] + dual.ridge[slot]
-                write_real(self.residual, p, self.size, residual[working_set.positions[p]] - middle)
-                write_real(self.diagonal, p, self.size, diagonal)
-            else:
-                self.coef[p] = self.lower[p] = self.upper[p] = 0
-                write_real(self.residual, p, self.size, 0)
-                write_real(self.diagonal, p, self.size, 0)
+        self.n_groups = 2 if moves_in_groups(self.dual) else 1
+        self.may_shrink_totals = self.dual.totals == AT_MOST and self.dual.epsilon == 0
+        self.source.team.run(
+            load_task, <void*>self, self.members.count, WORK_PER_MEMBER * self.members.count
+        )
+        for p in range(self.members.count, self.width):
+            self.coef[p] = self.lower[p] = self.upper[p] = 0
+            write_real(self.residual, p, self.size, 0)
+            write_real(self.diagonal, p, self.size, 0)
             self.set_offsets(p)
-        return self.source.open_block(self.members, working_set.positions, self.capacity)
+        return self.source.open_block(
+            self.members, self.working_set.positions, self.working_set.capacity
+        )
+
+    cdef inline void load_member(self, int position) noexcept nogil:
+        cdef const Dual* dual = self.dual
+        cdef const Active* active = self.working_set.active
+        cdef Py_ssize_t p = self.working_set.positions[position]
+        cdef Py_ssize_t slot = active.slots[p], row = active.rows[p]
+        self.working_set.slots[position], self.members.index[position] = slot, row
+        self.before[position] = self.coef[position] = dual.coef[slot]
+        self.lower[position], self.upper[position] = dual.lower[slot], dual.upper[slot]
+        self.ridge[position], self.sensitivity[position] = dual.ridge[slot], dual.sensitivity[row]
+        write_real(self.residual, position, self.size, active.residual[p] - self.middle)
+        write_real(self.diagonal, position, self.size, dual.diagonal[row] + dual.ridge[slot])
+        self.set_offsets(position)
+
+    cdef int store(self) except -1 nogil:
+        """Hand back the coefficients, their ridge's part in the residuals, and who is free."""
+        cdef Py_ssize_t p, n_free = 0
+        cdef double coef
+        for p in range(self.members.count):
+            coef = self.coef[p]
+            self.working_set.free_slots[n_free] = self.working_set.slots[p]
+            self.working_set.free_positions[n_free] = self.working_set.positions[p]
+            n_free += (coef != 0) & (self.lower[p] < coef) & (coef < self.upper[p])
+        self.working_set.n_free = n_free
+        return self.source.team.run(
+            store_task, <void*>self, self.members.count, WORK_PER_MEMBER * self.members.count / 2
+        )
+
+    cdef inline void store_member(self, int position) noexcept nogil:
+        cdef Active* active = self.working_set.active
+        cdef Py_ssize_t p = self.working_set.positions[position]
+        cdef double coef = self.coef[position], change = coef - self.before[position]
+        if change == 0:
+            return
+        self.dual.coef[self.working_set.slots[position]] = coef
+        active.up_offset[p] = up_offset(coef, self.upper[position], self.dual.epsilon)
+        active.down_offset[p] = down_offset(coef, self.lower[position], self.dual.epsilon)
+        if self.ridge[position] != 0:
+            active.residual[p] -= self.ridge[position] * change
 
     cdef void set_offsets(self, int position) noexcept nogil:
         """Of two groups, the first is the positive coefficients. Zero is in both."""

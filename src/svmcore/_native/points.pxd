@@ -15,8 +15,11 @@ cdef class Points:
     cdef Arena arena
     cdef const void** staged
     cdef size_t staged_precision
+    cdef const Routines* staged_routines
+    cdef char* staged_memory
 
     cdef const double* point(self, Py_ssize_t row) noexcept nogil
+    cdef void stage_run(self, Py_ssize_t run) noexcept nogil
     cdef size_t staged_size(self, const Routines* routines) noexcept nogil
     cdef size_t panel_size(self, const Routines* routines) noexcept nogil
     cdef const void* find_staged(

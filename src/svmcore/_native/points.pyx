@@ -4,12 +4,14 @@ cimport cython
 
 from svmcore._native.lock cimport step_aside, step_back
 from svmcore._native.memory cimport Arena, address
+from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport PANEL, STAGED_MARGIN, Routines, chosen_set, read_form
 
 import numpy as np
 
 cdef enum:
     SIDE_BY_SIDE = 8  # sums that the compiler may keep in vector lanes
+    RUN = 1024  # points that are staged end to end
 
 
 def all_finite(values):
@@ -58,16 +60,22 @@ def squared_distances(X, centre):
     return result
 
 
+cdef void stage_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
+    for run in range(first, last):
+        (<Points>job).stage_run(run)
+
+
 @cython.final
 cdef class Points:
     """The rows of a C-contiguous float64 array, under a `TileForm`.
 
-    With `staged_bytes` of 4 or 8, all are staged at once in that precision. In any other, a point
-    is staged each time that it is wanted. The object never changes, so threads may share it.
+    With `staged_bytes` of 4 or 8, all are staged at once in that precision, by `team` if there is
+    one. In any other, a point is staged each time that it is wanted. The object never changes, so
+    threads may share it.
     """
 
-    def __init__(self, X, form, size_t staged_bytes=0):
-        cdef Py_ssize_t row, n_features = X.shape[1]
+    def __init__(self, X, form, size_t staged_bytes=0, Team team=None):
+        cdef Py_ssize_t n_features = X.shape[1]
         self.arrays = (X, form.centre)
         self.count = X.shape[0]
         self.data = <double*>address(X, sizeof(double), self.count * n_features)
@@ -78,18 +86,31 @@ cdef class Points:
         self.staged_precision = staged_bytes
         if staged_bytes == 0:
             return
-        cdef const Routines* routines = (
-            chosen_set().float32 if staged_bytes == 4 else chosen_set().float64
-        )
+        self.staged_routines = chosen_set().float32 if staged_bytes == 4 else chosen_set().float64
         self.arena = Arena()
         self.staged = <const void**>self.arena.take(self.count * sizeof(void*))
         # Sparse points leave most of this untouched, and so take less memory.
-        cdef char* spare = <char*>self.arena.take(self.count * self.staged_size(routines))
-        aside = step_aside(self.count * (n_features + 16.0))
-        for row in range(self.count):
+        self.staged_memory = <char*>self.arena.take(
+            self.count * self.staged_size(self.staged_routines)
+        )
+        cdef Py_ssize_t n_runs = (self.count + RUN - 1) // RUN
+        if team is None or team.size == 1:
+            aside = step_aside(self.count * (n_features + 16.0))
+            stage_task(<void*>self, 0, n_runs, 0)
+            step_back(aside)
+            return
+        try:
+            with nogil:
+                team.run(stage_task, <void*>self, n_runs, (1000 + 50.0 * n_features) * self.count)
+        finally:
+            team.close()
+
+    cdef void stage_run(self, Py_ssize_t run) noexcept nogil:
+        cdef char* spare = self.staged_memory + run * RUN * self.staged_size(self.staged_routines)
+        cdef Py_ssize_t row
+        for row in range(run * RUN, min((run + 1) * RUN, self.count)):
             self.staged[row] = spare
-            spare += routines.stage(&self.form, self.point(row), spare)
-        step_back(aside)
+            spare += self.staged_routines.stage(&self.form, self.point(row), spare)
 
     cdef const double* point(self, Py_ssize_t row) noexcept nogil:
         return self.data + row * self.form.n_features

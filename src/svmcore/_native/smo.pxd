@@ -1,3 +1,5 @@
+cimport cython
+
 from svmcore._native.dual cimport Active, Dual
 from svmcore._native.levels cimport Level
 from svmcore._native.memory cimport Arena
@@ -32,6 +34,7 @@ cdef class Smo:
     cdef bint shrinking
     cdef double tol
     cdef long long max_steps
+    cdef Py_ssize_t n_moved  # in the last round
 
     cdef double usual_sensitivity
     cdef double drift
@@ -43,16 +46,14 @@ cdef class Smo:
     cdef int solve(self) except -1 nogil
     cdef double target(self) noexcept nogil
     cdef double aim(self) noexcept nogil
-    cdef bint is_float32(self) noexcept nogil
     cdef double noise(self) noexcept nogil
     cdef Level* open_level(self, int depth) except NULL nogil
     cdef int activate(self, Active* active, const Routines* routines) except -1 nogil
     cdef int begin(self, const Routines* routines, const double* residual) except -1 nogil
+    cdef void forget_rounds(self) noexcept nogil
     cdef int restart(self, const Routines* routines) except -1 nogil
-    cdef void add_term(self, Py_ssize_t row, double coef) noexcept nogil
     cdef void record_change(self, Active* active, Py_ssize_t p, double change) noexcept nogil
-    cdef void count_error(self, double size) noexcept nogil
-    cdef void record_moves(self, Active* active) noexcept nogil
+    cdef void record_moves(self) noexcept nogil
     cdef int descend(self, int depth, double floor) except -1 nogil
     cdef Status reason_to_stop(self, double gap) noexcept nogil
     cdef int do_round(self, Active* active, double gap) except -1 nogil
@@ -61,3 +62,12 @@ cdef class Smo:
     cdef int descend_shrunk(self, int depth, double floor) except -1 nogil
     cdef int prove(self) except -1 nogil
     cdef double find_intercept(self) noexcept nogil
+
+    @cython.final
+    cdef inline bint is_float32(self) noexcept nogil
+
+    @cython.final
+    cdef inline void add_term(self, Py_ssize_t row, double coef) noexcept nogil
+
+    @cython.final
+    cdef inline void count_error(self, double size) noexcept nogil

@@ -9,20 +9,12 @@ u * |change| * sensitivity over all changes, times a row's own sensitivity bound
 residual. `noise` adds the same terms in squares, and tells how large the error is likely to be.
 """
 
+cimport cython
 from libc.math cimport INFINITY, fabs, isinf, isnan, sqrt
 from libc.string cimport memcpy, memset
 
-from svmcore._native.dual cimport (
-    AT_MOST,
-    EXACTLY,
-    NO_TOTALS,
-    Active,
-    down_offset,
-    is_free,
-    set_offsets,
-    up_offset,
-)
-from svmcore._native.levels cimport Level, merge, split
+from svmcore._native.dual cimport AT_MOST, EXACTLY, NO_TOTALS, Active, is_free, set_offsets
+from svmcore._native.levels cimport Level, allocate, merge, split
 from svmcore._native.memory cimport Arena, address
 from svmcore._native.pairs cimport PairOptimiser
 from svmcore._native.source cimport Rows, Source, Terms
@@ -34,6 +26,7 @@ STATUS_NAMES = ("reached", "rounding", "out_of_steps", "overflow")
 
 cdef double INNER_SHARE = 0.3  # of the outer gap, at which a round ends
 cdef double SHRINK_BELOW = 0.85  # share of the active rows that are unsettled
+cdef long long MOVES_TO_SHRINK = 48  # kernel rows, which cost about as much as shrinking does
 cdef double SHRUNK_SHARE = 0.03  # of the gap, at which the rows left out are looked at again
 cdef double MOST_DOUBT = 0.8  # of the target; to leave room for more takes longer than a proof
 cdef double LOOSE = 0.1  # share of the target; errors below it cost neither steps nor a proof
@@ -53,7 +46,7 @@ cdef class Smo:
         self.dual.sensitivity = <double*>address(sensitivity, sizeof(double), source.n_rows)
         usual, most = [min(size, n, MAX_WORKING_SET) for size in set_sizes]
         self.working_set = WorkingSet(n, usual, most, source.team)
-        self.pairs = PairOptimiser(source, most)
+        self.pairs = PairOptimiser(source, self.working_set)
         self.instructions = chosen_set()
         self.arena = Arena()
         self.everyone = &self.open_level(0).active
@@ -142,24 +135,17 @@ cdef class Smo:
         cdef double tol = self.target(), doubt = 3 * self.drift * self.usual_sensitivity
         return min(0.9 * tol, tol - doubt) if doubt < MOST_DOUBT * tol else 0.9 * tol
 
-    cdef bint is_float32(self) noexcept nogil:
+    @cython.final
+    cdef inline bint is_float32(self) noexcept nogil:
         return self.source.routines.real_size == 4
 
     cdef double noise(self) noexcept nogil:
         return self.usual_sensitivity * sqrt(self.noise_squared)
 
     cdef Level* open_level(self, int depth) except NULL nogil:
-        """Each level has room for all rows. What it leaves untouched takes no memory."""
-        cdef Level* level = &self.levels[depth]
-        cdef Py_ssize_t n = padded(self.source.width)
-        cdef double* numbers
-        cdef Py_ssize_t* indices
-        if level.before == NULL:
-            numbers, indices = self.arena.doubles(5 * n), self.arena.indices(4 * n)
-            level.active = Active(0, indices, indices + n, numbers, numbers + n, numbers + 2 * n)
-            level.before, level.aside_sums = numbers + 3 * n, numbers + 4 * n
-            level.aside.index, level.origins = indices + 2 * n, indices + 3 * n
-        return level
+        if self.levels[depth].before == NULL:
+            allocate(&self.levels[depth], self.source.width, self.arena)
+        return &self.levels[depth]
 
     cdef int activate(self, Active* active, const Routines* routines) except -1 nogil:
         cdef Py_ssize_t p
@@ -174,15 +160,20 @@ cdef class Smo:
         """Make every row active, with the given residual."""
         cdef Py_ssize_t slot
         self.everyone.count = self.dual.count
-        self.drift = self.noise_squared = self.usual_sensitivity = 0
-        self.errors_add_up, self.terms.count = False, 0
+        self.usual_sensitivity = 0
         for slot in range(self.dual.count):
             self.everyone.slots[slot], self.everyone.residual[slot] = slot, residual[slot]
             self.usual_sensitivity += self.dual.sensitivity[self.dual.rows[slot]]
             set_offsets(&self.dual, self.everyone, slot)
         self.usual_sensitivity /= self.dual.count
-        self.working_set.attach(&self.dual)
+        self.forget_rounds()
         return self.activate(self.everyone, routines)
+
+    cdef void forget_rounds(self) noexcept nogil:
+        """Take the residuals as exact, and choose the next working set as if it were the first."""
+        self.drift = self.noise_squared = 0
+        self.errors_add_up, self.terms.count = False, 0
+        self.working_set.attach(&self.dual, self.everyone)
 
     cdef int restart(self, const Routines* routines) except -1 nogil:
         """Rebuild every residual from the coefficients, in the given precision."""
@@ -193,7 +184,8 @@ cdef class Smo:
                 self.record_change(self.everyone, slot, self.dual.coef[slot])
         return self.source.add_active(self.terms, self.everyone.residual)
 
-    cdef void add_term(self, Py_ssize_t row, double coef) noexcept nogil:
+    @cython.final
+    cdef inline void add_term(self, Py_ssize_t row, double coef) noexcept nogil:
         """List a row of the matrix that is to be subtracted from residuals."""
         if coef != 0:
             self.terms.index[self.terms.count], self.terms.coef[self.terms.count] = row, -coef
@@ -204,33 +196,28 @@ cdef class Smo:
         active.residual[p] -= self.dual.ridge[active.slots[p]] * change
         self.count_error(fabs(change) * self.dual.sensitivity[active.rows[p]])
 
-    cdef void count_error(self, double size) noexcept nogil:
+    @cython.final
+    cdef inline void count_error(self, double size) noexcept nogil:
         cdef double error = size * (2.0 ** -24 if self.is_float32() else 2.0 ** -53)
         self.drift += error
         self.noise_squared += error * error
 
-    cdef void record_moves(self, Active* active) noexcept nogil:
-        """Take a round's coefficients. The set's own copies spare reading the long arrays again."""
-        cdef Py_ssize_t k, p
-        cdef double coef, change
+    cdef void record_moves(self) noexcept nogil:
+        """List a round's changes, and count their errors."""
+        cdef Py_ssize_t k
+        cdef double change
         self.terms.count = 0
         for k in range(self.pairs.members.count):
-            coef, p = self.pairs.coef[k], self.working_set.positions[k]
-            change = coef - self.pairs.before[k]
-            if change == 0:
-                continue
-            self.dual.coef[self.working_set.slots[k]] = coef
-            active.up_offset[p] = up_offset(coef, self.pairs.upper[k], self.dual.epsilon)
-            active.down_offset[p] = down_offset(coef, self.pairs.lower[k], self.dual.epsilon)
-            if self.pairs.ridge[k] != 0:
-                active.residual[p] -= self.pairs.ridge[k] * change
+            change = self.pairs.coef[k] - self.pairs.before[k]
             self.add_term(self.pairs.members.index[k], change)
             self.count_error(fabs(change) * self.pairs.sensitivity[k])
+        self.n_moved = self.terms.count
 
     cdef int descend(self, int depth, double floor) except -1 nogil:
         """Bring the gap at this depth within the target or `floor`, or say why not."""
         cdef double gap
-        cdef int status, n_rounds = 0
+        cdef long long n_moves = 0
+        cdef int status
         while True:
             gap = self.working_set.survey()
             if gap <= max(floor, self.aim()):
@@ -238,12 +225,12 @@ cdef class Smo:
             status = self.reason_to_stop(gap)
             if status != REACHED:
                 return status
-            if n_rounds > 0 and self.should_shrink(depth):
+            if n_moves >= MOVES_TO_SHRINK and self.should_shrink(depth):
                 status = self.descend_shrunk(depth + 1, max(floor, SHRUNK_SHARE * gap))
-                n_rounds = 0
+                n_moves = 0
             else:
                 status = self.do_round(&self.levels[depth].active, gap)
-                n_rounds += 1
+                n_moves += self.n_moved
             if status != REACHED:
                 return status
 
@@ -264,15 +251,14 @@ cdef class Smo:
         if self.dual.totals == EXACTLY and (self.dual.slack > 0 or self.target() == 0):
             share = INNER_SHARE  # the margin is yet to be found
         self.n_steps += self.pairs.optimise(
-            self.working_set,
             middle,
             max(self.aim() / 2, share * gap),
             min(STEPS_PER_MEMBER * n_members, self.max_steps - self.n_steps),
         )
-        self.record_moves(active)
-        if self.terms.count == 0:
+        self.record_moves()
+        if self.n_moved == 0:
             return ROUNDING
-        self.working_set.adapt(self.terms.count)
+        self.working_set.adapt(self.n_moved)
         if not self.adopt_residuals(active, middle):
             self.source.add_active(self.terms, active.residual)
         self.source.team.spend(100.0 * active.count)
@@ -309,19 +295,15 @@ cdef class Smo:
         cdef Level* level = self.open_level(depth)
         cdef Active* active = &self.levels[depth - 1].active
         cdef Active* kept = &level.active
-        cdef Py_ssize_t p, k = 0, last = active.count - 1
-        for p in range(active.count):
-            level.origins[last - (p - k)] = level.origins[k] = p
-            k += self.working_set.is_unsettled(p)
-        split(level, active, k, self.dual.coef)
+        cdef Py_ssize_t k
+        split(level, active, self.working_set.band(), self.dual.coef, self.source.team)
         self.activate(kept, self.source.routines)
         cdef int status = self.descend(depth, floor)
         self.terms.count = 0
         for k in range(kept.count):
             self.add_term(kept.rows[k], self.dual.coef[kept.slots[k]] - level.before[k])
-        memset(level.aside_sums, 0, padded(level.aside.count) * sizeof(double))
         self.source.add_afresh(self.terms, level.aside, self.source.routines, level.aside_sums)
-        merge(level, active)
+        merge(level, self.source.team)
         self.activate(active, self.source.routines)
         return status
 

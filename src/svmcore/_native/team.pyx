@@ -86,7 +86,7 @@ cdef void serve(void* argument) noexcept nogil:
 
 
 cdef class Team:
-    """The calling thread, which leads, and up to `size` - 1 others. Call `close` when done."""
+    """The calling thread, which leads, and up to `size` - 1 others. `close` ends those."""
 
     def __init__(self, int size, check_cancel):
         self.size = size
@@ -134,6 +134,7 @@ cdef class Team:
     cdef int start(self) except -1 with gil:
         """Start as many threads as the system gives: the results are the same with any number."""
         cdef Worker* worker
+        self.shared.closing = 0
         self.workers = <Worker*>self.arena.take(self.size * sizeof(Worker))
         while self.started < self.size - 1:
             worker = &self.workers[self.started]
@@ -161,3 +162,4 @@ cdef class Team:
         while self.started > 0:
             self.started -= 1
             PyThread_free_lock(self.workers[self.started].alarm)
+        self.workers = NULL

@@ -1,11 +1,19 @@
 cimport cython
 from libc.stdint cimport int32_t
 
-from svmcore._native.dual cimport Active, Dual
+from svmcore._native.dual cimport Active, Band, Dual
 from svmcore._native.memory cimport Arena
 from svmcore._native.source cimport Rows
 from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport Extremes, Routines
+
+# One end of the gap, and the bins that count from it towards the other.
+cdef struct End:
+    const double* offsets
+    double worst
+    Py_ssize_t stretch  # of the worst row
+    double scale
+    int limit
 
 
 @cython.final
@@ -21,9 +29,10 @@ cdef class WorkingSet:
     cdef Rows members
     cdef Py_ssize_t* slots
     cdef int32_t* positions
-    cdef Py_ssize_t* kept
+    cdef Py_ssize_t n_free
+    cdef Py_ssize_t* free_slots
+    cdef int32_t* free_positions
     cdef char* is_member
-    cdef int32_t* position_of
     cdef Active* active
     cdef double top
     cdef double bottom
@@ -31,6 +40,8 @@ cdef class WorkingSet:
     cdef int n_worst
     cdef int32_t* candidates
     cdef short* bins
+    cdef Py_ssize_t* n_found
+    cdef End end
     cdef int up_cut
     cdef int down_cut
     cdef Py_ssize_t top_stretch
@@ -38,16 +49,16 @@ cdef class WorkingSet:
     cdef Py_ssize_t stride
     cdef Py_ssize_t turn
 
-    cdef void attach(self, Dual* dual) noexcept nogil
+    cdef void attach(self, Dual* dual, Active* active) noexcept nogil
     cdef void activate(self, Active* active) noexcept nogil
     cdef double survey(self) except? -1 nogil
     cdef double measure_gap(self) noexcept nogil
     cdef double gather_ends(self) noexcept nogil
     cdef Py_ssize_t count_unsettled(self) noexcept nogil
-    cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil
-    cdef void forget(self) noexcept nogil
-    cdef void choose(self) noexcept nogil
+    cdef Band band(self) noexcept nogil
+    cdef int choose(self) except -1 nogil
     cdef void adapt(self, Py_ssize_t n_moved) noexcept nogil
-    cdef void take_worst(self, bint rising, Py_ssize_t wanted) noexcept nogil
-    cdef Py_ssize_t sift(self, bint rising, double scale, int limit) noexcept nogil
-    cdef void add(self, Py_ssize_t position) noexcept nogil
+    cdef int take_worst(self, bint rising, Py_ssize_t wanted) except -1 nogil
+    cdef Py_ssize_t sift(self) except -1 nogil
+    cdef void sift_group(self, Py_ssize_t group) noexcept nogil
+    cdef inline void add(self, Py_ssize_t position) noexcept nogil

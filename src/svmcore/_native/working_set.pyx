@@ -3,9 +3,9 @@
 cimport cython
 from libc.math cimport INFINITY, NAN, isfinite
 from libc.stdint cimport int32_t
-from libc.string cimport memset
+from libc.string cimport memmove, memset
 
-from svmcore._native.dual cimport NO_TOTALS, Active, Dual, is_free
+from svmcore._native.dual cimport NO_TOTALS, Active, Band, Dual, is_unsettled
 from svmcore._native.memory cimport Arena
 from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport Extremes, chosen_set, padded
@@ -13,7 +13,10 @@ from svmcore._native.totals cimport find_epsilon
 
 cdef enum:
     N_BINS = 512
+    MEMBER = N_BINS  # in place of a bin, as is the next
+    WORST = N_BINS + 1
     STRETCH = 256  # rows that are searched or passed over together; whole panels
+    GROUP = 8 * STRETCH  # rows that one thread sifts into one list
     SAMPLE = 1024  # rows, which tell a share to within a few hundredths
 
 cdef double FRINGE = 0.15  # of the gap, at each end; it must stay under a half
@@ -21,10 +24,6 @@ cdef double FRINGE = 0.15  # of the gap, at each end; it must stay under a half
 cdef double CROWDED = 0.6
 # Shares of the set. A thinner sample moves more rows a round, but more of them have to move back.
 cdef double FEW_MOVED = 0.45, MANY_MOVED = 0.7
-
-
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void* address)
 
 
 cdef inline Py_ssize_t count_stretches(Py_ssize_t count) noexcept nogil:
@@ -42,11 +41,17 @@ cdef void survey_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) 
         )
 
 
+cdef void sift_task(void* job, Py_ssize_t first, Py_ssize_t last, int worker) noexcept nogil:
+    for group in range(first, last):
+        (<WorkingSet>job).sift_group(group)
+
+
 @cython.final
 cdef class WorkingSet:
     """`survey` finds the ends of the gap among the active rows; the other methods read them.
 
-    A member is known by its row of the matrix, its slot, and its position among the active rows.
+    A member is chosen by its position among the active rows. `PairOptimiser` looks up its slot
+    and its row of the matrix, and afterwards lists the members that it left free.
     """
 
     def __init__(self, Py_ssize_t n_slots, Py_ssize_t usual_size, Py_ssize_t capacity, Team team):
@@ -55,25 +60,31 @@ cdef class WorkingSet:
         self.arena = Arena()
         self.members.index = self.arena.indices(3 * capacity)
         self.slots = self.members.index + capacity
-        self.kept = self.members.index + 2 * capacity
-        self.positions = <int32_t*>self.arena.take(padded(capacity) * sizeof(int32_t))
-        self.position_of = <int32_t*>self.arena.take(2 * n_slots * sizeof(int32_t))
-        self.candidates = self.position_of + n_slots
+        self.free_slots = self.members.index + 2 * capacity
+        self.positions = <int32_t*>self.arena.take(2 * padded(capacity) * sizeof(int32_t))
+        self.free_positions = self.positions + padded(capacity)
+        self.candidates = <int32_t*>self.arena.take(n_slots * sizeof(int32_t))
+        self.n_found = self.arena.indices(n_slots // GROUP + 1)
         self.bins = <short*>self.arena.take(n_slots * sizeof(short))
         self.stretches = <Extremes*>self.arena.take(count_stretches(n_slots) * sizeof(Extremes))
         self.is_member = <char*>self.arena.zeroed(n_slots)
 
-    cdef void attach(self, Dual* dual) noexcept nogil:
-        """Start afresh; `activate` must follow."""
+    cdef void attach(self, Dual* dual, Active* active) noexcept nogil:
+        """Start afresh."""
         self.dual, self.up_cut, self.down_cut, self.n_worst = dual, 0, 0, 0
-        self.turn, self.size = 0, self.usual_size
-        self.forget()
+        self.turn, self.size, self.n_free = 0, self.usual_size, 0
+        self.activate(active)
 
     cdef void activate(self, Active* active) noexcept nogil:
-        cdef Py_ssize_t p
+        """Find the free members again. They are never settled, and the slots are in order."""
+        cdef Py_ssize_t k, p, span
         self.active, self.stride = active, 1
-        for p in range(active.count):
-            self.position_of[active.slots[p]] = p
+        for k in range(self.n_free):
+            p, span = 0, active.count
+            while span > 1:
+                p += span // 2 * (active.slots[p + span // 2] <= self.free_slots[k])
+                span -= span // 2
+            self.free_positions[k] = p
 
     cdef double survey(self) except? -1 nogil:
         """The KKT gap among the active rows, or NaN after an overflow."""
@@ -100,56 +111,43 @@ cdef class WorkingSet:
                 self.bottom, self.bottom_stretch = self.stretches[k].bottom, k
         return self.top - self.bottom if isfinite(size) else NAN
 
-    cdef bint is_unsettled(self, Py_ssize_t position) noexcept nogil:
-        """Whether the row is free, or violates the conditions with more than a few outliers."""
-        cdef const Active* active = self.active
-        cdef double fringe = FRINGE * (self.top - self.bottom), residual = active.residual[position]
-        cdef bint could_rise = residual + active.up_offset[position] >= self.bottom + fringe
-        return could_rise | (residual + active.down_offset[position] <= self.top - fringe)
+    cdef Band band(self) noexcept nogil:
+        cdef double fringe = FRINGE * (self.top - self.bottom)
+        return Band(self.bottom + fringe, self.top - fringe)
 
     cdef Py_ssize_t count_unsettled(self) noexcept nogil:
         """Of a large set, from a sample."""
         cdef Py_ssize_t p = 0, count = 0, stride = self.active.count // SAMPLE | 1
+        cdef Band band = self.band()
         while p < self.active.count:
-            count += self.is_unsettled(p)
+            count += is_unsettled(self.active, p, band)
             p += stride
         return count * stride
 
-    cdef void forget(self) noexcept nogil:
-        while self.members.count > 0:
-            self.members.count -= 1
-            self.is_member[self.slots[self.members.count]] = False
-
-    cdef void choose(self) noexcept nogil:
-        """Keep the newest free members, up to half of the set, and add the worst violators.
-
-        Free rows are never settled, so they are all still active.
-        """
-        cdef const Active* active = self.active
-        cdef Py_ssize_t p, room, size, n_kept = 0
-        for p in range(self.members.count):
-            if is_free(self.dual, self.slots[p]):
-                self.kept[n_kept] = self.slots[p]
-                n_kept += 1
-        size = self.size = self.capacity if n_kept > CROWDED * self.usual_size else self.usual_size
-        n_kept = min(n_kept, size // 2)
-        self.forget()
-        if active.count <= size:
-            for p in range(active.count):
+    cdef int choose(self) except -1 nogil:
+        """Keep the newest free members, up to half of the set, and add the worst violators."""
+        cdef Py_ssize_t p, room, n_kept
+        self.size = self.capacity if self.n_free > CROWDED * self.usual_size else self.usual_size
+        n_kept, self.members.count = min(self.n_free, self.size // 2), 0
+        if self.active.count <= self.size:
+            for p in range(self.active.count):
                 self.add(p)
         else:
             for p in range(n_kept):
-                self.is_member[self.kept[p]] = True
+                self.is_member[self.free_positions[p]] = True
             for p in range(self.n_worst):
-                if not self.is_member[active.slots[self.worst[p]]]:
+                if not self.is_member[self.worst[p]]:
                     self.add(self.worst[p])
-            room = size - n_kept
+            room = self.size - n_kept
             self.take_worst(True, room // 2)
             self.take_worst(False, room - self.members.count)
             for p in range(n_kept):
-                self.add(self.position_of[self.kept[p]])
+                self.add(self.free_positions[p])
+        for p in range(self.members.count):
+            self.is_member[self.positions[p]] = False
         for p in range(self.members.count, padded(self.members.count)):
             self.positions[p] = 0
+        return 0
 
     cdef void adapt(self, Py_ssize_t n_moved) noexcept nogil:
         """Decide, from the last round, on how thin a sample of the rows the next is to draw.
@@ -164,50 +162,65 @@ cdef class WorkingSet:
         elif n_moved < FEW_MOVED * self.size and self.active.count > 2 * self.stride * self.size:
             self.stride *= 2
 
-    cdef Py_ssize_t sift(self, bint rising, double scale, int limit) noexcept nogil:
-        """List the rows with a bin below `limit`, in this turn's stretches and the worst row's."""
-        cdef const double* offsets = self.active.up_offset if rising else self.active.down_offset
-        cdef Py_ssize_t worst = self.top_stretch if rising else self.bottom_stretch
-        cdef Py_ssize_t p, k, found, count = 0, end = padded(self.active.count)
-        for p from 0 <= p < end by STRETCH:
-            if (p // STRETCH + self.turn) & (self.stride - 1) and p // STRETCH != worst:
-                continue
-            found = self.float64.sift(
-                self.active.residual + p, offsets + p, self.top if rising else self.bottom, scale,
-                limit, min(end - p, <Py_ssize_t>STRETCH), self.candidates + count,
-            )
-            for k in range(count, count + found):
-                self.candidates[k] += p
+    cdef Py_ssize_t sift(self) except -1 nogil:
+        """List and bin the rows below the limit, in this turn's stretches and the worst row's."""
+        cdef Py_ssize_t k, found, count = 0, n_groups = (self.active.count + GROUP - 1) // GROUP
+        self.team.run(sift_task, <void*>self, n_groups, 100.0 * self.active.count / self.stride)
+        for k in range(n_groups):
+            found = self.n_found[k]
+            memmove(self.candidates + count, self.candidates + k * GROUP, found * sizeof(int32_t))
+            memmove(self.bins + count, self.bins + k * GROUP, found * sizeof(short))
             count += found
         return count
 
-    cdef void take_worst(self, bint rising, Py_ssize_t wanted) noexcept nogil:
+    cdef void sift_group(self, Py_ssize_t group) noexcept nogil:
+        cdef End end = self.end
+        cdef const double* residual = self.active.residual
+        cdef Py_ssize_t start, p, k, found, first = group * GROUP, count = first
+        cdef Py_ssize_t last = min(first + GROUP, padded(self.active.count))
+        cdef double place
+        for start from first <= start < last by STRETCH:
+            k = start // STRETCH
+            if (k + self.turn) & (self.stride - 1) and k != end.stretch:
+                continue
+            found = self.float64.sift(
+                residual + start, end.offsets + start, end.worst, end.scale, end.limit,
+                min(last - start, <Py_ssize_t>STRETCH), self.candidates + count,
+            )
+            for k in range(count, count + found):
+                p = self.candidates[k] + start
+                place = (residual[p] + end.offsets[p] - end.worst) * end.scale
+                self.candidates[k] = p
+                self.bins[k] = MEMBER if self.is_member[p] else <short>place if place else WORST
+            count += found
+        self.n_found[group] = count - first
+
+    cdef int take_worst(self, bint rising, Py_ssize_t wanted) except -1 nogil:
         """Add up to `wanted` outsiders that lie nearest to one end of the gap, and within it.
 
         A histogram finds the cut without sorting. Of the bin that the cut runs through, rows are
         taken at even steps, since a table's neighbours tend to be alike. The last round's cut tells
         which rows are worth binning at all.
         """
-        cdef const Active* active = self.active
         cdef Py_ssize_t histogram[N_BINS + 1]
-        cdef const double* offsets = active.up_offset if rising else active.down_offset
         cdef int* last_cut = &self.up_cut if rising else &self.down_cut
-        cdef double worst = self.top if rising else self.bottom
-        cdef double scale = N_BINS / ((self.bottom if rising else self.top) - worst), place
-        cdef Py_ssize_t p, k, count, credit = 0, extreme = -1
-        cdef int cut = 0, reach, limit
+        cdef double scale = N_BINS / (self.top - self.bottom)
+        cdef Py_ssize_t k, count, n_taken = 0, credit = 0, extreme = -1
+        cdef int cut = 0, reach
         memset(histogram, 0, sizeof(histogram))
+        if rising:
+            self.end = End(self.active.up_offset, self.top, self.top_stretch, -scale, 0)
+        else:
+            self.end = End(self.active.down_offset, self.bottom, self.bottom_stretch, scale, 0)
         for reach in range(2):
-            limit = N_BINS if reach else min(2 * last_cut[0] + 16, <int>N_BINS)
-            count = self.sift(rising, scale, limit)
-            if limit == N_BINS or count >= 3 * wanted:
+            self.end.limit = N_BINS if reach else min(2 * last_cut[0] + 16, <int>N_BINS)
+            count = self.sift()
+            if self.end.limit == N_BINS or count >= 3 * wanted:
                 break
         for k in range(count):
-            p = self.candidates[k]
-            place = (active.residual[p] + offsets[p] - worst) * scale
-            self.bins[k] = N_BINS if self.is_member[active.slots[p]] else <short>place
-            if place == 0 and extreme < 0 and self.bins[k] == 0:
-                extreme, self.bins[k] = p, N_BINS
+            if self.bins[k] == WORST:
+                self.bins[k] = MEMBER if extreme < 0 else 0
+                extreme = self.candidates[k] if extreme < 0 else extreme
             histogram[self.bins[k]] += 1
         if extreme >= 0:  # the worst pair is always in the set, so every round makes progress
             self.add(extreme)
@@ -216,25 +229,18 @@ cdef class WorkingSet:
             wanted -= histogram[cut]
             cut += 1
         last_cut[0] = cut
-        for k in range(count):
-            if self.bins[k] < cut:
-                self.add(self.candidates[k])
-            elif self.bins[k] == cut and cut < N_BINS:
+        for k in range(count):  # without a branch, which would often be guessed wrong
+            self.candidates[n_taken], self.bins[n_taken] = self.candidates[k], self.bins[k]
+            n_taken += self.bins[k] <= min(cut, N_BINS - 1)
+        for k in range(n_taken):
+            if self.bins[k] == cut:
                 credit += wanted
-                if credit >= histogram[cut]:
-                    credit -= histogram[cut]
-                    self.add(self.candidates[k])
+                if credit < histogram[cut]:
+                    continue
+                credit -= histogram[cut]
+            self.add(self.candidates[k])
+        return 0
 
-    cdef void add(self, Py_ssize_t position) noexcept nogil:
-        cdef Py_ssize_t count = self.members.count, slot = self.active.slots[position]
-        self.is_member[slot] = True
-        self.members.index[count] = self.active.rows[position]
-        self.slots[count], self.positions[count] = slot, position
+    cdef inline void add(self, Py_ssize_t position) noexcept nogil:
+        self.is_member[position], self.positions[self.members.count] = True, position
         self.members.count += 1
-        # The pair steps read these next, and in a long table each is a wait for memory.
-        prefetch(self.dual.coef + slot)
-        prefetch(self.dual.lower + slot)
-        prefetch(self.dual.upper + slot)
-        prefetch(self.dual.ridge + slot)
-        prefetch(self.dual.diagonal + self.members.index[count])
-        prefetch(self.dual.sensitivity + self.members.index[count])

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import type_of_target
 
@@ -60,6 +59,9 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         require_choice(self.decision_function_shape, "decision_function_shape", ("ovr", "ovo"))
         if self.probability not in (True, False, "deprecated"):
             raise ValueError(f"probability must be True or False; got {self.probability!r}.")
+        seed = self.random_state
+        if _wants_probability(self) and not isinstance(seed, np.random.RandomState | None):
+            require_number(seed, "random_state", at_least=0, whole=True)
         if not (self.class_weight is None or isinstance(self.class_weight, Mapping)):
             require_choice(self.class_weight, "class_weight, unless a dict,", ("balanced",))
 
@@ -95,7 +97,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
                 self._solutions.results,
                 weights[used],
                 lambda rows: self._decide(take_rows(X, used[rows])),
-                check_random_state(0 if self.random_state is None else self.random_state),
+                self.random_state,
                 training.limits,
             )
 
@@ -110,9 +112,9 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row."""
-        X = self._check_queries(X)
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
+        X = self._check_queries(X)
         if len(self.classes_) == 2:
             return self.classes_[(self._decide(X)[:, 0] >= 0).astype(np.intp)]
         if self._sums.outputs is None:

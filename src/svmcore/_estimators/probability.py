@@ -7,6 +7,7 @@ result is raised to one fitted power.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax
@@ -21,8 +22,6 @@ from svmcore._solvers.contract import Limits
 from svmcore._threads import one_blas_thread
 
 N_FOLDS = 5
-_FOLD_TOL = 0.1
-"""A twentieth of the margin's width: far less than leaving a fifth of the rows out changes."""
 _LEAST_CHANCE = 1e-7
 """Of a class within a pair, as in LIBSVM; it keeps the coupling's equations regular."""
 _MOST_ROWS_FOR_POWER = 400
@@ -38,12 +37,14 @@ class Calibration:
     power: float = 1.0
 
     def log_probabilities(self, decisions: Floats) -> Floats:
+        return log_softmax(self.power * self.scores(decisions), axis=1)
+
+    def scores(self, decisions: Floats) -> Floats:
+        """The logarithms of the classes' probabilities, before the power and up to a constant."""
         odds = decisions * self.sigmoids[:, 0] + self.sigmoids[:, 1]
         if self.is_pairwise:
-            scores = np.log(_couple(expit(odds), self.n_classes))
-        else:
-            scores = log_expit(np.hstack([-odds, odds]) if self.n_classes == 2 else odds)
-        return log_softmax(self.power * scores, axis=1)
+            return np.log(_couple(expit(odds), self.n_classes))
+        return log_expit(np.hstack([-odds, odds]) if self.n_classes == 2 else odds)
 
 
 def calibrate(
@@ -52,12 +53,11 @@ def calibrate(
     results: Results,
     weights: Floats,
     decide: Callable[[Indices], Floats],
-    random: np.random.RandomState,
+    random_state: Any,
     limits: Limits,
 ) -> Calibration:
     """`decide` gives the fitted machines' decisions at some of the training rows."""
-    order = random.permutation(matrix.n_rows)
-    order = order[np.argsort(machines.labels[order], kind="stable")]
+    order = machines.arrange(_shuffle(matrix.n_rows, random_state))
     folds = np.empty(matrix.n_rows, dtype=np.intp)
     folds[order] = np.arange(matrix.n_rows) % N_FOLDS
     held_out, sigmoids = np.empty_like(results.fitted), np.empty((machines.count, 2))
@@ -68,7 +68,7 @@ def calibrate(
         matrix,
         machines,
         results,
-        replace(limits, tol=max(limits.tol, _FOLD_TOL)),
+        limits,
     )
     calibration = Calibration(sigmoids, machines.n_classes, isinstance(machines, OneVsOne))
     if calibration.n_classes == 2:
@@ -78,33 +78,40 @@ def calibrate(
     if (outputs := machines.outputs(rows)) is not None:
         decisions = decide(rows)  # a pair has never seen the rows of a third class
         np.put_along_axis(decisions, outputs, held_out[rows], axis=1)
-    scores = calibration.log_probabilities(decisions)
-    power = _fit_power(scores, machines.labels[rows], weights[rows] * shares)
+    power = _fit_power(calibration.scores(decisions), machines.labels[rows], weights[rows] * shares)
     return replace(calibration, power=power)
+
+
+def _shuffle(n_rows: int, random_state: Any) -> Indices:
+    if isinstance(random_state, np.random.RandomState):
+        return random_state.permutation(n_rows)
+    return np.random.default_rng(random_state or 0).permutation(n_rows)
 
 
 def _sample_rows(machines: Classifiers, held_out: Floats, order: Indices) -> tuple[Indices, Floats]:
     """The hardest rows, which tell the most, and some of the rest; and how many each stands for."""
-    n_rows, labels = len(order), machines.labels[:, None]
+    n_rows, labels = len(order), machines.labels
     half = min(_MOST_ROWS_FOR_POWER, max(64, 2**22 // machines.count)) // 2
     if n_rows <= 2 * half:
         return order, np.ones(n_rows)
-    columns = np.arange(machines.n_columns)
+    columns = np.arange(machines.n_columns)[:, None]
     is_positive = columns >= labels if isinstance(machines, OneVsOne) else columns == labels
-    margins = np.where(is_positive, held_out, -held_out).min(axis=1)
+    margins = np.multiply(2.0 * is_positive - 1, held_out.T, order="C").min(axis=0)
     # Rows are drawn at even steps along their ranks, with a chance that falls as the rank rises.
     chances = 1 / (np.arange(n_rows) + half)
     chances = np.minimum(chances * (2 * half / chances.sum()), 1)
-    drawn = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
-    return order[np.argsort(margins[order], kind="stable")[drawn]], 1 / chances[drawn]
+    drawn = np.searchsorted(ends := np.cumsum(chances), np.arange(0.5, ends[-1]))
+    return order[np.argsort(margins[order])[drawn]], 1 / chances[drawn]
 
 
 def _fit_power(scores: Floats, labels: Indices, weights: Floats) -> float:
     """The most likely power. One row's worth of the fitted spread keeps it finite."""
-    targets = np.exp(scores) * (weights / weights.sum())[:, None]
+    scores = np.asfortranarray(scores)  # NumPy is slow to reduce short contiguous rows
+    scores = scores - scores.max(axis=1, keepdims=True)
+    targets = np.exp(scores)
+    targets *= (weights / weights.sum() / targets.sum(axis=1))[:, None]
     targets[np.arange(len(labels)), labels] += weights
 
-    scores = scores - scores.max(axis=1, keepdims=True)
     totals, wanted, power = targets.sum(axis=1), (targets * scores).sum(), 1.0
     low, high = _POWERS
     while high - low > _POWER_TOL:  # Newton's method, within a bracket
@@ -123,13 +130,13 @@ def _fit_power(scores: Floats, labels: Indices, weights: Floats) -> float:
 
 def _couple(chances: Floats, n_classes: int) -> Floats:
     """The p that best meets pᵢ / (pᵢ + pⱼ) = the chance of class i within the pair (i, j)."""
-    first, second = np.triu_indices(n_classes, 1)
+    classes = np.arange(n_classes)
+    first, second = np.nonzero(classes[:, None] < classes)
     chances = np.clip(chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
     wins = np.zeros((len(chances), n_classes, n_classes))
     wins[:, first, second], wins[:, second, first] = chances, 1 - chances
     # p minimises pᵀQp where Σp = 1. Adding 1 to all of Q changes only the solution's scale.
     system = 1 - wins * wins.transpose(0, 2, 1)
-    classes = np.arange(n_classes)
     system[:, classes, classes] += np.einsum("nji,nji->ni", wins, wins)
     with one_blas_thread():
         p = np.linalg.solve(system, np.ones((len(chances), n_classes, 1)))[:, :, 0]

@@ -5,14 +5,22 @@ There may be thousands and most are small, so one solver's arrays serve them all
 
 cimport cython
 from libc.math cimport INFINITY, fabs, isfinite
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from svmcore._native.dual cimport EXACTLY, NO_TOTALS
+from svmcore._native.dual cimport EXACTLY, NO_TOTALS, Active, set_offsets
 from svmcore._native.memory cimport address
 from svmcore._native.smo cimport REACHED, Smo
-from svmcore._native.votes cimport fit_sigmoid
+from svmcore._native.tiles cimport padded
+from svmcore._native.votes cimport Signs, compare_signs, fit_sigmoid
 
 cdef double WORK_PER_MACHINE = 2e5  # outside its rounds
+# A fold's gap, as a share of the distance between the classes' mean decisions, or of the margin's
+# width if that is less. Leaving the fold out changes the decisions by far more.
+cdef double FOLD_GAP = 0.05
+
+cdef enum:
+    LEAST_SET = 128
+    N_SAVED = 6
 
 
 cdef class Classifiers(Smo):
@@ -149,17 +157,26 @@ cdef class Folds(Classifiers):
     cdef const double* weights
     cdef double* held_out
     cdef double* sigmoids
-    cdef double* saved
+    cdef double* decisions
+    cdef double* row_weights
+    cdef Py_ssize_t* by_fold  # the machine's slots
+    cdef Py_ssize_t* fold_starts
+    cdef double* saved  # the machine's own solution
     cdef bint was_nu
+    cdef Py_ssize_t usual_size
+    cdef double least_tol
 
     def calibrate(self, folds, Py_ssize_t n_folds, weights, held_out, sigmoids):
         """Fill a table of decisions on held-out rows, and each machine's slope and offset."""
-        cdef Py_ssize_t n = self.source.n_rows, real = sizeof(double)
+        cdef Py_ssize_t n = self.source.n_rows, width = self.source.width, real = sizeof(double)
         self.fold_of, self.n_folds = <Py_ssize_t*>address(folds, sizeof(Py_ssize_t), n), n_folds
         self.weights = <double*>address(weights, real, n)
         self.held_out = <double*>address(held_out, real, n * self.n_columns)
         self.sigmoids = <double*>address(sigmoids, real, 2 * self.tables[0].count)
-        self.saved = self.arena.doubles(5 * self.source.width)
+        self.decisions, self.row_weights = self.arena.doubles(width), self.arena.doubles(width)
+        self.by_fold, self.fold_starts = self.arena.indices(width), self.arena.indices(n_folds + 2)
+        self.saved = self.arena.doubles(N_SAVED * width)
+        self.usual_size, self.least_tol = self.working_set.usual_size, self.tol
         self.was_nu, self.nu, self.dual.totals = self.nu != 0, 0, NO_TOTALS
         self.run()
 
@@ -171,61 +188,111 @@ cdef class Folds(Classifiers):
         return REACHED
 
     cdef int hold_out(self, Py_ssize_t number) except -1 nogil:
-        self.enrol(number, -1 / self.epsilon[number] if self.was_nu else 1.0)
-        cdef Py_ssize_t slot, fold, n = self.dual.count, width = self.source.width
-        cdef double* coef = self.saved
-        cdef double* residual = self.saved + width
-        cdef double* bounds = self.saved + 2 * width
-        cdef double* decisions = self.saved + 3 * width
-        cdef double* weights = self.saved + 4 * width
+        cdef Py_ssize_t k, slot, fold
         cdef double intercept, decision
-        for slot in range(n):
-            bounds[slot] = self.dual.lower[slot] + self.dual.upper[slot]
-            coef[slot] = min(
-                max(self.coef[self.cells[slot]], self.dual.lower[slot]), self.dual.upper[slot]
-            )
-            decisions[slot] = self.fitted[self.cells[slot]]
-            residual[slot] = self.dual.y[slot] - decisions[slot] + self.intercept[number]
-            residual[slot] -= self.dual.ridge[slot] * coef[slot]
-            weights[slot] = self.weights[self.dual.rows[slot]]
+        self.recall(number)
+        self.sort_by_fold()
+        self.copy_solution(True)
         for fold in range(self.n_folds):
-            if not self.remove(fold, coef, residual, bounds):
-                continue  # none of them was a support vector
+            if not self.remove(fold):
+                continue
             self.n_steps = 0
             self.descend(0, 0)
             intercept = self.find_intercept()
-            for slot in range(n):
+            for k in range(self.fold_starts[fold], self.fold_starts[fold + 1]):
+                slot = self.by_fold[k]
                 decision = self.dual.y[slot] - self.everyone.residual[slot] + intercept
-                if self.fold_of[self.dual.rows[slot]] == fold and isfinite(decision):
-                    decisions[slot] = decision
-        for slot in range(n):
-            self.held_out[self.cells[slot]] = decisions[slot]
-        fit_sigmoid(decisions, self.dual.y, weights, n, self.sigmoids + 2 * number)
+                if isfinite(decision):
+                    self.decisions[slot] = decision
+            self.copy_solution(False)
+            self.forget_rounds()
+        for slot in range(self.dual.count):
+            self.held_out[self.cells[slot]] = self.decisions[slot]
+        fit_sigmoid(
+            self.instructions.float64, self.decisions, self.dual.y, self.row_weights,
+            self.dual.count, self.sigmoids + 2 * number,
+        )
         return 0
 
-    cdef int remove(
-        self, Py_ssize_t fold, const double* coef, const double* residual, const double* bounds
-    ) except -1 nogil:
-        """Start from `coef` without the fold, and balance it at as few other rows as will do."""
-        cdef Py_ssize_t slot, n = self.dual.count
-        cdef double excess = 0, bound
-        memcpy(self.dual.coef, coef, n * sizeof(double))
-        for slot in range(n):
-            bound = bounds[slot]
-            if self.fold_of[self.dual.rows[slot]] == fold:
-                bound, self.dual.coef[slot] = 0, 0
-                excess -= coef[slot]
-            self.dual.lower[slot], self.dual.upper[slot] = min(bound, 0.0), max(bound, 0.0)
-        for slot in range(n):
-            if excess * self.dual.coef[slot] > 0:
-                bound = excess if fabs(excess) < fabs(coef[slot]) else coef[slot]
-                self.dual.coef[slot] -= bound
-                excess -= bound
-        self.begin(self.first_precision, residual)
-        for slot in range(n):
-            if self.dual.coef[slot] != coef[slot]:
-                self.record_change(self.everyone, slot, self.dual.coef[slot] - coef[slot])
+    cdef int recall(self, Py_ssize_t number) except -1 nogil:
+        """Begin at the machine's own solution."""
+        self.enrol(number, -1 / self.epsilon[number] if self.was_nu else 1.0)
+        cdef double* residual = self.everyone.residual
+        cdef Py_ssize_t slot, n_support = 0
+        for slot in range(self.dual.count):
+            self.dual.coef[slot] = min(
+                max(self.coef[self.cells[slot]], self.dual.lower[slot]), self.dual.upper[slot]
+            )
+            self.decisions[slot] = self.fitted[self.cells[slot]]
+            residual[slot] = self.dual.y[slot] - self.decisions[slot] + self.intercept[number]
+            residual[slot] -= self.dual.ridge[slot] * self.dual.coef[slot]
+            self.row_weights[slot] = self.weights[self.dual.rows[slot]]
+            n_support += self.dual.coef[slot] != 0
+        cdef Signs signs = compare_signs(self.decisions, self.dual.y, self.dual.count)
+        self.tol = max(self.least_tol, FOLD_GAP * min(signs.high - signs.low, 2.0))
+        # With few support vectors a fold moves few rows. A set of all rows needs no choosing.
+        self.working_set.usual_size = self.usual_size
+        if self.dual.count > self.usual_size:
+            self.working_set.usual_size = min(self.usual_size, padded(LEAST_SET + n_support))
+        return self.begin(self.first_precision, residual)
+
+    cdef void sort_by_fold(self) noexcept nogil:
+        cdef Py_ssize_t* starts = self.fold_starts
+        cdef Py_ssize_t slot, fold
+        memset(starts, 0, (self.n_folds + 2) * sizeof(Py_ssize_t))
+        for slot in range(self.dual.count):
+            starts[self.fold_of[self.dual.rows[slot]] + 2] += 1
+        for fold in range(self.n_folds):
+            starts[fold + 2] += starts[fold + 1]
+        for slot in range(self.dual.count):
+            fold = self.fold_of[self.dual.rows[slot]]
+            self.by_fold[starts[fold + 1]] = slot
+            starts[fold + 1] += 1
+
+    cdef void copy_solution(self, bint to_saved) noexcept nogil:
+        """Save all that a fold changes, or bring it back."""
+        cdef Active* active = self.everyone
+        cdef double* arrays[N_SAVED]
+        cdef double* copy
+        cdef int k
+        arrays[:] = [
+            self.dual.coef, self.dual.lower, self.dual.upper,
+            active.residual, active.up_offset, active.down_offset,
+        ]
+        for k in range(N_SAVED):
+            copy = self.saved + k * self.dual.count
+            memcpy(
+                copy if to_saved else arrays[k], arrays[k] if to_saved else copy,
+                self.dual.count * sizeof(double),
+            )
+
+    cdef int remove(self, Py_ssize_t fold) except -1 nogil:
+        """Hold a fold's rows at zero, and balance that at as few other rows as will do.
+
+        If none of them is a support vector, it does nothing and returns false.
+        """
+        cdef const Py_ssize_t* slots = self.by_fold + self.fold_starts[fold]
+        cdef Py_ssize_t k, slot, count = self.fold_starts[fold + 1] - self.fold_starts[fold]
+        cdef double* coef = self.dual.coef
+        cdef double excess = 0, change
+        for k in range(count):
+            if coef[slots[k]] != 0:
+                excess -= coef[slots[k]]
+                self.record_change(self.everyone, slots[k], -coef[slots[k]])
         if self.terms.count == 0:
             return False
+        for k in range(count):
+            slot = slots[k]
+            coef[slot] = self.dual.lower[slot] = self.dual.upper[slot] = 0
+            set_offsets(&self.dual, self.everyone, slot)
+        for slot in range(self.dual.count):
+            if excess == 0:
+                break
+            if excess * coef[slot] > 0:
+                change = -excess if fabs(excess) < fabs(coef[slot]) else -coef[slot]
+                coef[slot] += change
+                excess += change
+                self.record_change(self.everyone, slot, change)
+                set_offsets(&self.dual, self.everyone, slot)
         self.source.add_active(self.terms, self.everyone.residual)
         return True

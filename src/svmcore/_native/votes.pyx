@@ -1,13 +1,26 @@
 """From the decisions of binary machines to votes and probabilities."""
 
-from libc.math cimport exp, fabs, log
+from libc.math cimport copysign, fabs, log
+from libc.string cimport memset
 
 from svmcore._native.memory cimport address
+from svmcore._native.tiles cimport LINK_GAUSSIAN_DISTANCE, PANEL, Form, Routines
 
 import numpy as np
 
 cdef enum:
     MAX_NEWTON_STEPS = 100
+
+cdef double LOG2_E = 1.4426950408889634
+
+cdef struct Sample:
+    const Routines* float64
+    const double* decisions
+    const double* signs
+    const double* weights
+    Py_ssize_t count
+    double low_target
+    double high_target
 
 cdef struct Fit:
     double loss
@@ -49,32 +62,79 @@ def score_classes(decisions, Py_ssize_t n_classes, bint break_ties):
     return result
 
 
-cdef Fit try_sigmoid(
-    const double* decisions, const double* signs, const double* weights, Py_ssize_t count,
-    const double* targets, double slope, double offset,
+cdef inline double log_one_plus(double u) noexcept nogil:
+    """Of an x from 0 to 1, given u = x / (2 + x). It is within 1e-8, and keeps to vector lanes."""
+    cdef double v = u * u, w = v * v
+    return u * (
+        2 + v * (2.0 / 3) + w * (2.0 / 5 + v * (2.0 / 7))
+        + w * w * (2.0 / 9 + v * (2.0 / 11) + w * (2.0 / 13))
+    )
+
+
+cdef Fit try_sigmoid(const Sample* sample, double slope, double offset) noexcept nogil:
+    cdef double tails[PANEL]
+    cdef double odds[PANEL]
+    cdef double sums[6][PANEL]
+    cdef double decision, weight, sign, tail, inverse, chance, miss, error, spread
+    cdef double middle = (sample.high_target + sample.low_target - 1) / 2
+    cdef double reach = (sample.high_target - sample.low_target) / 2
+    cdef Form halving = Form(LINK_GAUSSIAN_DISTANCE, 1, False, 0, NULL, 1, 0)  # t to 2 ^ (-t / 2)
+    cdef Py_ssize_t first, i, k, count
+    memset(sums, 0, sizeof(sums))
+    memset(tails, 0, sizeof(tails))
+    for first from 0 <= first < sample.count by PANEL:
+        count = min(sample.count - first, <Py_ssize_t>PANEL)
+        for i in range(count):
+            odds[i] = slope * sample.decisions[first + i] + offset
+            tails[i] = 2 * LOG2_E * fabs(odds[i])
+        sample.float64.link(&halving, tails, PANEL, tails)
+        for i in range(count):
+            decision, weight = sample.decisions[first + i], sample.weights[first + i]
+            sign, tail = copysign(1, odds[i]), tails[i]
+            inverse = 1 / ((1 + tail) * (2 + tail))
+            chance = tail * (2 + tail) * inverse  # of the less likely sign
+            miss = sign / 2 - middle - reach * sample.signs[first + i]  # were that chance zero
+            error, spread = weight * (miss - sign * chance), weight * chance * (1 - chance)
+            sums[0][i] += weight * (log_one_plus(tail * (1 + tail) * inverse) + miss * odds[i])
+            sums[1][i] += error * decision
+            sums[2][i] += error
+            sums[3][i] += spread * decision * decision
+            sums[4][i] += spread * decision
+            sums[5][i] += spread
+    for i in range(1, min(sample.count, <Py_ssize_t>PANEL)):
+        for k in range(6):
+            sums[k][0] += sums[k][i]
+    return Fit(
+        sums[0][0], [sums[1][0], sums[2][0]], [sums[3][0] + 1e-12, sums[4][0], sums[5][0] + 1e-12]
+    )
+
+
+cdef Signs compare_signs(
+    const double* decisions, const double* signs, Py_ssize_t count
 ) noexcept nogil:
-    cdef double z, tail, softened, chance, target, error, spread
-    cdef Fit fit
-    cdef Py_ssize_t i
-    fit.loss = fit.gradient[0] = fit.gradient[1] = 0
-    fit.hessian[0], fit.hessian[1], fit.hessian[2] = 1e-12, 0, 1e-12
+    cdef double balance = 0, total = 0, agreement = 0
+    cdef Py_ssize_t i, n_wrong = 0
     for i in range(count):
-        z, target = slope * decisions[i] + offset, targets[signs[i] > 0]
-        tail = exp(-fabs(z))
-        chance = (1 if z > 0 else tail) / (1 + tail)
-        error, spread = weights[i] * (chance - target), weights[i] * chance * (1 - chance)
-        # Most rows are far from the boundary, where a series is exact to 1e-9 and much quicker.
-        softened = log(1 + tail) if tail > 0.007 else tail * (1 - tail * (0.5 - tail * (1.0 / 3)))
-        fit.loss += weights[i] * (softened + max(z, 0.0) - target * z)
-        fit.gradient[0] += error * decisions[i]
-        fit.gradient[1] += error
-        fit.hessian[0] += spread * decisions[i] * decisions[i]
-        fit.hessian[1] += spread * decisions[i]
-        fit.hessian[2] += spread
-    return fit
+        balance += signs[i]
+        total += decisions[i]
+        agreement += signs[i] * decisions[i]
+        n_wrong += signs[i] * decisions[i] <= 0
+    return Signs(
+        (count + balance) / 2, (count - balance) / 2, n_wrong,
+        (total + agreement) / (count + balance), (total - agreement) / (count - balance),
+    )
+
+
+cdef void start_sigmoid(Signs signs, double* sigmoid) noexcept nogil:
+    """A line that gives each sign's mean decision the odds that the wrong rows suggest."""
+    cdef double high_odds = log((signs.n_positive + 1) / (signs.n_wrong + 1))
+    cdef double low_odds = log((signs.n_wrong + 1) / (signs.n_negative + 1))
+    sigmoid[0] = max(high_odds - low_odds, 0.0) / max(signs.high - signs.low, 1.0)
+    sigmoid[1] = (high_odds + low_odds - sigmoid[0] * (signs.high + signs.low)) / 2
 
 
 cdef void fit_sigmoid(
+    const Routines* float64,
     const double* decisions, const double* signs, const double* weights, Py_ssize_t count,
     double* sigmoid,
 ) noexcept nogil:
@@ -82,18 +142,15 @@ cdef void fit_sigmoid(
 
     Each label is smoothed by one row's worth of the other, so that the slope stays finite.
     """
-    cdef double targets[2]
-    cdef double sizes[2]
-    cdef double determinant, length, gain, slope_step, offset_step, size = 0
-    cdef Py_ssize_t i, n_positive = 0
+    cdef Signs found = compare_signs(decisions, signs, count)
+    cdef Sample sample = Sample(
+        float64, decisions, signs, weights, count,
+        1 / (found.n_negative + 2), 1 - 1 / (found.n_positive + 2),
+    )
+    cdef double determinant, length, gain, slope_step, offset_step
     cdef Fit fit, trial
-    for i in range(count):
-        n_positive += signs[i] > 0
-        size += fabs(decisions[i]) / count
-    sizes[0], sizes[1] = count - n_positive, n_positive
-    targets[0], targets[1] = 1 / (sizes[0] + 2), (sizes[1] + 1) / (sizes[1] + 2)
-    sigmoid[0], sigmoid[1] = 3 / max(size, 1.0), 0
-    fit = try_sigmoid(decisions, signs, weights, count, targets, sigmoid[0], sigmoid[1])
+    start_sigmoid(found, sigmoid)
+    fit = try_sigmoid(&sample, sigmoid[0], sigmoid[1])
     for _ in range(MAX_NEWTON_STEPS):
         determinant = fit.hessian[0] * fit.hessian[2] * (1 + 1e-9) - fit.hessian[1] ** 2
         slope_step = fit.hessian[1] * fit.gradient[1] - fit.hessian[2] * fit.gradient[0]
@@ -104,8 +161,7 @@ cdef void fit_sigmoid(
             return
         while True:
             trial = try_sigmoid(
-                decisions, signs, weights, count, targets,
-                sigmoid[0] + length * slope_step, sigmoid[1] + length * offset_step,
+                &sample, sigmoid[0] + length * slope_step, sigmoid[1] + length * offset_step
             )
             if trial.loss < fit.loss - 1e-4 * length * gain:
                 break

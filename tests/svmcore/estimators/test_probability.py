@@ -7,6 +7,7 @@ import pytest
 import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.optimize import minimize
 from scipy.special import expit, softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
@@ -91,6 +92,43 @@ def test_classes_smaller_than_the_folds_get_probabilities(sizes, C):
     X = 3.0 * y[:, None] + np.random.default_rng(0).normal(0, 0.1, size=(len(y), 2))
     found = SVC(C=C, probability=True).fit(X, y).predict_proba(X)
     assert (found > 0).all() and np.allclose(found.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize(("n", "spread", "C"), [(200, 0.7, 10), (3000, 1.5, 10), (3000, 0.4, 1)])
+def test_the_sigmoid_is_platts_on_folds_that_were_solved_from_nothing(n, spread, C):
+    X, y, _ = blobs(n, 3, spread)
+    y, weights = y == 0, np.random.default_rng(0).uniform(0.5, 1.5, n)
+    svm = SVC(C=C, gamma=0.1, probability=True, random_state=np.random.RandomState(0))
+    svm.fit(X, y, weights)
+    order, f = np.random.RandomState(0).permutation(n), np.empty(n)
+    order = order[np.argsort(y[order], kind="stable")]
+    for held in (order[k::5] for k in range(5)):
+        kept = np.setdiff1d(order, held)
+        fold = sklearn.svm.SVC(C=C, gamma=0.1).fit(X[kept], y[kept], weights[kept])
+        f[held] = fold.decision_function(X[held])
+    targets = np.where(y, 1 - 1 / (y.sum() + 2), 1 / (n - y.sum() + 2))
+
+    def loss(line):
+        odds = line[0] * f + line[1]
+        return weights @ (np.logaddexp(0, odds) - targets * odds)
+
+    slope, offset = minimize(loss, [1, 0]).x
+    assert_allclose(expit(svm.probB_ - svm.probA_ * f), expit(slope * f + offset), atol=0.02)
+
+
+@pytest.mark.parametrize(("classes", "spread", "C"), [(3, 0.4, 0.1), (10, 0.7, 1), (10, 0.7, 0.1)])
+def test_a_machine_that_always_names_the_larger_class_still_ranks_the_rows(classes, spread, C):
+    (X, y, _), (new, labels, _) = blobs(1500, classes, spread), blobs(6000, classes, spread, 1)
+    svm = SVC(C=C, gamma=0.1, probability=True).fit(X, y == 0)
+    base_rate = log_loss(labels == 0, np.full(6000, 1 / classes))
+    assert not svm.predict(new).any()
+    assert log_loss(labels == 0, svm.predict_proba(new)) < base_rate
+
+
+@pytest.mark.parametrize("seed", [-1, 0.5, "0"])
+def test_a_seed_that_cannot_deal_the_folds_is_refused(seed):
+    with pytest.raises(ValueError, match="random_state must be a whole number"):
+        SVC(probability=True, random_state=seed).fit([[0], [1]], [0, 1])
 
 
 def test_the_sigmoid_has_libsvms_signs():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .._models.linear import Linear
 from .._models.local import LocalMachines
 from .._models.machines import Points, Recipe
 from .._models.target import Target
@@ -31,9 +32,14 @@ class Curve:
     """
 
     machines: LocalMachines
+    straight: Linear
+    """The linear part of their outputs, which is taken off. The residuals have none in all, so
+    that of the other folds is minus a fold's own. Left in, it would set each donor's prediction
+    against its value, and the trend would give the curve too little weight."""
     folds: NDArray[np.int8]
     evidence: float
-    """The z-score of the correlation between the best part and its held-out predictions."""
+    """The best part's correlation with its held-out predictions, times the root of the rows.
+    For pure noise it is about 0 ± 1.4, since each pair of rows counts twice."""
 
     @classmethod
     def fit(
@@ -45,16 +51,23 @@ class Curve:
         rng: np.random.Generator,
     ) -> "Curve":
         sample = rng.permutation(len(points))[:_MOST_ROWS]
-        parts = parts[sample]
-        machines, outputs = LocalMachines.cross_fit(
-            points[sample], parts, recipe, _CELL_ROWS, folds[sample], FOLDS
-        )
-        held = outputs.reshape(len(sample), FOLDS, -1)[np.arange(len(sample)), folds[sample]]
+        points, parts, own = points[sample], parts[sample], folds[sample]
+        machines, outputs = LocalMachines.cross_fit(points, parts, recipe, _CELL_ROWS, own, FOLDS)
+        straight = Linear.fit(points, outputs, parts.weights)
+        held = _by_fold(outputs - straight(points), own)
         held = (held - np.average(held, 0, parts.weights)) * parts.weights[:, None]
         scores = (held * parts.values).sum(axis=0) / (np.linalg.norm(held, axis=0) + 1e-12)
-        return cls(machines, folds, float(scores.max()))
+        return cls(machines, straight, folds, float(scores.max()))
 
-    def __call__(self, points: Points) -> Floats:
-        """Predictions for the donors, which come first, and for the holes, by all the folds."""
-        by_fold, n = self.machines.outputs(points).reshape(len(points), FOLDS, -1), len(self.folds)
-        return np.concatenate([by_fold[np.arange(n), self.folds], by_fold[n:].mean(axis=1)])
+    def __call__(self, points: Points, fold: int = 0) -> Floats:
+        """Predictions for the rows that have a fold, which come first, and by `fold` for the rest.
+
+        The folds' machines disagree most beyond the donors, where no residual corrects them. So
+        chains that each take one at random differ there, as they would not with the mean of all.
+        """
+        folds = np.concatenate([self.folds, np.full(len(points) - len(self.folds), fold)])
+        return _by_fold(self.machines.outputs(points) - self.straight(points), folds)
+
+
+def _by_fold(outputs: Floats, folds: NDArray[np.integer]) -> Floats:
+    return outputs.reshape(len(outputs), FOLDS, -1)[np.arange(len(folds)), folds]

@@ -181,7 +181,7 @@ class SeriesStep(Step):
         sizes = np.log((np.maximum(squares, 0) + _PRIOR_ROWS) / (counts + _PRIOR_ROWS))
         places = np.column_stack([expected / (expected.std() or 1.0), sizes * (layout.n_units > 1)])
         places += _BLUR * rng.standard_normal(places.shape)
-        return shocks[layout.places], donors.nearest(places[layout.places], len(known), rng)
+        return shocks[layout.places], donors.nearest(places[layout.places], len(known), rng)[0]
 
     def _passes(self, covariance: Covariance) -> Iterator[tuple[Indices, Smoother]]:
         for known, wanted in passes(self.layout, self.layout.order >= self.target.n_donors):

@@ -59,7 +59,7 @@ def shift_levels(
     goals = (gains < rng.random((len(drawn), 1)) * gains[:, -1:]).sum(axis=1)
     levels = np.append(named, np.nan)[goals]
     if len(others):
-        near = nearest(np.vstack([points[others], points[n:]]), len(others), rng)
+        near, _ = nearest(np.vstack([points[others], points[n:]]), len(others), rng)
         lenders = others[near[rows, rng.integers(near.shape[1], size=len(rows))]]
         levels = np.where(np.isnan(levels), target.values[lenders], levels)
     return np.where(stays | np.isnan(levels), drawn, levels)

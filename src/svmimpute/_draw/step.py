@@ -13,7 +13,7 @@ from .._models.target import Target
 from .._models.training import Training
 from .._types import Floats, Indices
 from .curve import FOLDS, Curve, leading_parts
-from .donors import NEIGHBOURS, Bootstrap, nearest, share_in_reach
+from .donors import NEIGHBOURS, Bootstrap, fair_shares, nearest, share_in_reach
 from .shifts import shift_levels, shift_numbers
 from .state import State
 from .targets import DrawTarget
@@ -22,8 +22,7 @@ from .tuning import Tuning
 _MOST_PARTS = 3  # each costs an SVR a fold, and near donors carry the rest of a category
 _LOTS = 4  # more would steady estimates further, and blur a spread that follows the inputs
 _LEAST_CHANCE = 0.03  # a linear model's chances mean little below this
-# Without any curve the evidence is about −2, as the folds' residuals pull against each other.
-_SOME_EVIDENCE = -0.5
+_SOME_EVIDENCE = 1.0  # noise passes one time in four; a missed curve biases, a false one widens
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +55,7 @@ class Step:
         if (shift := table.shifts.get(target.column)) is None:
             return drawn
         if shift.levels:
-            inputs, points = _with_curve(target, self.tuning, curve, state)
+            inputs, points = _with_curve(target, self.tuning, curve, state, rng)
 
             def regress(signals: Floats) -> DrawnTrend:
                 return self.tuning.trend(replace(target, signals=signals), state, inputs, None, rng)
@@ -90,7 +89,7 @@ def draw_values(
 ) -> Floats:
     """An allowed value for each hole."""
     n, training = target.n_donors, state.training
-    inputs, points = _with_curve(target, tuning, curve, state)
+    inputs, points = _with_curve(target, tuning, curve, state, rng)
     bootstrap = Bootstrap.draw(n, rng)
     predicted, residuals = tuning.trend(target, state, inputs, bootstrap.weights, rng)
     # Nearness in the prediction alone would lose whatever else depends on the inputs.
@@ -98,11 +97,12 @@ def draw_values(
     places = np.hstack([points, predicted / spread], dtype=np.float32)
     # A straight trend carries a residual far. A curve or a level holds only near its data.
     lots = _LOTS if curve is None and target.seen_values is not None else 1
-    donors = nearest(places, n, rng, lots)
+    donors, squares = nearest(places, n, rng, lots)
     # The spread among k donors has k − 1 degrees of freedom.
-    support = 1 - 1 / (lots * NEIGHBOURS) if curve is None else share_in_reach(places, donors)
-    merits = np.ones(donors.shape)
-    if tuning.key is not None:
+    support = 1 - 1 / (lots * NEIGHBOURS) if curve is None else share_in_reach(squares)
+    if tuning.key is None:
+        merits = fair_shares(donors)
+    else:
         ids = state.group_ids(target, tuning.key.column)
         unknown = len(training.splitter.groups[tuning.key.column].keys)
         donors, merits = _with_same_key(donors, tuning.key, ids, unknown, rng)
@@ -121,12 +121,14 @@ def draw_values(
 
 
 def _with_curve(
-    target: DrawTarget, tuning: Tuning, curve: Curve | None, state: State
+    target: DrawTarget, tuning: Tuning, curve: Curve | None, state: State, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The inputs and their points. The curve is an input, so the trend undoes its shrinkage."""
     inputs = state.inputs(target)
     points = tuning.place(inputs)
-    return inputs if curve is None else np.hstack([inputs, curve(points)]), points
+    if curve is not None:
+        inputs = np.hstack([inputs, curve(points, int(rng.integers(FOLDS)))])
+    return inputs, points
 
 
 def choose(

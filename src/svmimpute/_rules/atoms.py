@@ -53,7 +53,9 @@ class Comparison:
         """The cell that puts each row on the bound."""
         terms = values[:, self.columns] * self.weights
         terms[:, k := self.columns.index(column)] = 0
-        return (self.bound - terms.sum(axis=1)) / self.weights[k] + 0.0
+        rest = self.bound - terms.sum(axis=1)
+        rest[np.abs(rest) < self.precision * np.abs(terms).sum(axis=1)] = 0  # a zero stays exact
+        return rest / self.weights[k] + 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import graphlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,21 +15,42 @@ from .._panels import Ties
 from .._runtime.caller import warn
 from .._table import Schema
 from .._text import listing
-from .atoms import Rule
+from .._types import Floats
+from .atoms import Formula, Rule
 from .book import Rulebook
 from .contradictions import check_consistent
+from .domains import PRINTING_ERROR
 from .finding import find_rules
 from .parsing import parse_derived, parse_rule
 from .syntax import RuleError, read
 from .vocabulary import Vocabulary
 
 _LEAST_EVIDENCE = 12.0  # about what the searches ask of a rule in a narrow table
+_EXACT = 1e-9  # relative; well above the rounding of a long formula
+_ROWS_TO_SHOW_IT = 5  # fewer may be exact by chance
 
 
 def _holds_in_enough_groups(found: Rule, ties: Ties) -> bool:
     """Among columns that are constant within groups, a group's rows are one piece of evidence."""
     share = ties.share_of_groups(found.columns)
     return share == 1 or found.evidence * share > _LEAST_EVIDENCE
+
+
+def _as_exact_as_observed(rule: Rule, values: Floats, vocabulary: Vocabulary) -> Rule:
+    """A formula allows for values that were printed with six digits, unless these were not.
+
+    Whole sources keep the allowance, since they can seldom meet a given ratio more closely.
+    """
+    formula = rule.equation
+    if not isinstance(formula, Formula) or formula.precision != PRINTING_ERROR:
+        return rule
+    misses = np.abs(formula.excess(values))
+    kept = formula.holds(values)
+    exact = misses[kept] <= _EXACT * np.abs(values[kept, formula.columns[0]])
+    whole = all(vocabulary.domain(j).whole for j in formula.columns[1:])
+    if whole or len(exact) < _ROWS_TO_SHOW_IT or not exact.all():
+        return rule
+    return replace(rule, clauses=((replace(formula, precision=_EXACT),),))
 
 
 def names_in(controls: Controls) -> set[str]:
@@ -63,6 +84,7 @@ class Declared:
         parsed = [parse_rule(text, vocabulary) for text in dict.fromkeys(controls.rule_texts)]
         conditions = {rule: condition for rule, condition in parsed if condition}
         rules = (*_sources_first(derived), *(rule for rule, _ in parsed if rule.clauses))
+        rules = tuple(_as_exact_as_observed(rule, table.values, vocabulary) for rule in rules)
         check_consistent(_book(rules, vocabulary), conditions, table.values)
         if vocabulary.unseen:
             absent = (f"{value!r} in {name!r}" for name, value in dict.fromkeys(vocabulary.unseen))

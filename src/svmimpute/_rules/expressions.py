@@ -75,7 +75,14 @@ def renumbered(tree: Tree, places: dict[int, int]) -> Tree:
 def is_invertible(tree: Tree) -> bool:
     """Whether the tree's value and all but one of its columns tell the last."""
     columns = columns_in(tree)
-    return len(set(columns)) == len(columns) and not any(n[0] in _MANY_TO_ONE for n in nodes(tree))
+    return len(set(columns)) == len(columns) and not any(map(_is_many_to_one, nodes(tree)))
+
+
+def _is_many_to_one(node: Tree) -> bool:
+    """The square of a difference has two roots, whereas an amount's is taken to be positive."""
+    if node[0] == "**" and node[2][0] == "number" and node[2][1] % 2 == 0:
+        return any(inner[0] == "+" for inner in nodes(node[1]))
+    return node[0] in _MANY_TO_ONE
 
 
 def as_linear(tree: Tree) -> dict[int | None, Fraction] | None:

@@ -12,17 +12,25 @@ from .atoms import Dependency, Membership
 from .system import System
 
 _MOST_ROUNDS = 40  # most rows need under five; one that cycles is left to the exact solver
-_COST_OF_A_LEVEL = 2.0
+COST_OF_A_LEVEL = 2.0
 """Changing a guessed level counts as much as moving a number by so many errors."""
 _RIDGE = 1e-11  # lets rules that imply each other be active together
 _LEEWAY = 1e-8
 """In errors: what a projection's own rounding may leave, for `polish` to remove."""
+_CANCELLED = 1e-9  # what is left of a cell that was moved to zero, as a share of its start
 _MOST_SHRINKING = 0.75
 """Of a formula's positive column in one round, so that a step does not pass a pole at zero."""
 
 
-def move(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
+def least_move(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
     """Move the cells whose error is above 0. `binding` is rows by clauses: those that count."""
+    values = _move(system, start, errors, binding)
+    values[np.abs(values) < _CANCELLED * np.abs(start)] = 0
+    polish(system, values, errors, binding)
+    return np.where(np.isfinite(values).all(axis=1, keepdims=True), values, start)
+
+
+def _move(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
     values, origin, free = start.copy(), start.copy(), errors > 0
     errors = errors.copy()
     movable = (system.count(free) > 0) & binding[:, system.clause_of]
@@ -81,7 +89,9 @@ def _solve_one(system: System, i: int, values: Floats, errors: Floats, rows: Ind
         slopes = np.abs(system.formulas[i].slopes(values[rows], system.spreads)) + 1e-300
     else:
         slopes = np.abs(system.weights[i, columns])
-    loosest = (slopes * errors[rows][:, columns] - (errors[rows][:, columns] == 0)).argmax(axis=1)
+    own = errors[rows][:, columns]
+    # A zero takes up a rounding error only if nothing else can.
+    loosest = np.where(own > 0, slopes * own * (values[rows][:, columns] != 0), -1).argmax(axis=1)
     for place in np.unique(loosest):
         k, at = columns[place], rows[loosest == place]
         solved = atom.solve(values[at], k, system.spreads[k])
@@ -108,11 +118,11 @@ def _cost_of_choice(system: System, atom: object, values: Floats, errors: Floats
     assert isinstance(atom, Membership | Dependency)
     k = atom.columns[-1]
     if isinstance(atom, Dependency):  # first where the image is settled, and only the key can move
-        return np.where(errors[:, k] > 0, 1, 100) * _COST_OF_A_LEVEL
+        return np.where(errors[:, k] > 0, 1, 100) * COST_OF_A_LEVEL
     # A cell that was pinned may be pinned anew, but last of all.
     error = np.where(errors[:, k] > 0, errors[:, k], 1e-3 * system.spreads[k])
     if system.category[k] or not atom.inside:
-        return _COST_OF_A_LEVEL * system.spreads[k] / error
+        return COST_OF_A_LEVEL * system.spreads[k] / error
     return np.abs(values[:, k, None] - np.array(atom.values)).min(axis=1) / error
 
 

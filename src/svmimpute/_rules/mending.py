@@ -5,14 +5,16 @@ from itertools import product
 import numpy as np
 
 from .._types import Floats, Indices, Mask
-from .least_move import move, polish
+from .least_move import least_move, polish
 from .programs import solve_row
+from .surprises import reweighed
 from .system import Rank, System
 
 _NUDGES = (np.array([0]), np.array([1, -1, 2, -2]))
 """Steps by which a row's first rounding is moved, until the later ones can keep its rules."""
-_FAR_NUDGES = np.arange(1, 301).repeat(2) * np.tile([-1, 1], 300)
-"""Enough to reach a factor of any whole product up to 90,000."""
+_FAR_NUDGES = (np.arange(1, 6001).repeat(2) * np.tile([-1, 1], 6000)).reshape(20, -1)
+"""In batches, nearest first. Enough to reach a factor of any whole product up to 36 million."""
+_RESTARTS = 32  # all are tried at once, so a few more cost little
 _FOLLOWING = 100.0
 """A derived column's error counts so many times, so that it is what moves."""
 
@@ -23,13 +25,15 @@ def mend(
     values: Floats,
     errors: Floats,
     deduced: Mask,
+    zeros: Mask,
     tally: Indices,
     thorough: bool,
 ) -> Floats:
     """Rows whose fills, the cells with an error above 0, keep all the rules that they can.
 
-    Cells that were `deduced` move only if that fails, as it may after a rounding. With `thorough`,
-    a row that still breaks a declared rule is solved exactly. Each rule's rows go in `tally`.
+    Cells that were `deduced` move only if that fails, as it may after a rounding. Amounts that are
+    `zeros` stay so if they well can. With `thorough`, a row that still breaks a declared rule is
+    solved exactly. Each rule's rows go in `tally`.
     """
     absent = np.isnan(values)
     binding = system.touching(errors > 0)
@@ -41,15 +45,17 @@ def mend(
     loose = np.where(deduced, 0, errors)
     values = _clipped(system, _rounded(values, loose, system.grid), loose)
     _start(system, values, loose, absent)
-    broken = _broken(system, values, binding & (system.owner >= 0))
+    broken = system.broken(values, binding & (system.owner >= 0))
     # An equality within its tolerance is still made exact.
     inexact = (system.count(loose > 0) > 0) & system.alone & system.equality
     rows = np.flatnonzero(broken.any(axis=1) | inexact.any(axis=1))
     if len(rows):
         for owner in np.unique(system.owner[broken.any(axis=0)]):
             tally[owner] += broken[:, system.owner == owner].any(axis=1).sum()
-        binding = binding[rows]
-        values[rows] = _by_rank(system, values[rows], errors[rows], loose[rows], binding, thorough)
+        start, binding = values[rows], binding[rows]
+        loose = reweighed(system, start, loose[rows], binding, zeros[rows])
+        errors = np.where(loose > 0, loose, errors[rows])
+        values[rows] = _by_rank(system, start, errors, loose, binding, thorough)
     return np.where(absent, np.nan, values)
 
 
@@ -74,7 +80,7 @@ def _by_rank(
     rank, declared = system.rank, system.rank == Rank.DECLARED
     rows = np.arange(len(start))
     for stage in range(4):
-        broken = _broken(system, values[rows], binding[rows])
+        broken = system.broken(values[rows], binding[rows])
         failed = broken.any(axis=1)
         if not failed.any():
             return values
@@ -108,24 +114,17 @@ def _last_resorts(
     hopeful = system.in_clauses(system.attainable(start, errors > 0)) > 0
     hopeful &= binding & (system.rank == Rank.DECLARED)
     whole = system.grid * system.whole
-    # A formula may be flat or have a saddle where the fills start, as a product has at zero.
-    curved = np.isin(
-        np.arange(len(whole)), [k for f in system.formulas.values() for k in f.columns]
-    )
-    for anew in ([d.middle for d in system.domains], [d.values.min() for d in system.domains]):
-        rows = np.flatnonzero(_broken(system, values, hopeful).any(axis=1) & curved.any())
-        if len(rows):
-            moved = np.where((errors[rows] > 0) & curved, anew, start[rows])
-            again = _settle(system, moved, errors[rows], binding[rows])
-            values[rows] = _fewer(system, again, values[rows], binding[rows])
-    for k in np.flatnonzero(_broken(system, values, hopeful).any(axis=1)):
+    if system.formulas:
+        rows = np.flatnonzero(system.broken(values, hopeful).any(axis=1))
+        for at in np.array_split(rows, 1 + len(rows) * _RESTARTS // system.batch) * bool(len(rows)):
+            again = _restarted(system, start[at], errors[at], binding[at])
+            values[at] = _fewer(system, again, values[at], binding[at])
+    for k in np.flatnonzero(system.broken(values, hopeful).any(axis=1)):
         own = slice(k, k + 1)
-        if (whole * curved * errors[k]).any():  # a product, whose factors must be whole
-            off_zero = np.where((start[own] == 0) & (errors[own] > 0), 1, start[own])
-            exact = _polished(system, off_zero, errors[own], binding[own])
-            tried, kept = _on_grid(system, exact, errors[own], binding[own], whole, _FAR_NUDGES)
-            if kept[0]:
-                values[own] = tried
+        if np.count_nonzero(whole * system.curved * errors[k]) > 1:
+            factors = _in_whole_numbers(system, start[own], errors[own], binding[own])
+            if factors is not None:
+                values[own] = factors
                 continue
         if (solved := solve_row(system, start[k], values[k], errors[k], binding[k])) is not None:
             _finish(system, solved[None], errors[own], binding[own], whole)
@@ -135,22 +134,48 @@ def _last_resorts(
     return values
 
 
+def _restarted(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
+    """Of the moves from many other starts, the one that breaks least, and then lies nearest.
+
+    A formula may be flat where the fills start, or have its root on another branch.
+    """
+    rng, n = np.random.default_rng(0), len(start)
+    others = np.column_stack([rng.choice(domain.values, _RESTARTS) for domain in system.domains])
+    start, errors, binding = (each.repeat(_RESTARTS, axis=0) for each in (start, errors, binding))
+    tried = np.where((errors > 0) & system.curved, np.tile(others, (n, 1)), start)
+    for _ in range(2):  # the first may only reach the branch
+        tried = _settle(system, tried, errors, binding)
+    distances = (np.abs(tried - start) / np.where(errors > 0, errors, np.inf)).sum(axis=1)
+    keys = np.stack([distances, system.broken(tried, binding).sum(axis=1)])
+    return tried[np.arange(n) * _RESTARTS + np.lexsort(keys.reshape(2, n, -1))[:, 0]]
+
+
+def _in_whole_numbers(system: System, row: Floats, errors: Floats, binding: Mask) -> Floats | None:
+    """For a row whose product or ratio few whole numbers meet, the first that does, if any."""
+    exact = least_move(system, np.where((row == 0) & (errors > 0), 1, row), errors, binding)
+    for nudges in _FAR_NUDGES:
+        tried, kept = _on_grid(system, exact, errors, binding, system.grid * system.whole, nudges)
+        if kept[0]:
+            return tried
+    return None
+
+
 def _fewer(system: System, rival: Floats, values: Floats, binding: Mask) -> Floats:
     """The values, but for the rival's rows that break fewer clauses."""
-    theirs, ours = (_broken(system, each, binding).sum(axis=1) for each in (rival, values))
+    theirs, ours = (system.broken(each, binding).sum(axis=1) for each in (rival, values))
     return np.where((theirs < ours)[:, None], rival, values)
 
 
 def _settle(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
     """The least move, rounded. Real numbers stay off their grid where only that keeps the rules."""
-    exact = _polished(system, start, errors, binding)
+    exact = least_move(system, start, errors, binding)
     values = exact.copy()
     _finish(system, values, errors, binding, system.grid)
-    rows = np.flatnonzero(_broken(system, values, binding).any(axis=1))
+    rows = np.flatnonzero(system.broken(values, binding).any(axis=1))
     rows = rows[(errors[rows] * system.grid > 0).any(axis=1)]
     if not len(rows):
         return values
-    rows = rows[~_broken(system, exact[rows], binding[rows], errors[rows]).any(axis=1)]
+    rows = rows[~system.broken(exact[rows], binding[rows], errors[rows]).any(axis=1)]
     grids = [system.grid, *[system.grid * system.whole] * bool((system.grid * ~system.whole).any())]
     for grid, nudges in product(grids, _NUDGES):
         if not len(rows):
@@ -161,12 +186,6 @@ def _settle(system: System, start: Floats, errors: Floats, binding: Mask) -> Flo
     return values
 
 
-def _polished(system: System, start: Floats, errors: Floats, binding: Mask) -> Floats:
-    values = move(system, start, errors, binding)
-    polish(system, values, errors, binding)
-    return np.where(np.isfinite(values).all(axis=1, keepdims=True), values, start)
-
-
 def _on_grid(
     system: System, exact: Floats, errors: Floats, binding: Mask, grid: Floats, nudges: Indices
 ) -> tuple[Floats, Mask]:
@@ -174,7 +193,7 @@ def _on_grid(
     each = np.repeat(np.arange(len(exact)), len(nudges))
     steps = np.tile(nudges, len(exact))
     tried = _round_in_turn(system, exact[each], errors[each], binding[each], grid, steps)
-    kept = ~_broken(system, tried, binding[each]).any(axis=1).reshape(len(exact), -1)
+    kept = ~system.broken(tried, binding[each]).any(axis=1).reshape(len(exact), -1)
     return tried[np.arange(len(exact)) * len(nudges) + kept.argmax(axis=1)], kept.max(axis=1)
 
 
@@ -190,7 +209,7 @@ def _round_in_turn(
         k = np.where(pending[rows], coarseness[rows], -1).argmax(axis=1)
         values[rows, k] = (np.rint(values[rows, k] * grid[k]) + nudges[rows]) / grid[k]
         left[rows, k] = nudges[rows] = 0
-        values[rows] = _polished(system, values[rows], left[rows], binding[rows])
+        values[rows] = least_move(system, values[rows], left[rows], binding[rows])
         off_grid = np.abs(_rounded(values, left, grid) - values) > 1e-6 * errors
     _finish(system, values, errors, binding, grid)
     return values
@@ -202,12 +221,11 @@ def _finish(system: System, values: Floats, errors: Floats, binding: Mask, grid:
     # What lies on a grid but for the projection's own rounding is put on it.
     values[:] = np.where(np.abs(near - values) <= 1e-7 * errors, near, values)
     values[:] = _rounded(values, errors, grid)
-    polish(
-        system,
-        values,
-        np.where(values == near, errors * (system.grid == 0), errors * (grid == 0)),
-        binding,
-    )
+    loose = errors * (grid == 0)
+    polish(system, values, np.where(values == near, errors * (system.grid == 0), loose), binding)
+    if (grid != system.grid).any():  # it may have lain near the grid by chance
+        missed = system.broken(values, binding).any(axis=1, keepdims=True)
+        polish(system, values, loose, binding & missed)
     values[:] = _clipped(system, values, errors)
 
 
@@ -218,9 +236,3 @@ def _rounded(values: Floats, errors: Floats, grid: Floats) -> Floats:
 
 def _clipped(system: System, values: Floats, errors: Floats) -> Floats:
     return np.where(errors > 0, np.clip(values, system.low, system.high), values)
-
-
-def _broken(system: System, values: Floats, binding: Mask, errors: Floats | None = None) -> Mask:
-    """Rows by clauses. Given `errors`, a miss by a tiny share of those is let pass."""
-    leeway = 0.0 if errors is None else 1e-7 * system.reach(errors)
-    return binding & (system.in_clauses(system.truth(values, leeway)) == 0)

@@ -198,7 +198,10 @@ class _Program:
             slopes = atom.slopes(self.near[None], self.system.spreads)[0]
             bound = slopes @ self.near[list(atom.columns)] - atom.excess(self.near[None])[0]
             if math.isfinite(bound):
-                slack = 0.9 * atom.tolerance
+                # To meet a tangent in whole steps is a search that may never end, and is no use.
+                free = zip(atom.columns, np.abs(slopes), strict=True)
+                steps = [s * self.unit[k] * bool(self.grid[k]) for k, s in free if k in self.cells]
+                slack = max(0.9 * atom.tolerance, min(steps) / 2)
                 yield [(dict(zip(atom.columns, slopes, strict=True)), bound - slack, bound + slack)]
         elif isinstance(atom, Membership):
             yield from ([limit] for limit in self._among(atom.columns[0], atom.values, atom.inside))

@@ -18,6 +18,7 @@ from .system import System
 _LEAST_ERROR = 1e-3  # of a column's spread: a fill that is thought exact must still be able to move
 _SIZE_POWER = 0.75
 """An amount's error grows as this power of its size: between a count's 0.5 and a share's 1."""
+_FEW_VALUES = 12
 _LEAST_SIZE = 0.3  # of the median amount: a small fill may be as far off as one of that size
 
 
@@ -107,7 +108,13 @@ class RuledTable:
             scale = np.maximum(usual, _LEAST_ERROR * system.spreads) * _sizes(system, part)
             scale = np.where(holes & ~np.isnan(part), scale, 0)
             deduced = holes & ~known.holes[cells]
-            values[cells] = mend(system, part, scale, deduced, self.moved, thorough)
+            # A total follows its parts, and among small counts a zero is nothing special.
+            amounts = [
+                len(d.values) > _FEW_VALUES and not d.category and j not in self.book.leaders
+                for j, d in zip(system.columns.tolist(), system.domains, strict=True)
+            ]
+            zeros = (part == 0) & amounts
+            values[cells] = mend(system, part, scale, deduced, zeros, self.moved, thorough)
 
     def _follow_filters(self, values: Floats) -> bool:
         """Where a rule changed a filter question, blank its follow-ups or give them a value."""

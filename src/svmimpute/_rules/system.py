@@ -57,6 +57,9 @@ class System:
         """The atoms that are kept by moving numbers, and not by choosing among values."""
         self.equality = np.array([_is_equality(atom) for atom in self.atoms])
         self.formulas = {i: a for i, a in enumerate(self.atoms) if isinstance(a, Formula)}
+        self.curved = np.zeros(len(columns), bool)
+        """The columns that a formula reads."""
+        self.curved[[k for formula in self.formulas.values() for k in formula.columns]] = True
         self.followers = {
             places[rule.subject]: self.clauses[(self.owner == i).argmax()][0]
             if rule.equation
@@ -108,6 +111,11 @@ class System:
         for i, atom in self._dependencies.items():
             truth[:, i] = atom.holds(values)
         return truth
+
+    def broken(self, values: Floats, binding: Mask, errors: Floats | None = None) -> Mask:
+        """Rows by clauses. Given `errors`, a miss by a tiny share of those is let pass."""
+        leeway = 0.0 if errors is None else 1e-7 * self.reach(errors)
+        return binding & (self.in_clauses(self.truth(values, leeway)) == 0)
 
     def excess(self, values: Floats) -> Floats:
         """Rows by atoms: how far a smooth atom's left side is above its right."""

@@ -110,6 +110,48 @@ def test_products_of_whole_numbers_and_maxima(fill, hide, rng):
     assert (filled["longest"] == filled[["rows", "seats"]].max(axis=1)).all()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_formulas_with_branches_that_share_holes_are_kept(fill, seed):
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.lognormal(3, 1, (3, 100)).round(2)
+    formulas = {"low": "min(c, a)", "gap": "abs(a - b)", "square": "(b - c) ** 2"}
+
+    def derive(a, b, c):
+        return np.column_stack([np.minimum(c, a), abs(a - b), (b - c) ** 2])
+
+    table = pd.DataFrame(np.column_stack([a, b, c, derive(a, b, c)]), columns=[*"abc", *formulas])
+    filled = fill(table.mask(rng.random(table.shape) < 0.4), derived=formulas, find_rules=False)
+    assert np.allclose(filled[list(formulas)], derive(filled["a"], filled["b"], filled["c"]))
+
+
+def test_a_ratio_that_was_observed_exactly_is_kept_exactly_beside_a_sum(fill, hide, rng):
+    table = pd.DataFrame(rng.lognormal(8, 0.5, (150, 3)).round(2), columns=list("abc"))
+    holed = hide(table.eval("total = a + b \n ratio = c / b"), 0.4)
+    filled = fill(holed, rules="total == a + b", derived={"ratio": "c / b"})
+    assert np.allclose(filled["ratio"], filled["c"] / filled["b"], rtol=1e-9, atol=0)
+    assert np.allclose(filled["total"], filled["a"] + filled["b"], rtol=1e-12, atol=0)
+
+
+def test_the_parts_of_an_observed_total_keep_their_zeros(hide, rng):
+    parts = pd.DataFrame(rng.lognormal(8, 0.5, (900, 3)) * (rng.random((900, 3)) < 0.5))
+    holed = hide(parts, 0.5).assign(total=parts.sum(axis=1)).rename(columns=str)
+    drawn = svmimpute.draw(holed, 1, rules="`0` + `1` + `2` == total", n_jobs=1)[0]
+    fills = drawn.to_numpy()[holed.isna()]
+    assert np.mean(fills == 0) == pytest.approx(0.5, abs=0.04)
+    assert fills[fills != 0].min() > 1
+
+
+def test_a_remainder_far_beyond_the_errors_goes_to_the_least_certain_part(rng):
+    table = pd.DataFrame({"steady": rng.normal(100, 5, 200), "loose": rng.normal(100, 15, 200)})
+    table["total"] = table.sum(axis=1)
+    imputer = svmimpute.SVMImputer(
+        rules="steady + loose == total", inputs={"steady": ["loose"], "loose": ["steady"]}, n_jobs=1
+    )
+    rows = pd.DataFrame({"steady": np.nan, "loose": np.nan, "total": [220.0, 1200.0]})
+    shares = (imputer.fit(table).transform(rows)["steady"] - 100) / (rows["total"] - 200)
+    assert shares[0] == pytest.approx(5**2 / (5**2 + 15**2), abs=0.06) and shares[1] < 0.03
+
+
 def bodies(rng, n):
     height = rng.normal(172, 9, n)
     weight = rng.normal(25, 3.5, n) * (height / 100) ** 2
@@ -132,10 +174,10 @@ def test_a_derived_column_and_its_sources_agree(fill, hide, rng):
 
 
 def test_a_derived_column_informs_others_and_does_not_hold_its_sources_still(rng):
-    table = bodies(rng, 600)
-    holed, rows = table.copy(), slice(0, 299)
+    table = bodies(rng, 1600)
+    holed, rows = table.copy(), slice(0, 799)
     holed.loc[rows, ["weight", "bmi"]] = np.nan
-    holed.loc[300:449, "pressure"] = np.nan
+    holed.loc[800:1199, "pressure"] = np.nan
     before, after = (
         svmimpute.draw(holed, 1, max_iter=sweeps, derived=BMI, n_jobs=1)[0] for sweeps in (3, 4)
     )
@@ -143,7 +185,7 @@ def test_a_derived_column_informs_others_and_does_not_hold_its_sources_still(rng
     left = [t.loc[rows].eval("bmi - pressure / 4") for t in (before, after)]
     assert abs(left[0].corr(left[1])) < 0.3
     assert after.loc[rows, "bmi"].std() == pytest.approx(table["bmi"].std(), rel=0.15)
-    assert after["bmi"][300:450].corr(after["pressure"][300:450]) > 0.9
+    assert after["bmi"][800:1200].corr(after["pressure"][800:1200]) > 0.9
 
 
 def test_draws_split_an_observed_total_with_the_right_spread(rng):

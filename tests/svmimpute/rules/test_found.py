@@ -53,9 +53,10 @@ def test_drawn_stays_have_the_spread_and_the_causes_of_observed_ones(hide, rng):
 def test_draws_keep_the_spread_that_a_rounded_rule_leaves(hide, rng):
     days = rng.uniform(0, 7300, 500)
     holed = hide(pd.DataFrame({"days": days, "years": (days / 365).round()}), 0.4, ["days"])
-    drawn = svmimpute.draw(holed, 1, rules="days == 365 * years within 183", n_jobs=1)[0]
-    left = drawn.eval("days - 365 * years")[holed["days"].isna()]
-    assert left.std() == pytest.approx(365 / 12**0.5, rel=0.15) and left.abs().max() <= 183
+    draws = svmimpute.draw(holed, 5, max_iter=2, rules="days == 365 * years within 183", n_jobs=1)
+    seen = holed.eval("days - 365 * years")
+    left = pd.concat(drawn.eval("days - 365 * years")[seen.isna()] for drawn in draws)
+    assert left.std() == pytest.approx(seen.std(), rel=0.1) and left.abs().max() <= 183
 
 
 def test_no_shares_means_no_dividends(fill, hide, rng):

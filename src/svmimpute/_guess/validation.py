@@ -70,7 +70,8 @@ class Holdout:
         if not better and getattr(self.encoding, "logs", None):
             # One large row can decide a squared error, and the mean would be absurd for the small.
             ours, plain = (np.abs(g - self.truth.values).mean() for g in (guesses, self.baseline))
-            better = ours < _CLOSER * plain
+            refuted = self.clearly_better(np.full(len(guesses), self.baseline), guesses)
+            better = ours < (_CLOSER if refuted else 1) * plain
         return better and (self._agreement(guesses) > _SURE_Z or self._is_related)
 
     def claim(self, guesses: Floats) -> float:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from .._inputs.design import Cases
 from .._inputs.lookups import Repeats
 from .._inputs.numbers import NumberEncoding
 from .._types import Floats, Mask
+from .linear import Linear
 from .scale import Numbers
 from .scores import Scores
 from .svm import SVMModel, Tune, TunedSVM
@@ -16,7 +18,9 @@ from .target import Target
 _LEAST_SHARE = 0.2  # with fewer zeros, one model does as well in half the time
 _LEAST_ROWS = 40  # of each kind; fewer cannot tune a model of their own
 _LEAST_VALUES = 12  # fewer are small counts, among which zero is nothing special
-_STRETCHES = 1.0, 1.6  # a held-out slope outside these is mostly noise
+_LEAST_BLEND = -0.5  # under 0 it undoes the classifier's pull to the mean; further is noise
+_PRIOR = 0.5  # as if the trend had been right over so much squared disagreement between the two
+_NEWTON_STEPS = 6  # more would only steepen a trend that parts the rows already
 _MATCHED_ROWS, _MOST_FACTOR = 3000, 1.2  # on more rows the chances are close without a factor
 _SURE = 0.3  # a chance under this share of its mean over the rows is the SVM's noise
 
@@ -39,29 +43,31 @@ class Parts:
     """Of the amounts' distances from `zero`, all in the column's standard deviations."""
     share: float
     """Of the training rows that have an amount."""
-    stretch: float
-    """Undoes the classifier's pull towards that share, which would leave totals low."""
+    odds: Linear
+    """A trend in the log-odds of an amount. The classifier's chances bend less at 0 and at 1."""
+    blend: float
+    """That trend's weight beside the classifier."""
     factor: float = 1.0
     """On the unsure chances. It makes the fills of the training rows add up to their total."""
 
-    def combine(self, whether: Scores, how_much: Scores) -> Scores:
+    def combine(self, cases: Cases, whether: Scores, how_much: Scores) -> Scores:
         """The chance times the amount, which keeps totals."""
-        chances = np.minimum(self.factor * self.chances(whether), 1)
+        chances = np.minimum(self.factor * self.chances(cases, whether), 1)
         return Scores.sure(self.zero + chances * self.encoding.restore(how_much.best))
 
-    def chances(self, whether: Scores) -> Floats:
-        """A near certainty is taken as one."""
-        chances = self.share + self.stretch * (_chances(whether) - self.share)
+    def chances(self, cases: Cases, whether: Scores) -> Floats:
+        """A near certainty of zero is taken as one."""
+        chances = _chances(whether)
+        chances += self.blend * (expit(self.odds(cases.inputs)[:, 0]) - chances)
         chances[chances < _SURE * self.share] = 0
-        chances[1 - chances < _SURE * (1 - self.share)] = 1
-        return chances
+        return np.minimum(chances, 1)
 
-    def matching(self, whether: Scores, how_much: Scores, target: Target) -> "Parts":
-        chances = self.chances(whether)
+    def matching(self, cases: Cases, whether: Scores, how_much: Scores, target: Target) -> "Parts":
+        chances = self.chances(cases, whether)
         fills = target.weights * chances * np.abs(self.encoding.restore(how_much.best))
         short = target.weights @ np.abs(target.values - self.zero) - fills.sum()
         factor = 1 + short / (fills[chances < 1].sum() + 1e-12)
-        return replace(self, factor=float(np.clip(factor, 1, _MOST_FACTOR)))
+        return replace(self, factor=float(np.clip(factor, 1 / _MOST_FACTOR, _MOST_FACTOR)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +77,7 @@ class TwoPartModel:
     parts: Parts
 
     def scores(self, cases: Cases) -> Scores:
-        return self.parts.combine(self.whether.scores(cases), self.how_much.scores(cases))
+        return self.parts.combine(cases, self.whether.scores(cases), self.how_much.scores(cases))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +94,9 @@ class TunedTwoPart:
         some, amounts = _amounts(target, self.parts.zero, self.parts.encoding)
         whether = self.whether.train(cases, flags, repeats, n_jobs)
         how_much = self.svm.train(cases[some], amounts[some], repeats, n_jobs)
-        parts = replace(self.parts, share=float(np.average(flags.values, weights=flags.weights)))
+        parts = replace(self.parts, share=_share(flags), odds=_fit_odds(cases, flags))
         if len(cases) <= _MATCHED_ROWS:
-            parts = parts.matching(whether.scores(cases), how_much.scores(cases), target)
+            parts = parts.matching(cases, whether.scores(cases), how_much.scores(cases), target)
         return TwoPartModel(whether, how_much, parts)
 
 
@@ -107,11 +113,30 @@ def tune_two_parts(
     numbers = replace(numbers, target=encoding)
     truth = truth.weighted(judges.astype(np.float64))
     how_much, sizes = tune(cases[some], amounts[some], held, truth, numbers)
-    share = float(np.average(flags.values, weights=flags.weights))
-    leaning = _chances(said) - np.average(_chances(said), weights=truth.weights)
-    stretch = (truth.weights * leaning) @ true_flags.values / (truth.weights @ leaning**2 + 1e-9)
-    parts = Parts(zero, encoding, share, float(np.clip(stretch, *_STRETCHES)))
-    return TunedTwoPart(whether, how_much, parts), parts.combine(said, sizes)
+    odds = _fit_odds(cases, flags)
+    trend = expit(odds(held.inputs)[:, 0])
+    gaps, weights = _chances(said) - trend, true_flags.weights / true_flags.weights.mean()
+    gain = (weights * gaps) @ (true_flags.values - trend) / (weights @ gaps**2 + _PRIOR)
+    parts = Parts(zero, encoding, _share(flags), odds, float(np.clip(1 - gain, _LEAST_BLEND, 1)))
+    return TunedTwoPart(whether, how_much, parts), parts.combine(held, said, sizes)
+
+
+def _fit_odds(cases: Cases, flags: Target) -> Linear:
+    """A logistic regression on a ridge trend, which needs one pass over the inputs."""
+    ridge = Linear.tuned(cases.inputs, flags.signals(), flags.weights)
+    terms = np.column_stack([ridge(cases.inputs), np.ones(len(cases))])
+    line = np.array([0, logit(np.clip(_share(flags), 1e-6, 1 - 1e-6))])
+    for _ in range(_NEWTON_STEPS):
+        chances = expit(terms @ line)
+        curvature = terms.T * (flags.weights * chances * (1 - chances)) @ terms + 1e-3 * np.eye(2)
+        pull = (flags.weights * (flags.values - chances)) @ terms
+        line += np.linalg.solve(curvature, pull)
+    slope, offset = line
+    return Linear(ridge.centre, slope * ridge.slopes, slope * ridge.offsets + offset)
+
+
+def _share(flags: Target) -> float:
+    return float(np.average(flags.values, weights=flags.weights))
 
 
 def _zero(encoding: NumberEncoding) -> float:
@@ -130,4 +155,4 @@ def _amounts(target: Target, zero: float, encoding: NumberEncoding) -> tuple[Mas
 
 def _chances(whether: Scores) -> Floats:
     """The squared hinge aims at 2p − 1, so a class's merit is its chance."""
-    return np.where(whether.best > 0, whether.merits[:, 0], 1 - whether.merits[:, 0])
+    return np.where(whether.best > 0, whether.merits[:, 0], 1 - whether.merits[:, 0]).clip(0, 1)

@@ -116,7 +116,7 @@ RECORDS = {
     "amounts": Record(Amounts, "logs span reach growth factor"),
     "straight": Record(Straight, "encodings linear share leeway"),
     "two_parts": Record(TwoPartModel, "whether how_much parts"),
-    "parts": Record(Parts, "zero encoding share stretch factor"),
+    "parts": Record(Parts, "zero encoding share odds blend factor"),
     "graded": Record(GradeModel, "svm grades"),
     "grades": Record(Grades, "levels places noise"),
     "trend": Record(Trend, "lookups linear"),

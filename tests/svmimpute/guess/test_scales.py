@@ -107,6 +107,18 @@ def test_an_amount_is_zero_where_it_surely_is_and_keeps_its_size_elsewhere():
     assert filled[rows].sum() == pytest.approx(pension[rows].sum(), rel=0.05)
 
 
+def test_guesses_of_a_rare_amount_keep_its_total_where_it_is_likeliest():
+    rng, filled, expected = np.random.default_rng(0), 0.0, 0.0
+    for _ in range(8):
+        x = rng.normal(size=(1500, 2))
+        chance = 1 / (1 + np.exp(2.5 - 1.2 * x.sum(axis=1)))
+        amount = (rng.random(1500) < chance) * rng.lognormal(5, 0.3, 1500)
+        rows = (chance > 0.5) & (rng.random(1500) < 0.6)
+        filled += guess(np.column_stack([np.where(rows, np.nan, amount), x]))[rows, 0].sum()
+        expected += chance[rows].sum() * np.exp(5 + 0.3**2 / 2)
+    assert filled == pytest.approx(expected, rel=0.05)
+
+
 @pytest.mark.parametrize("shift", [-1.5, 0, 1.5])
 def test_draws_have_the_share_of_zeros_and_no_crumbs(shift):
     rng = np.random.default_rng(0)

@@ -56,8 +56,7 @@ def prepare(pilot: State, column: int) -> Step:
     training = pilot.training
     keys, target, rng = training.table.keys, make_target(training, column), training.rng(6, column)
     if keys is None:
-        target = rescaled(target, pilot)
-        return Step(target, tune(target, pilot, rng))
+        return _step(target, None, pilot, rng)
     if column in keys.columns:
         placed = coded_key(training.table.values, keys, column, target.seen_values is None)
         return _KeyStep(target, tune(target, pilot, rng), placed[target.holes])
@@ -82,6 +81,7 @@ def prepare(pilot: State, column: int) -> Step:
 
 
 def _step(target: DrawTarget, keys: Keys | None, pilot: State, rng: np.random.Generator) -> Step:
+    target = rescaled(target, pilot)
     tuning = tune(target, pilot, rng)
     if keys is None:
         return Step(target, tuning)

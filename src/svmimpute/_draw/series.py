@@ -1,33 +1,30 @@
-"""A column's step along time: a regression with correlated errors, then each gap as a path."""
+"""A column's step along time: what its paths are regressed on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from .._inputs.numbers import NumberEncoding
 from .._panels.companions import Companions
-from .._panels.covariance import Contrasts, Covariance
+from .._panels.course import Course
+from .._panels.covariance import Contrasts
 from .._panels.cycles import find_periods
-from .._panels.gaps import Innovations, least_squares, neighbouring, passes
+from .._panels.gaps import neighbouring, passes
 from .._panels.interpolation import simple_fill
 from .._panels.layout import Layout
-from .._panels.scales import Bend, Indicators
+from .._panels.scales import Indicators
 from .._panels.series import Clock
-from .._panels.smoother import Smoother, krige, nearest
-from .._types import Floats, Indices
-from . import donors
+from .._panels.smoother import krige, nearest
+from .._types import Floats
 from .curve import Curve
+from .paths import Paths, TwoPartPaths, in_order, pick_level
 from .state import State
-from .step import Step, choose
+from .step import Step
 from .targets import DrawTarget
 from .tuning import Tuning
 
 _DONORS_PER_INPUT = 10  # further inputs, such as lags, are added only while each has so many
 _LEAST_UNITS = 10  # fewer cannot show how units' means relate
-_BLUR = 0.15  # in standard deviations; so that the holes of one gap do not share their donors
-_PRIOR_ROWS = 5.0  # a unit's own size of steps counts for half at so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,80 +32,47 @@ class SeriesStep(Step):
     """The layout is that of the target's rows, and every array here is in its order."""
 
     layout: Layout
-    known: Indices
-    """The donors' places."""
-    scale: Bend | None
-    """For a continuous number, which is drawn on this scale and not among the values seen."""
-    signals: Floats
-    """NaN at the holes."""
+    paths: Paths | TwoPartPaths
     calendar: Floats
     """The time, and the waves of the column's cycles."""
+    course: Floats
+    """Of the signals, in all units alike."""
 
     @classmethod
     def of(
         cls, target: DrawTarget, tuning: Tuning, layout: Layout, day: float, encoding: object
     ) -> "SeriesStep":
-        known, scale = np.flatnonzero(layout.order < target.n_donors), None
-        values = _in_order(layout, target.values[:, None])[:, 0]
-        signals = _in_order(layout, target.signals)
-        is_free = isinstance(encoding, NumberEncoding) and not (encoding.night or encoding.grid)
-        if is_free and target.seen_values and 2 * len(target.seen_values.values) > len(known):
-            scale = Bend.fit(values, Contrasts(layout, known))
-            signals = scale(values)
+        kind = TwoPartPaths if target.seen_values and target.signals.shape[1] > 1 else Paths
+        paths = kind.of(target, layout, encoding if isinstance(encoding, NumberEncoding) else None)
+        signals = paths.signals_of(in_order(layout, target.values[:, None])[:, 0])
         periods = find_periods(layout, _interpolated(layout, signals[:, :1])[:, 0], day)
         calendar = np.column_stack([Clock.fit(layout)(layout), Companions(layout).waves(periods)])
-        return cls(target, tuning, layout, known, scale, signals, calendar)
+        course = Course(layout)(signals, np.flatnonzero(layout.order < target.n_donors))
+        return cls(target, tuning, layout, paths, calendar, course)
 
     def fit_curve(self, state: State, rng: np.random.Generator) -> Curve | None:
         """A hole takes the fold of the donor before it, or the curve would jump at a gap's edge."""
         if (curve := super().fit_curve(state, rng)) is None:
             return None
         layout, n = self.layout, self.target.n_donors
-        before = np.maximum(np.searchsorted(self.known, layout.places[n:]) - 1, 0)
-        folds = np.append(curve.folds, curve.folds[layout.order[self.known[before]]])
+        known = np.flatnonzero(layout.order < n)
+        before = np.maximum(np.searchsorted(known, layout.places[n:]) - 1, 0)
+        folds = np.append(curve.folds, curve.folds[layout.order[known[before]]])
         return replace(curve, folds=folds)
 
     def start(self, state: State, rng: np.random.Generator) -> None:
         """Paths from the column alone. Series that fix each other would keep a jagged start."""
         if self.target.seen_values is not None:
-            x = np.column_stack([np.ones(len(self.layout)), self.calendar])
+            x = np.column_stack([np.ones(len(self.layout)), self.calendar, self.course])
             x = x[:, : max(self.target.n_donors // _DONORS_PER_INPUT, 1)]
-            state.write(self.target.column, self.target.holes, self._draw_given(x, state, rng))
+            state.write(self.target.column, self.target.holes, self.paths.draw(x, state, rng))
 
     def draw(self, curve: Curve | None, state: State, rng: np.random.Generator) -> Floats:
         target = self.target
-        if target.seen_values is None and len(np.unique(target.values)) > self.signals.shape[1]:
-            seen = _in_order(self.layout, target.values[:, None])[:, 0]
+        if target.seen_values is None and len(np.unique(target.values)) > target.signals.shape[1]:
+            seen = in_order(self.layout, target.values[:, None])[:, 0]
             return self._copy_neighbours(seen, super().draw(curve, state, rng), state, rng)
-        return self._draw_given(self._regressors(curve, state), state, rng)
-
-    def _draw_given(self, x: Floats, state: State, rng: np.random.Generator) -> Floats:
-        target, layout = self.target, self.layout
-        seen = _in_order(layout, target.values[:, None])[:, 0]
-        bootstrap = donors.Bootstrap.draw(target.n_donors, rng)
-        covariance, innovations, slopes = self._regress(x, bootstrap)
-        trend = x @ slopes
-        residuals = self.signals - trend
-        if target.seen_values is not None:
-            shocks, lenders = self._shocks(covariance, innovations, trend, residuals, rng)
-        for wanted, smoother in self._passes(covariance):
-            expected, holes = trend[wanted] + smoother(residuals), layout.order[wanted]
-            if target.seen_values is None:
-                levels, first = np.unique(target.values, return_index=True)
-                chances = np.clip(expected @ target.signals[first].T, 1e-9, 1)
-                seen[wanted] = _pick(target, state, holes, levels, chances, rng)
-                drawn = target.signals[first][_place_among(levels, seen[wanted])]
-            else:
-                near = lenders[holes - target.n_donors]
-                paths = expected + smoother.spreads[:, None] * shocks[near]
-                candidates = self._values(paths)
-                given = target, state, target.rows[holes], candidates, target.weights[near]
-                pick = partial(bootstrap.pick, near, rng=rng)
-                seen[wanted], picked = choose(*given, pick)
-                drawn = np.take_along_axis(paths, picked[:, None], axis=1)
-                drawn = drawn if self.scale is None else self.scale(seen[wanted])
-            residuals[wanted] = drawn - trend[wanted]
-        return seen[layout.places[target.n_donors :]]
+        return self.paths.draw(self._regressors(curve, state), state, rng)
 
     def _regressors(self, curve: Curve | None, state: State) -> Floats:
         """The row's inputs and, as far as the donors allow, what lies around them."""
@@ -128,74 +92,10 @@ class SeriesStep(Step):
         return np.hstack(blocks)
 
     def _as_drawn(self, state: State) -> Floats:
-        """The column's signals with the holes as they were last drawn, or at first on a line."""
+        """The column's signals with the holes as they were last drawn, or at first on course."""
         target = self.target
         values = state.values[target.rows[self.layout.order], target.column]
-        if self.scale is not None:
-            return _interpolated(self.layout, self.scale(values))
-        distinct, first = np.unique(target.values, return_index=True)
-        signals = target.signals[first][_place_among(distinct, values)]
-        return _interpolated(self.layout, np.where(np.isnan(values)[:, None], np.nan, signals))
-
-    def _regress(
-        self, x: Floats, bootstrap: donors.Bootstrap
-    ) -> tuple[Covariance, Innovations, Floats]:
-        """The errors' covariance, and slopes that vary as the resampled innovations do."""
-        layout, known = self.layout, self.known
-        contrasts, y = (
-            Contrasts(layout, known, jumps=self.target.seen_values is None),
-            self.signals[known],
-        )
-        weights, resampled = self.target.weights[layout.order[known]], layout.order[known]
-        residuals = self.signals
-        for row_weights in (weights, weights * bootstrap.weights[resampled]):
-            covariance = contrasts.fit(residuals)
-            innovations = Innovations(layout, covariance, known)
-            slopes = least_squares(innovations(x[known]), innovations(y), row_weights)
-            residuals = self.signals - x @ slopes
-        return covariance, innovations, slopes
-
-    def _shocks(
-        self,
-        covariance: Covariance,
-        innovations: Innovations,
-        trend: Floats,
-        residuals: Floats,
-        rng: np.random.Generator,
-    ) -> tuple[Floats, Indices]:
-        """Each donor's innovation, and for each hole the donors that may lend it theirs.
-
-        Those were expected at about its level, in units whose steps are about as large.
-        """
-        layout, known = self.layout, self.known
-        holes, shocks = np.flatnonzero(np.isnan(residuals[:, 0])), np.zeros(len(layout))
-        found = innovations(residuals[known])[:, 0]
-        shocks[known] = (found - found.mean()) / (found.std() or 1.0)
-        expected = trend[:, 0].copy()
-        expected[known] += innovations.expected(residuals[known])[:, 0]
-        expected[holes] += Smoother(layout, covariance, known, holes)(residuals)[:, 0]
-        # A donor's own innovation is left out, or large ones would be lent to no one.
-        is_donor = layout.order < self.target.n_donors
-        squares = np.bincount(layout.unit, shocks**2)[layout.unit] - shocks**2
-        counts = np.bincount(layout.unit, is_donor)[layout.unit] - is_donor
-        sizes = np.log((np.maximum(squares, 0) + _PRIOR_ROWS) / (counts + _PRIOR_ROWS))
-        places = np.column_stack([expected / (expected.std() or 1.0), sizes * (layout.n_units > 1)])
-        places += _BLUR * rng.standard_normal(places.shape)
-        return shocks[layout.places], donors.nearest(places[layout.places], len(known), rng)[0]
-
-    def _passes(self, covariance: Covariance) -> Iterator[tuple[Indices, Smoother]]:
-        for known, wanted in passes(self.layout, self.layout.order >= self.target.n_donors):
-            yield wanted, Smoother(self.layout, covariance, known, wanted)
-
-    def _values(self, signals: Floats) -> Floats:
-        seen = self.target.seen_values
-        assert seen is not None
-        if self.scale is None:
-            return seen.nearest(signals)
-        limits = self.scale(seen.values[[0, -1]])[:, 0]
-        values = self.scale.undo(np.clip(signals, *limits).ravel())[0] * self.scale.unit
-        values = np.clip(values, seen.values[0], seen.values[-1]).reshape(signals.shape)
-        return values if (seen.values % 1).any() else np.rint(values)
+        return self.course + _interpolated(self.layout, self.paths.signals_of(values) - self.course)
 
     def _copy_neighbours(
         self, seen: Floats, alone: Floats, state: State, rng: np.random.Generator
@@ -205,7 +105,8 @@ class SeriesStep(Step):
         The chances of the first two are the weights that kriging gives them.
         """
         target, layout = self.target, self.layout
-        covariance = Contrasts(layout, self.known, jumps=True).fit(Indicators.fit(seen)(seen))
+        contrasts = Contrasts(layout, np.flatnonzero(~np.isnan(seen)), jumps=True)
+        covariance = contrasts.fit(Indicators.fit(seen)(seen))
         for known, wanted in passes(layout, np.isnan(seen)):
             known = known[layout.timed[known]]
             near, valid = nearest(layout, known, wanted, 1)
@@ -213,34 +114,10 @@ class SeriesStep(Step):
             level = np.full(len(wanted), covariance.tiers.sum())
             weights = np.clip(krige(covariance, lags, valid.astype(np.intp), level)[0], 0, 1)
             chances = np.column_stack([weights, np.maximum(1 - weights.sum(axis=1), 1e-9)])
-            holes = layout.order[wanted]
-            levels = np.column_stack([seen[known[near]], alone[holes - target.n_donors]])
-            seen[wanted] = _pick(target, state, holes, levels, chances, rng)
+            holes = layout.order[wanted] - target.n_donors
+            levels = np.column_stack([seen[known[near]], alone[holes]])
+            seen[wanted] = pick_level(target, state, holes, levels, chances, rng)[0]
         return seen[layout.places[target.n_donors :]]
-
-
-def _pick(
-    target: DrawTarget,
-    state: State,
-    holes: Indices,
-    levels: Floats,
-    chances: Floats,
-    rng: np.random.Generator,
-) -> Floats:
-    """For each hole an allowed level, in proportion to its chance."""
-
-    def at_random(merits: Floats) -> Indices:
-        running = merits.cumsum(axis=1)
-        return np.asarray((running < rng.random((len(merits), 1)) * running[:, -1:]).sum(axis=1))
-
-    levels = np.broadcast_to(levels, chances.shape)
-    return choose(target, state, target.rows[holes], levels, chances, at_random)[0]
-
-
-def _in_order(layout: Layout, at_donors: Floats) -> Floats:
-    values = np.full((len(layout), at_donors.shape[1]), np.nan)
-    values[layout.places[: len(at_donors)]] = at_donors
-    return values
 
 
 def _interpolated(layout: Layout, signals: Floats) -> Floats:
@@ -248,7 +125,3 @@ def _interpolated(layout: Layout, signals: Floats) -> Floats:
     for column in filled.T:
         column[holes] = simple_fill(layout, column, False, holes)
     return filled
-
-
-def _place_among(distinct: Floats, values: Floats) -> Indices:
-    return np.minimum(np.searchsorted(distinct, values), len(distinct) - 1)

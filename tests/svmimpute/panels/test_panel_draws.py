@@ -52,6 +52,51 @@ def test_each_unit_keeps_its_own_size_of_steps(rng):
     assert steps.std(axis=(0, 2)) == pytest.approx([0.2, 2], rel=0.2)
 
 
+def test_steps_after_dropout_are_as_large_as_the_others_are_by_then(rng):
+    unit, time = np.divmod(np.arange(4000), 20)
+    y = (rng.normal(size=(200, 20)) * np.linspace(2, 0.3, 20)).cumsum(axis=1).ravel()
+    gone = time >= rng.integers(5, 35, 200)[unit]
+    table = pd.DataFrame({"unit": unit, "time": time, "y": np.where(gone, np.nan, y)})
+    steps = np.diff([t["y"] for t in draw(table, 2, groups="unit", time="time", max_iter=1)])
+    assert steps[:, gone[1:]].std() == pytest.approx(np.diff(y)[gone[1:]].std(), rel=0.15)
+
+
+@pytest.mark.parametrize("keys", [{"groups": "unit"}, {"groups": "unit", "time": "time"}])
+def test_whether_and_how_much_keep_their_own_relations_to_an_input(rng, keys):
+    unit, time = np.divmod(np.arange(3000), 15)
+    x, whether, noise = lfilter([0.6], [1, -0.8], rng.normal(size=(3, 200, 15))).reshape(3, -1)
+    y = (whether + x > 0.3) * np.exp(rng.normal(3, 0.4, 200)[unit] - 0.6 * x + 0.3 * noise)
+    holes = in_runs(3000, 3, rng)
+    table = pd.DataFrame({"unit": unit, "time": time, "x": x, "y": np.where(holes, np.nan, y)})
+
+    def figures(values):
+        some = holes & (values > 0)
+        whether = np.corrcoef(x[holes], some[holes])[0, 1]
+        return some[holes].mean(), whether, np.polyfit(x[some], np.log(values[some]), 1)[0]
+
+    drawn = [figures(t["y"].to_numpy()) for t in draw(table, 4, max_iter=1, **keys)]
+    assert np.mean(drawn, axis=0) == pytest.approx(figures(y), abs=0.1)
+
+
+@pytest.mark.parametrize("keys", [{"groups": "unit"}, {"groups": "unit", "time": "time"}])
+def test_a_total_stays_close_to_the_sum_of_its_parts(rng, keys):
+    unit, time = np.divmod(np.arange(1200), 12)
+    a, b = rng.uniform(0, 100, 100)[unit] + rng.normal(0, 5, 1200), rng.gamma(9, 6, 1200)
+    y = np.where(in_runs(1200, 3, rng), np.nan, a + b + rng.normal(0, 0.3, 1200))
+    table = pd.DataFrame({"unit": unit, "time": time, "a": a, "b": b, "y": y})
+    misses = (draw(table, 1, max_iter=1, **keys)[0]["y"] - a - b)[np.isnan(y)]
+    assert np.median(np.abs(misses)) == pytest.approx(0.675 * 0.3, rel=0.25)
+
+
+def test_dates_of_visits_stay_whole_days_and_in_order(rng):
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(20, 40, 200).cumsum(), "D")
+    holes = in_runs(200, 4, rng) & (np.arange(200) % 196 > 3)
+    table = pd.DataFrame({"visit": np.arange(200), "day": pd.Series(days).mask(holes)})
+    drawn = draw(table, 1, time="visit", max_iter=1)[0]["day"]
+    assert (drawn == drawn.dt.normalize()).all()
+    assert drawn.diff().dropna().dt.days.between(5, 55).all()
+
+
 def test_two_incomplete_series_keep_the_relation_of_their_steps(panel, holed):
     def slope(table):
         steps = table.groupby("unit")[["x", "y"]].diff().dropna()

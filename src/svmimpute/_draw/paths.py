@@ -19,6 +19,7 @@ from .step import choose
 from .targets import DrawTarget
 
 _BLUR = 0.15  # in standard deviations; so that the holes of one gap do not share their donors
+_LOTS = 4  # with fewer, one heavy donor lends its shock to a whole gap, which then bulges
 _PRIOR_ROWS = 5.0  # a unit's own size of steps counts for half at so many
 
 
@@ -134,7 +135,8 @@ class Paths:
         level, time = expected / (expected.std() or 1.0), Clock.fit(layout)(layout)
         places = np.column_stack([level, time, sizes * (layout.n_units > 1)])
         places += _BLUR * rng.standard_normal(places.shape)
-        return shocks[layout.places], donors.nearest(places[layout.places], len(known), rng)
+        lenders, _ = donors.nearest(places[layout.places], len(known), rng, _LOTS)
+        return shocks[layout.places], lenders
 
     def _values(self, signals: Floats) -> Floats:
         seen = self.target.seen_values

@@ -149,6 +149,19 @@ def test_names_are_changed_to_suit_the_program_and_kept_as_labels(command, save,
     assert [*read("out.dta")[1]["column_names_to_labels"].values()] == ["1st age", "pay (€)", "if"]
 
 
+@pytest.mark.parametrize("place", [182, 194])  # in the first variable's record
+def test_a_header_that_crashes_the_library_is_refused(command, place):
+    frame = pd.DataFrame({"a": [1.0, np.nan], "b": ["x" * 300, ""], "c": [2.0, 3.0]})
+    labels = {"column_labels": [*"ABC"], "variable_value_labels": {"a": {1.0: "one"}}}
+    pyreadstat.write_sav(frame, "in.sav", missing_ranges={"c": [3.0]}, row_compress=True, **labels)
+    content = bytearray(Path("in.sav").read_bytes())
+    content[place] = 1
+    Path("in.sav").write_bytes(content)
+    outcome = command("fill in.sav -o out.sav")
+    assert outcome.code == 1 and "SPSS file is cut short or damaged" in outcome.err
+    assert not Path("out.sav").exists()
+
+
 def test_sas_is_read_and_not_written(command):
     frame = pd.DataFrame({"AGE": AGE, "PAY": np.where(REFUSED, np.nan, 50.25 * AGE)})
     frame["SEEN"] = [dt.date(2024, 1, 1) + dt.timedelta(a) for a in AGE]

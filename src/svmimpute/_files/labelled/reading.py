@@ -15,6 +15,7 @@ from ..arrays import Array, numbers_among, plain_form
 from ..options import Dialect
 from ..streams import damaged
 from ..table_file import Batch, Codebook, Output, Results, TableFile, size_of
+from .parser import parse
 from .variable import Variable
 from .writing import Frame, write_frames
 
@@ -31,8 +32,13 @@ class LabelledFile(TableFile):
     def __init__(self, file: IO[bytes], format: str, dialect: Dialect) -> None:
         self.format, self.title, self._file = format, _TITLES[format], file
         self._package = format if format in ("sav", "dta") else "sas"
-        self._options: dict[str, Any] = {"encoding": dialect.encoding, "output_format": "dict"}
+        self._options: dict[str, Any] = {
+            "encoding": dialect.encoding,
+            "output_format": "dict",
+            "disable_datetime_conversion": True,
+        }
         self.n_bytes = size_of(file)
+        limits.check_whole(self.n_bytes, 0)
         if format == "xport" and self.n_bytes % _RECORD:
             raise damaged(self.title, "its last record is not whole")
         self._meta = self._parse(metadataonly=True)[1]
@@ -44,8 +50,7 @@ class LabelledFile(TableFile):
         if self.format != "xport":
             options["user_missing"] = True
         try:
-            read = getattr(pyreadstat, f"read_{self.format}")
-            return read(self._file, disable_datetime_conversion=True, **self._options, **options)
+            return parse(self.format, self._file.read(), self._options | options)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
             if isinstance(error, UnicodeError) or "encoding" in str(error):
                 raise ValueError(

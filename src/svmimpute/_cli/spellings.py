@@ -8,7 +8,7 @@ from .._files.arrow_files import ArrowFile
 from .._files.options import MISSING, ColumnHints, Spelling
 from .._files.table_file import TableFile
 from .._files.text.dates import ORDERS, DateStyle, iso_style
-from .._files.text.examples import date_style, examples_of, number_style
+from .._files.text.examples import examples_of, style_of
 from .._files.text.numbers import NumberStyle
 from .._files.text.spelt import SpeltFile
 from .._table import Column, Schema
@@ -109,10 +109,9 @@ def _recall_column(column: Column, saved: Mapping[str, Any] | None) -> ColumnHin
     )
     if not (examples := saved["examples"]):
         return known
-    if kind in TEMPORAL:
-        return replace(known, style=date_style(examples, kind, known.date_order or "dmy"))
     decimals = min(max(int(saved["decimals"]), 0), _MOST_DECIMALS)
-    return replace(known, style=number_style(examples, known.decimal or ".", decimals))
+    usual = NumberStyle(known.decimal or ".", decimals=decimals)
+    return replace(known, style=style_of(examples, kind, known.date_order or "dmy", usual))
 
 
 def _unseen_style(coding: Coding) -> NumberStyle | DateStyle | None:

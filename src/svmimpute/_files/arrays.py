@@ -27,6 +27,10 @@ def mask(truths: Array) -> Mask:
     return np.array(truths.fill_null(False), bool)
 
 
+def matching(texts: Array, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(texts, pattern))
+
+
 def joined(*parts: Array | str, by: str = "") -> Array:
     """The parts of each row, end to end."""
     return pc.binary_join_element_wise(
@@ -41,7 +45,7 @@ def bytes_of(texts: Array) -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(data or b"", np.uint8)[edges[0] : edges[-1]], edges - edges[0]
 
 
-def from_bytes(data: bytes, edges: np.ndarray) -> Array:
+def from_bytes(data: bytes | np.ndarray, edges: np.ndarray) -> Array:
     """The reverse of `bytes_of`, without a copy."""
     return pa.Array.from_buffers(TEXT, len(edges) - 1, [None, *map(pa.py_buffer, (edges, data))])
 
@@ -76,7 +80,7 @@ def plain_form(text: str, match_case: bool = False) -> str:
 
 def plain_forms(texts: Array, match_case: bool = False) -> Array:
     """The same for many. Tidy ASCII, which most labels are, does without a step in Python."""
-    odd = np.flatnonzero(mask(pc.match_substring_regex(texts, r"[^ -~]|  |^ |[ .]$")))
+    odd = np.flatnonzero(matching(texts, r"[^ -~]|  |^ |[ .]$"))
     forms = texts if match_case else pc.ascii_lower(texts)
     if not len(odd):
         return forms

@@ -2,7 +2,6 @@
 
 MIB = 2**20
 
-FIELD_BYTES = 8 * MIB
 LINE_BYTES = 16 * MIB
 COLUMNS = 20_000
 # For a table that is held in memory.

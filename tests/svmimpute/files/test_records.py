@@ -71,15 +71,15 @@ def test_the_column_limit_is_exact(read):
         read(table(limits.COLUMNS + 1))
 
 
-def test_the_field_limit_is_exact(read, monkeypatch):
-    monkeypatch.setattr(limits, "FIELD_BYTES", limits.MIB)
-    assert len(read(f"a,b\n1,{'x' * limits.MIB}\n").values["b"][0]) == limits.MIB
-    with pytest.raises(ValueError, match="Line 2 starts a field longer than the limit of 1 MiB"):
-        read(f"a,b\n1,{'x' * limits.MIB}x\n")
+def test_the_line_limit_is_exact(read, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", limits.MIB)
+    cell = "x" * (limits.MIB - 2)
+    assert read(f"a,b\n1,{cell}\n").values["b"] == [cell]
+    with pytest.raises(ValueError, match="Line 2 starts a row longer than the limit of 1 MiB"):
+        read(f"a,b\n1,{cell}x\n")
 
 
 def test_a_row_of_many_quoted_lines_is_held_to_the_line_limit(read, monkeypatch):
-    monkeypatch.setattr(limits, "FIELD_BYTES", limits.MIB)
     monkeypatch.setattr(limits, "LINE_BYTES", limits.MIB)
     cell = '"' + ("x" * 999 + "\n") * 600 + '"'
     with pytest.raises(ValueError, match="Line 2 starts a row longer than the limit of 1 MiB"):

@@ -1,4 +1,5 @@
 import gzip
+import locale
 import tracemalloc
 from contextlib import ExitStack
 
@@ -35,7 +36,7 @@ def test_a_file_is_written_back_in_the_encoding_that_was_read(read, text, mark, 
 @given(st.lists(st.text("ab1,;?#%\n éßÅ€°µ’ıЖ東😀", max_size=12), max_size=6))
 def test_utf8_is_never_taken_for_something_else(cells):
     raw = ("a,b\n" + ",".join(cells)).encode()
-    assert Charset.of(raw, raw, None).name == "utf-8"
+    assert Charset(iter([raw]), None).name == "utf-8"
 
 
 @pytest.mark.parametrize("encoding", ["cp1251", "shift_jis", "utf-16-le", "utf-16", "utf-8-sig"])
@@ -49,8 +50,8 @@ def test_the_encoding_can_be_named(read, encoding):
 @pytest.mark.parametrize(
     ("encoding", "told", "towns"),
     [
-        ("cp1250", "cp1250", ["Łódź", "Kraków", "Gdańsk"]),
         ("cp1251", "cp1251", ["Москва", "Омск", "Казань"]),
+        ("cp1254", "cp1254", ["İstanbul", "Şanlıurfa", "Muğla"]),
         ("cp1253", "cp1253", ["Αθήνα", "Πάτρα", "Λάρισα"]),
         ("gbk", "gb18030", ["北京", "上海", "广州"]),
         ("shift_jis", "cp932", ["東京都", "大阪府", "さいたま"]),
@@ -65,6 +66,44 @@ def test_other_code_pages_are_read_and_the_encoding_is_stated(read, encoding, to
     assert {*file.values["town"]} == {*towns}
     assert f"(commas, {told})" in file.summary
     assert file.written() == raw
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["Pakistán", "Cerdá", "Sanmartín", "Peña"],
+        ["León", "Cáceres", "Álava", "Málaga", "Castellón", "Cádiz", "Muñoz"],
+        ["Israël", "Sénégal", "République", "Norvège", "Guinée"],
+        ["Cauã", "Ana"],
+        ["5 m³", "São Tomé"],
+    ],
+)
+def test_western_words_that_could_be_central_european_keep_their_letters(read, words):
+    raw = "".join(["n;word\n", *(f"{i};{word}\n" for i, word in enumerate(words))])
+    assert read(raw.encode("cp1252")).values["word"] == words
+
+
+def test_a_guessed_code_page_shows_its_letters_so_that_a_wrong_one_is_seen(read):
+    raw = "n,town\n1,Poznań\n2,Gdańsk\n".encode("cp1250")
+    assert "which gives ñ. If those are wrong, give --encoding" in read(raw).summary
+    assert read(raw).written() == raw
+    named = read(raw, encoding="cp1250")
+    assert named.values["town"] == ["Poznań", "Gdańsk"]
+    assert "guess" not in named.summary
+
+
+def test_a_central_european_system_reads_its_own_code_page(read, monkeypatch):
+    monkeypatch.setattr(locale, "getencoding", lambda: "cp1250")
+    raw = "n,town\n1,Łódź\n2,Kraków\n3,Gdańsk\n".encode("cp1250")
+    assert read(raw).values["town"] == ["Łódź", "Kraków", "Gdańsk"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_character_may_straddle_any_block(read, encoding, shift):
+    towns = ["x" * (4087 + shift), *["北京", "上海", "广州"] * 20_000]
+    raw = "".join(f"{town},1\n" for town in ["town", *towns]).replace("1", "n", 1).encode(encoding)
+    assert read(raw).values["town"] == towns
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])

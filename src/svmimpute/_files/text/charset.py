@@ -1,36 +1,38 @@
 """A file's bytes as UTF-8, and the way back to its own encoding."""
 
 import codecs
+import locale
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, dropwhile, islice
 
 import chardet
 
 # What spreadsheets save. Among all code pages, a table with a few accents is taken for a rare one.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "gb18030", "cp932", "cp949"]
-EVIDENCE_BYTES = 100_000  # the library reads up to twice as many
+_ENCODINGS += ["cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "cp932", "cp949", "iso8859-1"]
 _MARK = "\ufeff"
 
 
-@dataclass(frozen=True)
 class Charset:
-    """A character encoding, and whether the file starts with a byte-order mark."""
+    """The named encoding or the file's own, and whether the file starts with a byte-order mark."""
 
-    name: str = "utf-8"
-    marked: bool = False
-
-    @classmethod
-    def of(cls, start: bytes, evidence: bytes, name: str | None) -> "Charset":
-        """The named encoding, or that of `evidence`: a stretch of the file that is not ASCII."""
-        name = name or chardet.detect(
-            evidence, include_encodings=_ENCODINGS, compat_names=False
+    def __init__(self, blocks: Iterator[bytes], told: str | None) -> None:
+        start = next(blocks)
+        # The library weighs only the first 16 KiB, so the evidence starts near an accent.
+        rest = dropwhile(lambda block: block.isascii(), chain([start], blocks))
+        evidence = b"".join(islice(rest, 64))
+        # One Western table in twenty passes for cp1250, so that counts only where it is native.
+        among = [*_ENCODINGS, *{"cp1250"} & {locale.getencoding()}]
+        name = told or chardet.detect(
+            evidence or start, include_encodings=among, prefer_superset=bool(evidence)
         ).get("encoding")
         name = codecs.lookup(name or "utf-8").name.replace("ascii", "utf-8").removesuffix("-sig")
         if name in ("utf-16", "utf-32"):  # under these names the mark and the byte order would go
             name += "-be" if start.startswith(_MARK.encode(f"{name}-be")) else "-le"
-        return cls(name, start[:4].decode(name, "ignore").startswith(_MARK))
+        self.name, self.marked = name, start[:4].decode(name, "ignore").startswith(_MARK)
+        signs = " ".join(sorted(s for s in {*evidence.decode(name, "ignore")} if s > "\xa0")[:12])
+        doubt = f"{name} is a guess, which gives {signs}. If those are wrong, give encoding=."
+        self.notes = [] if told or name.startswith("utf") else [doubt]
 
     def decode(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Turn the file's blocks into UTF-8."""
@@ -47,13 +49,11 @@ class Charset:
 
     def encode(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Turn blocks of UTF-8, each of whole characters, into this encoding."""
-        encoder = codecs.getincrementalencoder(self.name)()
+        texts = chain([_MARK * self.marked], map(bytes.decode, blocks))
         try:
-            for block in chain([_MARK.encode() * self.marked], blocks):
-                yield block if self.name == "utf-8" else encoder.encode(block.decode())
+            yield from codecs.iterencode(texts, self.name)
         except UnicodeEncodeError as error:
             raise ValueError(
                 f"A fill holds {error.object[error.start]!r}, which the file's encoding "
                 f"({self.name}) lacks. Save the file as UTF-8."
             ) from None
-        yield encoder.encode("", final=True)

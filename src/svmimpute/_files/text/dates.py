@@ -1,29 +1,26 @@
 """Dates and times as people write them: `2024-01-31`, `31.01.24`, `Jan 31, 2024 2:05 PM`."""
 
+import calendar
 import math
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
-from ..._types import Indices
-from ..arrays import Array, strings
-from .shapes import Shapes
+from ..arrays import Array, joined, strings
+from .shapes import Shape
 
 ORDERS = ("dmy", "mdy", "ymd")
 
-# Not from `calendar`, whose names follow the locale.
-_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August"]
-_MONTHS += ["September", "October", "November", "December"]
-_MONTH_NUMBERS = {"sept": 9} | {
-    name[:length].lower(): number for number, name in enumerate(_MONTHS, 1) for length in (3, 9)
-}
 _CLOCK = r"""(?P<H>0{1,%d}):(?P<M>00) (?::(?P<S>00) (?:[.,](?P<f>0{1,9}))?)?
     (?:\s?(?P<p>[AaPp][Mm]))?"""
-_TIME = r"(?:(?:T|,?\s+)" + _CLOCK % 2 + r"(?:\s?(?:Z|UTC|GMT|(?P<z>[-+]00(?::?00)?)))?)?"
-_NAME = r"(?P<b>[A-Za-z]{3,9})\.?"
+_ZONE = r"(?:\s?(?:Z|UTC|GMT|(?P<sign>[-+])(?P<zH>00)(?::?(?P<zM>00))?))?"
+_TIME = r"(?:(?:T|,?\s+)" + _CLOCK % 2 + _ZONE + ")?"
+_MONTHS = calendar.month_name[1:]  # in English, as the command never sets a locale
+_NAME = rf"(?P<b>(?ai:{'|'.join([*_MONTHS, *calendar.month_abbr[1:], 'Sept'])}))\.?"
 _YEAR = r"(?P<y>0000|00)"
 # Where the day and the month are figures before the year, `one` and `two` wait for their order.
 _DATES = [
@@ -39,9 +36,8 @@ _DATES = [
         _CLOCK % 6,
     ]
 ]
-_MICROSECONDS = {"H": 3_600_000_000, "M": 60_000_000, "S": 1_000_000}
-_DAY = 24 * _MICROSECONDS["H"]
-_EPOCH = datetime(1970, 1, 1)
+_FIGURES = {"d": "t.day", "m": "t.month", "H": "H", "M": "t.minute", "S": "t.second"}
+_SECOND, _MINUTE, _HOUR, _DAY = (n * 10**6 for n in (1, 60, 3600, 86_400))  # in microseconds
 _FIRST_AND_LAST = np.array([datetime.min, datetime.max], "M8[us]").astype(np.int64)
 _NOT_A_TIME = np.iinfo(np.int64).min
 
@@ -55,7 +51,6 @@ class DateStyle:
     """The finest part that is written, in microseconds."""
     shift: int = 0
     """The time zone that is written, in microseconds ahead of UTC."""
-    twelve_hours: bool = False
 
     def write(self, values: Array) -> Array:
         """The values as text."""
@@ -66,26 +61,17 @@ class DateStyle:
         return strings(self._one(t, values.dtype.kind == "M") for t in ticks.tolist()).take(places)
 
     def _one(self, tick: int, has_date: bool) -> str:
-        moment = _EPOCH + timedelta(microseconds=tick)
-        hour = moment.hour if has_date else tick // _MICROSECONDS["H"]
+        moment = datetime(1970, 1, 1) + timedelta(microseconds=tick)
+        hour = moment.hour if has_date else tick // _HOUR
         month, half = _MONTHS[moment.month - 1], "AM" if hour < 12 else "PM"
-        return self.template.format(
-            y=moment.year,
-            yy=moment.year % 100,
-            m=moment.month,
-            d=moment.day,
-            b=(month, month.upper(), month.lower()),
-            H=(hour - 1) % 12 + 1 if self.twelve_hours else hour,
-            M=moment.minute,
-            S=moment.second,
-            f=f"{moment.microsecond:06}000",
-            p=(half, half.lower()),
-        )
+        b, p = ((word, word.upper(), word.lower()) for word in (month, half))
+        fraction = f"{moment.microsecond:06}000"
+        return self.template.format(t=moment, H=hour, I=(hour - 1) % 12 + 1, f=fraction, b=b, p=p)
 
 
 def iso_style(has_date: bool, *ticks: int) -> DateStyle:
     """The shortest ISO form that holds any sum of these numbers of microseconds."""
-    date, time, step = "{y:04}-{m:02}-{d:02}", "{H:02}:{M:02}:{S:02}", _MICROSECONDS["S"]
+    date, time, step = "{t.year:04}-{t:%m-%d}", "{H:02}:{t:%M:%S}", _SECOND
     if has_date and not math.gcd(*ticks) % _DAY:
         return DateStyle(date, _DAY)
     if math.gcd(*ticks) % step:
@@ -96,141 +82,96 @@ def iso_style(has_date: bool, *ticks: int) -> DateStyle:
 class Dates:
     """The cells of a column that are dates, or else those that are times or durations."""
 
-    def __init__(self, shapes: Shapes, patterns: dict[int, str], kind: str | None) -> None:
-        self.shapes = shapes
-        matches = {shape: match for shape, text in patterns.items() if (match := _match(text))}
-        dated = {shape: match for shape, match in matches.items() if "y" in match.re.groupindex}
-        mostly_dated = 2 * shapes.counts[[*dated]].sum() >= shapes.counts[[*matches]].sum()
-        self.has_date = kind == "datetime" if kind else mostly_dated
-        self.matches = dated if self.has_date else {s: matches[s] for s in matches.keys() - dated}
+    def __init__(self, shapes: list[Shape], n_cells: int, kind: str | None) -> None:
+        matches = {s: m for s in shapes for date in _DATES if (m := date.fullmatch(s.pattern))}
+        dated = {shape for shape, match in matches.items() if "y" in match.re.groupindex}
+        votes = sum(len(shape.rows) * (1 if shape in dated else -1) for shape in matches)
+        self.has_date, self._n_cells = kind == "datetime" if kind else votes >= 0, n_cells
+        self.matches = {s: m for s, m in matches.items() if (s in dated) == self.has_date}
+        self.unordered = [s.rows[0] for s, m in self.matches.items() if "one" in m.re.groupindex]
+        """The first cell of each pattern whose reading hangs on the order."""
 
     def orders(self) -> list[str]:
         """The orders of day, month and year that fit the most cells; none if all are alike."""
-        if not len(self.unordered()):
-            return []
-        fitting = {order: int((self._ticks(order) != _NOT_A_TIME).sum()) for order in ORDERS}
-        best = [order for order in ORDERS if fitting[order] == max(fitting.values())]
+        fitting = {o: np.isfinite(self.values(o)).sum() for o in ORDERS if self.unordered}
+        best = [order for order, n in fitting.items() if n == max(fitting.values())]
         # A two-digit year is seldom first, so that is a last resort.
         return [order for order in best if order != "ymd"] or best
 
-    def unordered(self) -> Indices:
-        """The cells whose reading hangs on the order."""
-        return self.shapes.rows(*(s for s, m in self.matches.items() if "one" in m.re.groupindex))
-
     def values(self, order: str, fills_step: int = _DAY) -> np.ndarray:
         """Each cell's value, or NaT; in days if they and the fills have no time."""
-        ticks = self._ticks(order)
+        ticks = np.full(self._n_cells, _NOT_A_TIME)
+        for shape, match in self.matches.items():
+            ticks[shape.rows] = _ticks(shape, _spans(match, order))
         has_time = (np.append(ticks[ticks != _NOT_A_TIME], fills_step) % _DAY).any()
         values = ticks.view("M8[us]" if self.has_date else "m8[us]")
         return values if has_time or not self.has_date else values.astype("M8[D]")
 
     def style(self, order: str) -> DateStyle:
-        """The style of the commonest pattern, with zeros in front unless the column drops them."""
+        """The first cell of the commonest pattern, with a field in place of each of its parts."""
         if not self.matches:
             return iso_style(self.has_date)
-        shape = max(self.matches, key=lambda s: (self.shapes.counts[s], self.matches[s].string))
-        match = self.matches[shape]
-        spans = _spans(match, order)
-        zone = self.shapes.digits(shape)[:1]
-        parts = _parts(match, order, zone)
-        template, done = "", 0
-        for name, (start, end) in sorted(spans.items(), key=lambda item: item[1]):
-            written = match.string[start:end]
-            if name == "z":
-                figures = iter(zone[0, -written.count("0") :].tolist())
-                field = "".join(str(next(figures)) if sign == "0" else sign for sign in written)
-            else:
-                field = self._field(name, written, order)
-            template += match.string[done:start] + field
-            done = end
-        finest = next((_MICROSECONDS[name] for name in "SM" if name in spans), _DAY)
-        if "f" in spans:
-            finest = 10 ** max(6 - len(match["f"]), 0)
-        shift = int(parts["z"][0]) if "z" in parts else 0
-        return DateStyle(template + match.string[done:], finest, shift, "p" in spans)
+        shape = max(self.matches, key=lambda s: (len(s.rows), s.pattern))
+        spans, template = _spans(self.matches[shape], order), shape.cells()[0].as_py()
+        for name in sorted(spans.keys() & {*"ymdbHMSfp"}, key=lambda name: -spans[name].start):
+            start, end = spans[name].start, spans[name].stop
+            field = self._field(name, template[start:end], order, "p" in spans)
+            template = f"{template[:start]}{{{field}}}{template[end:]}"
+        step = _SECOND if "S" in spans else _MINUTE if "M" in spans else _DAY
+        step = 10 ** max(6 - len(spans["f"]), 0) if "f" in spans else step
+        return DateStyle(template, step, int(np.ravel(_zone(shape, spans))[0]))
 
-    def _field(self, name: str, written: str, order: str) -> str:
+    def _field(self, name: str, written: str, order: str, twelve_hours: bool) -> str:
+        """Figures get zeros in front, and months their short names, unless a cell shows others."""
+        if name in _FIGURES:
+            spans = (_spans(match, order) for match in self.matches.values())
+            alike = "dm" if name in "dm" else name
+            is_bare = any(len(own.get(part, ())) == 1 for own in spans for part in alike)
+            return ("I" if twelve_hours and name == "H" else _FIGURES[name]) + ":02" * (not is_bare)
         if name == "y":
-            return "{y:04}" if len(written) == 4 else "{yy:02}"
+            return "t.year:04" if len(written) == 4 else "t:%y"
         if name == "f":
-            return f"{{f:.{len(written)}}}"
-        if name == "p":
-            return f"{{p[{int(written.islower())}]}}"
-        if name == "b":
-            # May is its own short form, so the other months tell.
-            names = {match.groupdict().get("b", "").lower() for match in self.matches.values()}
-            is_long = max(map(len, names - {"sept"}), default=0) > 3
-            return f"{{b[{written.isupper() + 2 * written.islower()}]:.{9 if is_long else 3}}}"
-        is_bare = any(
-            end - start == 1
-            for match in self.matches.values()
-            for part, (start, end) in _spans(match, order).items()
-            if part == name or {part, name} == {"d", "m"}
-        )
-        return f"{{{name}}}" if is_bare else f"{{{name}:02}}"
-
-    def _ticks(self, order: str) -> NDArray[np.int64]:
-        ticks = np.full(len(self.shapes.codes), _NOT_A_TIME)
-        for shape, match in self.matches.items():
-            parts = _parts(match, order, self.shapes.digits(shape))
-            ticks[self.shapes.rows(shape)] = _microseconds(parts, self.shapes.counts[shape])
-        return ticks
+            return f"f:.{len(written)}"
+        names = {match.groupdict().get("b", "").lower() for match in self.matches.values()}
+        length = 9 if max(map(len, names - {"sept"}), default=0) > 3 else 3
+        return f"{name}[{written.isupper() + 2 * written.islower()}]:.{length}"
 
 
-def _match(pattern: str) -> re.Match[str] | None:
-    for date in _DATES:
-        match = date.fullmatch(pattern)
-        if match and match.groupdict().get("b", "may").lower() in _MONTH_NUMBERS:
-            return match
-    return None
+_Spans = dict[str, range]
 
 
-def _spans(match: re.Match[str], order: str) -> dict[str, tuple[int, int]]:
+def _spans(match: re.Match[str], order: str) -> _Spans:
     """Where each part lies, under the letter that stands for it."""
-    spans = {name: match.span(name) for name, text in match.groupdict().items() if text}
-    spans.pop("by", None)
+    spans = {name: range(*match.span(name)) for name, text in match.groupdict().items() if text}
     if "one" in spans:
         spans.update(zip(order, [spans.pop(name) for name in ("one", "two", "y")], strict=True))
     return spans
 
 
-def _parts(match: re.Match[str], order: str, digits: NDArray[np.uint8]) -> dict[str, np.ndarray]:
-    """The parts of the cells that have one pattern, with the fraction and zone in microseconds."""
-    parts = {}
-    for name, (start, end) in _spans(match, order).items():
-        own = digits[:, match.string.count("0", 0, start) : match.string.count("0", 0, end)]
-        parts[name] = _whole(own)
-        if name == "y" and own.shape[1] < 4:
-            parts["y"] += np.where(parts["y"] < 69, 2000, 1900)
-        elif name == "b":
-            parts["m"] = parts[name] + _MONTH_NUMBERS[match["b"].lower()]
-        elif name == "p":
-            parts["p"] += 12 * (match["p"].lower() == "pm")
-        elif name == "f":
-            parts["f"] = parts["f"] * 10**6 // 10 ** own.shape[1]
-        elif name == "z":
-            minutes = 60 * _whole(own[:, :2]) + _whole(own[:, 2:])
-            parts["z"] = minutes * _MICROSECONDS["M"] * (-1 if match["z"][0] == "-" else 1)
-    return parts
+def _part(shape: Shape, spans: _Spans, name: str) -> Any:
+    return np.asarray(shape.cells(spans[name]).cast("int64")) if name in spans else 0
 
 
-def _whole(digits: NDArray[np.uint8]) -> NDArray[np.int64]:
-    return digits @ 10 ** np.arange(digits.shape[1], dtype=np.int64)[::-1]
+def _zone(shape: Shape, spans: _Spans) -> Any:
+    sign = -1 if "sign" in spans and shape.pattern[spans["sign"][0]] == "-" else 1
+    return sign * (_part(shape, spans, "zH") * _HOUR + _part(shape, spans, "zM") * _MINUTE)
 
 
-def _microseconds(parts: dict[str, np.ndarray], n_cells: int) -> NDArray[np.int64]:
-    zeros = np.zeros(n_cells, np.int64)
-    hour, minute, second, fraction, zone = (parts.get(name, zeros) for name in "HMSfz")
+def _ticks(shape: Shape, spans: _Spans) -> np.ndarray:
+    """The cells in microseconds."""
+    day, hour, minute, second, fraction = (_part(shape, spans, name) for name in "dHMSf")
     valid = (minute < 60) & (second < 60)
-    if "p" in parts:
+    if "p" in spans:
         valid &= (hour >= 1) & (hour <= 12)
-        hour = hour % 12 + parts["p"]
-    ticks = ((hour * 60 + minute) * 60 + second) * _MICROSECONDS["S"] + fraction - zone
-    if "y" in parts:
-        year, month, day = (parts[name] for name in "ymd")
-        months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-        days = months.astype("M8[D]") + (day - 1)
-        valid &= (year > 0) & (month >= 1) & (month <= 12) & (hour < 24)
-        valid &= days.astype("M8[M]") == months
+        hour = hour % 12 + 12 * (shape.pattern[spans["p"][0]] in "Pp")
+    ticks = hour * _HOUR + minute * _MINUTE + second * _SECOND - _zone(shape, spans)
+    ticks += fraction * _SECOND // 10 ** len(spans.get("f", ()))
+    if "y" in spans:
+        form = ("%Y" if len(spans["y"]) == 4 else "%y") + (" %b" if "b" in spans else " %m")
+        month = shape.cells(spans.get("m") or spans["b"][:3])
+        texts = joined(shape.cells(spans["y"]), month, by=" ")
+        months = np.asarray(pc.strptime(texts, form, "us", error_is_null=True)).astype("M8[M]")
+        days = months + np.array(day - 1, "m8[D]")
+        valid &= (days.astype("M8[M]") == months) & (days >= np.datetime64("0001")) & (hour < 24)
         ticks += days.astype(np.int64) * _DAY
     return np.where(valid, ticks, _NOT_A_TIME)

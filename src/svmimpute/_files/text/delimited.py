@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +13,7 @@ from ..arrays import Array, Table, strings
 from ..options import Dialect
 from ..streams import open_output
 from ..table_file import Batch, Output, Part, Results, size_of
-from .charset import EVIDENCE_BYTES, Charset
+from .charset import Charset
 from .guessing import find_separator
 from .layout import Layout
 from .numbers import NumberStyle
@@ -25,11 +24,12 @@ from .splicing import spliced
 from .writing import table_text
 
 BLOCK_BYTES = 4 * limits.MIB  # larger ones leave the cache, and smaller ones cost more calls
+_BYTES_TO_LOOK_AT = 2**16  # for the separator
 _ROWS_TO_LOOK_AT = 20_000  # for the header, and for columns that have no name
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
 _NOT_DELIMITED = {
-    rb'\s*(\[\s*)*(\{\s*"|\[\s*\[)': "JSON",
-    rb"(?i)\s*<(\?xml|!doctype|html|table)\b": "XML or HTML",
+    r'\s*(\[\s*)*(\{\s*"|\[\s*\[)': "JSON",
+    r"(?i)\s*<(\?xml|!doctype|html|table)\b": "XML or HTML",
 }
 # A number or a date, once its digits are zeros; a level such as "Type 0" has letters.
 _FIGURES = r"^\P{L}+$|0[eE][-+]?0|0000|00:00"
@@ -40,24 +40,18 @@ class DelimitedFile(SpeltFile):
 
     def __init__(self, file: IO[bytes], dialect: Dialect) -> None:
         self._file, self.n_bytes = file, size_of(file)
-        blocks = (np.frombuffer(block, np.uint8) for block in self._bytes(limits.MIB))
-        self.n_rows = sum(
-            int(np.count_nonzero(b == 10) or np.count_nonzero(b == 13)) for b in blocks
-        )
-        start = next(self._bytes(limits.MIB))
-        evidence = next(
-            (b for b in self._bytes(EVIDENCE_BYTES) if not b.isascii()), start[:EVIDENCE_BYTES]
-        )
-        self._charset = Charset.of(start, evidence, dialect.encoding)
-        start = next(self._charset.decode([start]))
+        self.n_rows = sum(b.count(b"\n") or b.count(b"\r") for b in self._bytes(limits.MIB))
+        self._charset = Charset(self._bytes(4096), dialect.encoding)
+        start = next(self._charset.decode(self._bytes(_BYTES_TO_LOOK_AT))).decode()
         for pattern, what in _NOT_DELIMITED.items():
             if re.match(pattern, start):
                 raise ValueError(f"The file is {what}. Save the table as CSV or Parquet.")
-        separator = dialect.separator or find_separator(start)
+        self.separator = separator = dialect.separator or find_separator(start)
         self._dialect = replace(dialect, separator=separator)
         self.title = f"{_SEPARATOR_NAMES.get(separator, repr(separator))}, {self._charset.name}"
         size = min(self.n_bytes * _ROWS_TO_LOOK_AT // max(self.n_rows, 1) + 1, BLOCK_BYTES)
         self.layout = Layout(*next(self._records(size)), is_guessed=not dialect.separator)
+        self.layout.notes += self._charset.notes
         self.own_names = self.layout.names
 
     def _bytes(self, size: int) -> Iterator[bytes]:
@@ -125,15 +119,10 @@ class DelimitedFile(SpeltFile):
 
         def spelt(table: Table) -> Table:
             for j, column in enumerate(self.columns.values(), 2):
-                style = (
-                    column.style.bare() if isinstance(column.style, NumberStyle) else column.style
-                )
-                values = table[j].combine_chunks()
-                texts = pa.nulls(len(values), pa.large_string())
-                texts = pc.replace_with_mask(
-                    texts, values.is_valid(), style.write(values.drop_null())
-                )
-                table = table.set_column(j, table.field(j).name, texts)
+                style, coded = column.style, table[j].combine_chunks().dictionary_encode()
+                style = style.bare() if isinstance(style, NumberStyle) else style
+                texts = style.write(coded.dictionary)
+                table = table.set_column(j, table.field(j).name, texts.take(coded.indices))
             return table
 
         text = table_text(map(spelt, tables), output.separator or self.separator, "NA")

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._table.cells import TEMPORAL
 from ..arrays import strings
-from .dates import Dates, DateStyle
-from .inference import TextColumn
+from .dates import Dates
+from .inference import Style, TextColumn
 from .labels import LabelStyle
 from .numbers import Numbers, NumberStyle
-from .shapes import Shapes
+from .shapes import shapes_of
 
 _EXAMPLES = 8
 
@@ -28,17 +29,11 @@ def examples_of(column: TextColumn) -> list[str]:
     return style.write(values[np.unique(picks)]).to_pylist()
 
 
-def number_style(examples: Sequence[str], mark: str, decimals: int) -> NumberStyle:
-    """The style of numbers that were written with this decimal mark."""
-    numbers, observed = Numbers(*_shapes(examples)), np.ones(len(examples), bool)
-    return numbers.style(mark, numbers.values(mark), observed, NumberStyle(decimals=decimals))
-
-
-def date_style(examples: Sequence[str], kind: str, order: str) -> DateStyle:
-    """The style of dates, or of durations, that were written in this order."""
-    return Dates(*_shapes(examples), kind).style(order)
-
-
-def _shapes(examples: Sequence[str]) -> tuple[Shapes, dict[int, str]]:
-    shapes = Shapes(strings(examples))
-    return shapes, shapes.texts(slice(None))
+def style_of(examples: Sequence[str], kind: str, order: str, usual: NumberStyle) -> Style:
+    """The style of dates in this order, or of numbers that have `usual`'s decimal mark."""
+    observed = np.ones(len(examples), bool)
+    shapes = shapes_of(strings(examples), np.flatnonzero(observed))
+    if kind in TEMPORAL:
+        return Dates(shapes, len(examples), kind).style(order)
+    numbers = Numbers(shapes, len(examples))
+    return numbers.style(usual.mark, numbers.values(usual.mark), observed, usual)

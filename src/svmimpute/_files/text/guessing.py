@@ -7,18 +7,17 @@ import numpy as np
 from ..._types import Mask
 from .records import Records
 
-SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?[\r\n]', re.IGNORECASE)
-_SAMPLE_BYTES = 2**16
+SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[\r\n]', re.IGNORECASE)
 _SAMPLE_RECORDS = 100
 FIGURE = re.compile(r"[-+(€$£ ]*\d[-\d.,:/ ]*(?:[eE][-+]?\d+)?[%)€ ]*")
 _YEAR_OR_DATE = re.compile(r"(?:19|20)\d\d|\d+[-/]\d+(?:[-/]\d+)?|\d+\.\d+\.\d{4}")
 
 
-def find_separator(content: bytes) -> str:
+def find_separator(text: str) -> str:
     """The sign that cuts the first lines into the most regular table."""
-    if declared := SEPARATOR_LINE.match(content):
-        return declared[1].decode()
-    lines = content[:_SAMPLE_BYTES].decode(errors="ignore").splitlines()[:_SAMPLE_RECORDS]
+    if declared := SEPARATOR_LINE.match(text):
+        return declared[1]
+    lines = text.splitlines()[:_SAMPLE_RECORDS]
     signs = [sign for sign in "\t;|," if any(sign in line for line in lines)]
     # Where two fit every line the earlier wins: cells hold commas more often than tabs.
     regular = [sign for sign in signs if len({line.count(sign) for line in lines if line}) == 1]

@@ -1,6 +1,7 @@
 """Decide what each column of a text holds: its holes, its type and its style."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,24 +13,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._types import Indices, Mask
-from ..arrays import Array, bytes_of, mask, numbers_among, plain_form, plain_forms, strings
+from ..arrays import Array, mask, matching, numbers_among, plain_form, plain_forms, strings
 from ..options import Dialect, Spelling
 from .dates import Dates, DateStyle, iso_style
 from .labels import LabelStyle, read_labels
 from .numbers import Numbers, NumberStyle
 from .records import contents
-from .shapes import Shapes, zeroed
+from .shapes import shapes_of, zeroed
 
 _FEW_LEVELS = 12
 _CELLS_TO_SKIM, _MANY_PATTERNS = 4000, 1000  # numbers and dates have a few hundred at most
 _EXACT_INTEGERS = 2**53
 _CELLS_TO_COMPARE = 200
+Style = NumberStyle | DateStyle | LabelStyle
 
 
 @dataclass(frozen=True, eq=False)
 class TextColumn:
     values: Array
-    style: NumberStyle | DateStyle | LabelStyle
+    style: Style
     quoted: bool
     not_applicable: Mask
     markers: Counter[str]
@@ -46,10 +48,10 @@ def read_columns(
     votes, as_fitted, waiting = Counter[str](), True, []
     for name, own_fields in fields:
         scan, columns[name] = _Scan(name, own_fields, lines, dialect, spelling), None
-        own = scan.numbers.votes()
+        own = scan.numbers.votes
         told = scan.hints.certain_decimal or spelling.decimal
         usual = scan.usual_numbers
-        if not (told or own) and (scan.numbers.has_marks() or usual.decimals or usual.group):
+        if not (told or own) and any([*scan.numbers.scales.values(), usual.decimals, usual.group]):
             waiting.append(scan)
             continue
         columns[name] = scan.read(mark := told or max(".,", key=own.__getitem__))
@@ -77,12 +79,12 @@ class _Scan:
         self.not_applicable = self._holding(self.hints.not_applicable)
         self.markers = ("", *spelling.missing, *self.hints.missing)
         self.observed = ~(self._holding(self.markers) | self.not_applicable)
-        some = self.cells.take(np.flatnonzero(self.observed)[:: 1 + len(lines) // _CELLS_TO_SKIM])
+        rows = np.flatnonzero(self.observed)
+        some = self.cells.take(rows[:: 1 + len(lines) // _CELLS_TO_SKIM])
         is_free = self.hints.kind is None and len(zeroed(some).unique()) > _MANY_PATTERNS
         self.is_text = is_free or self.hints.kind == "text"
-        self.shapes = Shapes(self.cells[:0] if self.is_text else self.cells)
-        self.patterns = self.shapes.texts(self.observed[: len(self.shapes.codes)])
-        self.numbers = Numbers(self.shapes, self.patterns)
+        self.shapes = [] if self.is_text else shapes_of(self.cells, rows)
+        self.numbers = Numbers(self.shapes, len(lines))
         style = self.hints.style
         self.usual_numbers = style if isinstance(style, NumberStyle) else NumberStyle()
 
@@ -113,22 +115,18 @@ class _Scan:
         return self._as_labels()
 
     def _holding(self, codes: tuple[str, ...]) -> Mask:
-        exact, found = self.spelling.match_case, np.zeros(len(self.cells), bool)
-        if codes:
-            # Only a cell that starts as a code does, or with no ASCII sign, needs a closer look.
-            (signs, edges), alike = bytes_of(self.cells), np.arange(256) > 127
-            starts = "".join(plain_form(code)[:1] for code in codes)
-            alike[[*(starts + starts.upper()).encode()]] = True
-            rows = np.flatnonzero(
-                alike[np.append(signs, np.uint8())[edges[:-1]]] | (np.diff(edges) == 0)
-            )
-            coded = self.cells.take(rows).dictionary_encode()
-            forms = (plain_forms(texts, exact) for texts in (coded.dictionary, strings(codes)))
-            found[rows] = mask(pc.is_in(*forms).take(coded.indices))
+        if not codes:
+            return np.zeros(len(self.cells), bool)
+        # Only a cell that starts as a code does, or with no ASCII sign, needs a closer look.
+        starts = "|".join(re.escape(plain_form(code)[:1]) or "$" for code in codes)
+        found = matching(self.cells, f"(?i)^({starts}|[^ -~])")
+        coded, exact = self.cells.filter(found).dictionary_encode(), self.spelling.match_case
+        forms = (plain_forms(texts, exact) for texts in (coded.dictionary, strings(codes)))
+        found[found] = mask(pc.is_in(*forms).take(coded.indices))
         return found
 
     def _as_numbers(self, known_mark: str | None) -> TextColumn | None:
-        has_point, has_comma = (any(s in p for p in self.patterns.values()) for s in ".,")
+        has_point, has_comma = (any(sign in s.pattern for s in self.shapes) for sign in ".,")
         mark = known_mark or ("," if self.separator == ";" and not has_point else ".")
         values, kind = self.numbers.values(mark), self.hints.kind
         if kind == "category" and not (np.abs(values[self.observed]) < _EXACT_INTEGERS).all():
@@ -159,7 +157,7 @@ class _Scan:
         if style.width and kind is None:
             self.notes.append(
                 f"{self.name!r} has leading zeros and is read as a quantity. If it holds codes, "
-                f"add categorical={typed(self.name)}."
+                f"add categorical={shlex.quote(self.name)}."
             )
         known = np.abs(np.append(values[self.observed], levels))
         if (known == np.rint(known)).all() and kind != "number" and (len(known) or kind):
@@ -177,23 +175,23 @@ class _Scan:
         in_range = (years >= 1850) & (years < 2150)
         if in_range.sum() <= 0.5 * len(figures) or len(np.unique(figures[in_range])) < 3:
             return False
-        dates = Dates(self.shapes, self.patterns, "datetime").values("ymd")[self.observed]
+        dates = Dates(self.shapes, len(values), "datetime").values("ymd")[self.observed]
         if are_dates := bool((~np.isnan(dates[in_range])).mean() > 0.9):
             self.notes.append(f"{self.name!r} is read as dates, written year, month and day.")
         return are_dates
 
-    def _is_as_fitted(self, style: NumberStyle | DateStyle, values: np.ndarray) -> bool:
+    def _is_as_fitted(self, style: Style, values: np.ndarray) -> bool:
         """Whether this is a model's style, and it writes the observed cells as they stand."""
         step = 1 + self.observed.sum() // _CELLS_TO_COMPARE
         is_fitted = style is self.hints.style
         return is_fitted and (self.hints.is_settled or self._writes_alike(style, values, step))
 
-    def _writes_alike(self, style: NumberStyle | DateStyle, values: np.ndarray, step: int) -> bool:
+    def _writes_alike(self, style: Style, values: np.ndarray, step: int) -> bool:
         rows = np.flatnonzero(self.observed)[::step]
         return style.write(values[rows]).equals(self.cells.take(rows))
 
     def _as_dates(self) -> TextColumn | None:
-        dates, told = Dates(self.shapes, self.patterns, self.hints.kind), self.spelling.date_order
+        dates, told = Dates(self.shapes, len(self.cells), self.hints.kind), self.spelling.date_order
         orders = [told] if told else dates.orders()
         if self.hints.date_order in orders:
             orders = [self.hints.date_order]
@@ -206,14 +204,14 @@ class _Scan:
         for other in dates.orders()[:1] if told and np.isnan(values).all() else ():
             if not np.isnan(dates.values(other))[self.observed].any():
                 raise ValueError(
-                    f"{self._cell(dates.unordered()[0])}, which does not fit date_order={order}. "
+                    f"{self._cell(min(dates.unordered))}, which does not fit date_order={order}. "
                     f"All its dates fit {other}."
                 )
         if not self._is_mostly(values, "dates" if dates.has_date else "times"):
             return None
         if len(orders) > 1:
             raise ValueError(
-                f"{self._cell(dates.unordered()[0])}, and all its dates fit both day-first and "
+                f"{self._cell(min(dates.unordered))}, and all its dates fit both day-first and "
                 "month-first. Add date_order=dmy or date_order=mdy."
             )
         is_usual = not dates.matches or self._is_as_fitted(usual, values)
@@ -238,11 +236,11 @@ class _Scan:
         if not len(strays) or not (n_fitting or self.hints.kind):
             return not len(strays)
         row = strays[0]
-        as_marker = f"missing_values={typed(f'{self.name}={self._shown(row)}')}"
+        as_marker = f"missing_values={shlex.quote(f'{self.name}={self.cells[row].as_py()[:60]}')}"
         if self.hints.kind is None:
             # Levels such as 1, 2, 3 and "4 or more" are a category, and each is common.
             are_rare = len(strays) <= max(0.1 * n_fitting, min(1, n_fitting - 1))
-            are_few_words = len(np.unique(self.shapes.codes[strays])) <= 3
+            are_few_words = len(zeroed(self.cells.take(strays)).unique()) <= 3
             if not (are_rare or (are_few_words and len(np.unique(values[fitting])) > _FEW_LEVELS)):
                 if n_fitting > len(strays):
                     self.notes.append(
@@ -254,24 +252,22 @@ class _Scan:
         raise ValueError(
             f"{self._cell(row)} among {what}{more}. Mend the cell, or add {as_marker} if it marks "
             f"a hole; or skip_lines={self.lines[row]} if the line is not data"
-            + ("." if self.hints.kind else f"; or text={typed(self.name)} if the column is text.")
+            + (
+                "."
+                if self.hints.kind
+                else f"; or text={shlex.quote(self.name)} if the column is text."
+            )
         )
 
     def _cell(self, row: int) -> str:
-        return f"Line {self.lines[row]}: column {self.name!r} has {self._shown(row)!r}"
+        text = self.cells[row].as_py()
+        shown = text if len(text) <= 60 else f"{text[:57]}..."
+        return f"Line {self.lines[row]}: column {self.name!r} has {shown!r}"
 
-    def _shown(self, row: int) -> str:
-        return text if len(text := self.cells[row].as_py()) <= 60 else text[:57] + "..."
-
-    def _column(self, values: Array, style: Any, date_order: str | None = None) -> TextColumn:
+    def _column(self, values: Array, style: Style, date_order: str | None = None) -> TextColumn:
         found = self.cells.filter(~(self.observed | self.not_applicable)).value_counts()
         markers = Counter({item["values"]: item["counts"] for item in found.to_pylist()})
         quoted = self.quoted[self.observed] if self.observed.any() else self.quoted
         is_quoted = bool(quoted.sum() > 0.9 * len(quoted))
         skipped = self.not_applicable
         return TextColumn(values, style, is_quoted, skipped, markers, self.notes, date_order)
-
-
-def typed(argument: str) -> str:
-    """An argument as it can be typed in a shell."""
-    return argument if re.fullmatch(r"[\w=./+-]+", argument) else repr(argument)

@@ -31,22 +31,11 @@ def read_labels(
     if not known and len(cells) > MOST_LEVELS < len(cells[: 2 * MOST_LEVELS].unique()):
         return cells.cast(pa.string()), LabelStyle(strings([]), strings([])), None
     coded = cells.dictionary_encode()
-    texts, merged = coded.dictionary, None
-    forms, usual, names = plain_forms(texts, match_case), texts, strings(known)
-    if not forms.equals(texts) and len(forms.unique()) < len(forms):
-        order = np.argsort(-np.bincount(np.asarray(coded.indices.drop_null())), kind="stable")
-        usual = texts.take(order).take(pc.index_in(forms, forms.take(order)))
-        other = mask(pc.not_equal(usual, texts)).argmax()
-        merged = usual[other].as_py(), texts[other].as_py()
-    levels = (
-        pc.coalesce(names.take(pc.index_in(forms, plain_forms(names, match_case))), usual)
-        if known
-        else usual
-    )
-    respelt = pc.not_equal(levels, usual)
-    style = LabelStyle(levels.filter(respelt), usual.filter(respelt))
-    return (
-        (levels.take(coded.indices) if known or merged else cells).cast(pa.string()),
-        style,
-        merged,
-    )
+    texts, names = coded.dictionary, strings(known)
+    forms = plain_forms(texts, match_case)
+    order = np.argsort(-np.bincount(np.asarray(coded.indices.drop_null())), kind="stable")
+    usual = texts.take(order).take(pc.index_in(forms, forms.take(order)))
+    levels = pc.coalesce(names.take(pc.index_in(forms, plain_forms(names, match_case))), usual)
+    others = np.flatnonzero(mask(pc.not_equal(usual, texts)))
+    merged = next(((usual[i].as_py(), texts[i].as_py()) for i in others), None)
+    return levels.cast(pa.string()).take(coded.indices), LabelStyle(levels, usual), merged

@@ -1,7 +1,6 @@
 """Find the table in a text: its header, and which of the records below it are rows."""
 
 import re
-from collections import Counter
 
 import numpy as np
 import pyarrow.compute as pc
@@ -23,8 +22,8 @@ class Layout:
         self.dialect, self.notes, self.doubts = records.dialect, list[str](), list[str]()
         self.left_out: dict[str, dict[int, int]] = {}
         """By warning, the first line and the number of lines in each block that it is about."""
-        start = "".join(records.fields[:2].to_pylist()).encode()
-        records = records[~self._is_skipped(records)][bool(SEPARATOR_LINE.match(start)) :]
+        is_declared = SEPARATOR_LINE.match("".join(records[:1].texts().to_pylist()))
+        records = self._without_skipped(records[bool(is_declared) :])
         is_empty = records.is_blank_from(0)
         if is_empty.all():
             raise ValueError("The file is empty. It needs a line of names, and rows below it.")
@@ -34,16 +33,15 @@ class Layout:
         if top > 0 and not is_empty[:top].all() and self.dialect.header_line is None:
             self.notes.append(f"The names are on line {self._top} (header_line= names another).")
         self.titles = _titles(header, records[top + 1 :][~is_empty[top + 1 :]])
-        self._header_fields = header.fields.slice(header.first.sum(), header.widths.sum())
+        self._header_text = pc.ascii_trim(header.texts(), "\r\n")
         rows = self.rows(records, is_last)
         if not len(rows):
             raise ValueError("The file has column names, but no rows below them.")
-        self.places = [j for j, name in enumerate(self.titles) if name or _holds_anything(rows, j)]
+        self.places = [j for j, t in enumerate(self.titles) if t or any(rows.cells(j).tolist())]
         self.names = [self.titles[j] or f"column {j + 1}" for j in self.places]
         check_unique(self.names)
-        self.left_out.clear()
         if len(self.names) == 1 and is_guessed:
-            self._check_one_column([rows.record(i)[0] for i in range(min(len(rows), 100))])
+            self._check_one_column(rows[:100].cells(0).to_pylist())
 
     def _check_one_column(self, cells: list[str]) -> None:
         width = len(self.names[0].split())
@@ -65,15 +63,14 @@ class Layout:
 
     def rows(self, records: Records, is_last: bool) -> Records:
         """Tell the rows of a block from titles, spacers and footers."""
-        rows = records[(records.lines > self._top) & ~self._is_skipped(records)]
+        rows = self._without_skipped(records[records.lines > self._top])
         rows = self._without_repeated_headers(self._without_empty_rows(rows))
         return self._without_ragged_rows(self._without_footer(rows) if is_last else rows)
 
-    def _is_skipped(self, records: Records) -> Mask:
-        skipped = np.zeros(len(records), bool)
+    def _without_skipped(self, records: Records) -> Records:
         for span in self.dialect.skip_lines:
-            skipped |= (records.lines >= span.start) & (records.lines < span.stop)
-        return skipped
+            records = records[(records.lines < span.start) | (records.lines >= span.stop)]
+        return records
 
     def _tell(self, lines: np.ndarray, warning: str) -> None:
         if len(lines):
@@ -94,12 +91,8 @@ class Layout:
 
     def _without_repeated_headers(self, rows: Records) -> Records:
         """Files that were joined end to end bring their headers with them."""
-        same = (rows.widths == len(self._header_fields)) & (rows.widths > 1)
-        for j, title in enumerate(self._header_fields):
-            if same.any():
-                cells = pc.ascii_trim(rows[same].column(j), "\r\n")
-                same[same] = mask(pc.equal(cells, title.as_py().strip("\r\n")))
-        return self._leave_out(rows, same, "where the header comes again")
+        same = mask(pc.is_in(pc.ascii_trim(rows.texts(), "\r\n"), self._header_text))
+        return self._leave_out(rows, same & (rows.widths > 1), "where the header comes again")
 
     def _without_footer(self, rows: Records) -> Records:
         """Leave out a row of totals, and remarks that are not shaped as rows or stand apart."""
@@ -117,8 +110,8 @@ class Layout:
                 is_footer[end:] |= is_prose and (is_bare or apart)
                 continue
             if is_total and self.dialect.total_row == "skip":
-                above = rows[:end].column(rows.record(end).index(cells[0]))
-                if pc.index(contents(above, self.dialect, rows.lines)[0], cells[0]).as_py() < 0:
+                above = rows[:end].cells(rows.record(end).index(cells[0]))
+                if cells[0] not in above.to_pylist():
                     why = "a row of totals (total_row=use takes it as data)"
                     rows = self._leave_out(rows, np.arange(len(rows)) == end, why)
                     is_footer = np.delete(is_footer, end)
@@ -164,7 +157,7 @@ def _find_header(records: Records, is_empty: Mask, line: int | None) -> int:
 def _titles(header: Records, rows: Records) -> list[str]:
     """The header's cells, without those that trailing separators make."""
     if not len(header):
-        return [""] * Counter(rows.widths.tolist()).most_common(1)[0][0]
+        return [""] * int(np.bincount(rows.widths).argmax())
     titles = header.record(0)
     while len(titles) > 1 and not titles[-1]:
         if len(rows) and rows[:100].is_blank_from(len(titles) - 1).mean() < 0.5:
@@ -173,11 +166,6 @@ def _titles(header: Records, rows: Records) -> list[str]:
     return titles
 
 
-def _holds_anything(rows: Records, place: int) -> bool:
-    cells = contents(rows.column(place), rows.dialect, rows.lines)[0]
-    return bool(mask(pc.not_equal(cells, "")).any())
-
-
 def _follows_a_gap(rows: Records, row: int) -> bool:
-    last, *between = rows.fields[rows.first[row - 1] + rows.widths[row - 1] - 1 : rows.first[row]]
-    return len("".join([last.as_py()[-1], *(f.as_py() for f in between)]).splitlines()) > 1
+    above = rows[row - 1 : row].texts()[0].as_py()
+    return rows.lines[row] > rows.lines[row - 1] + len(above.encode().splitlines())

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._types import Floats, Mask
-from ..arrays import TEXT, Array, joined, mask, replaced, strings
-from .shapes import Shapes
+from ..arrays import TEXT, Array, joined, matching, strings
+from .shapes import Shape
 
 # Ł and Ą are £ and ¥ in cp1250, which a short file of figures cannot be told from cp1252.
 _CURRENCY = r"[A-Z]{0,2}[$€£¥ŁĄ₹₩₽₺₪₫฿₴₦]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?)"
 _NUMBER = re.compile(
-    rf"""(?P<open>\()? (?P<sign>[-+−–])? (?P<prefix>(?:{_CURRENCY})\s*)?
-    (?P<late>[-+−–(])? (?P<body>[.,]?0(?:[0.,'’\s]*0)?\.?) (?P<exponent>[eE][-+]?0{{1,3}})?
-    (?P<suffix>\s*(?:[%‰]|°[CF]?|{_CURRENCY}|zł|Kč))? (?P<close>[-)])?""",
+    rf"""(?P<before>\(? [-+−–]? (?:(?:{_CURRENCY})\s*)? [-+−–(]?)
+    (?P<body>[.,]?0(?:[0.,'’\s]*0)?\.?) (?P<exponent>(?:[eE][-+]?0{{1,3}})?)
+    (?P<after>(?:\s*(?:[%‰]|°[CF]?|{_CURRENCY}|zł|Kč))? [-)]?)""",
     re.VERBOSE,
 )
+_SIGN = re.compile(r"[-+−–()]")
 # Groups of two before the last are the Indian style, 12,34,567.
 _BODY = {
     mark: re.compile(
@@ -29,7 +30,7 @@ _BODY = {
     )
     for mark, other in [(".", ","), (",", ".")]
 }
-_EXACT_DIGITS = 15
+_MOST_FIGURES = 17  # which tell any two floats apart
 
 
 @dataclass(frozen=True)
@@ -58,26 +59,18 @@ class NumberStyle:
 
     def write(self, values: Array) -> Array:
         """The values as text. Arrow writes those that need no more than rounding."""
-        values = np.asarray(values)
-        rounded = sizes = np.abs(values)
-        with np.errstate(all="ignore"):
-            scaled = sizes * np.float64(10) ** self.decimals
-            is_clear = (scaled < 10**_EXACT_DIGITS) & (abs(scaled - np.rint(scaled)) < 0.49)
-            if values.dtype.kind == "f":
-                rounded = np.where(is_clear, np.round(sizes, min(self.decimals, 22)), sizes)
-        texts = pa.array(rounded).cast(TEXT)
-        point = np.asarray(pc.find_substring(texts, "."))
-        decimals = np.where(point < 0, 0, np.asarray(pc.binary_length(texts)) - point - 1)
-        odd = (decimals > self.decimals) | (decimals < self.fewest_decimals)
-        odd |= mask(pc.match_substring(texts, "e")) | np.isin(sizes, [*self.finer])
-        odd |= bool(self.group or self.width or self.always_exponent)
-        odd |= (sizes < 1e-4) & bool(self.exponent)
-        distinct, places = np.unique(sizes[odd], return_inverse=True)
+        values, fewest, most = np.asarray(values), self.fewest_decimals, self.decimals
+        sizes = np.abs(values)
+        with np.errstate(all="ignore"):  # past 15 digits, rounding would only add noise
+            texts = pa.array(np.where(sizes < 10.0 ** (15 - most), sizes.round(most), sizes))
+        texts = pc.replace_substring(texts.cast(TEXT), ".", self.mark)
+        odd = ~matching(texts, rf"^\d+([.,]\d{{{fewest},{most}}}){'' if fewest else '?'}$")
+        odd |= np.isin(sizes, [*self.finer]) | bool(self.group or self.width)
+        odd |= ((sizes < 1e-4) | self.always_exponent) & bool(self.exponent)
         signs = str.maketrans({".": self.mark, ",": self.group, "e": self.exponent or "e"})
-        own = strings(self._digits(size).translate(signs) for size in distinct.tolist())
-        texts = pc.replace_substring(texts, ".", self.mark)
-        texts = replaced(texts, np.flatnonzero(odd), own.take(places))
-        is_negative = (values < 0) & mask(pc.not_equal(pc.ascii_trim(texts, "0.,"), ""))
+        own = strings(self._digits(size).translate(signs) for size in sizes[odd].tolist())
+        texts = pc.replace_with_mask(texts, pa.array(odd), own)
+        is_negative = (values < 0) & matching(texts, "[1-9]")
         frames = zip(self.positive.split("{}"), self.negative.split("{}"), strict=True)
         before, after = (strings(ends).take(is_negative.view(np.uint8)) for ends in frames)
         return joined(before, texts, after)
@@ -86,15 +79,10 @@ class NumberStyle:
         if self.exponent and (self.always_exponent or (size and not 1e-4 <= size < 1e16)):
             text, power = f"{size:.{self.figures - 1}e}".split("e")
             return f"{self._tidy(text)}e{power}"
-        if size in self.finer:
-            return self._tidy(np.format_float_positional(float(size)))
         if isinstance(size, int):
             return self._tidy(str(size))
-        # Past 15 digits the fixed form ends in noise, which the shortest form leaves out.
-        text = repr(size)
-        if "e" in text or len(text) - text.index(".") - 1 > self.decimals:
-            text = f"{size:.{self.decimals}f}"
-        return self._tidy(text)
+        decimals = None if size in self.finer else self.decimals
+        return self._tidy(np.format_float_positional(size, decimals))
 
     def _tidy(self, text: str) -> str:
         whole, _, part = text.partition(".")
@@ -103,146 +91,120 @@ class NumberStyle:
         return f"{whole}.{part}" if part else whole
 
 
-@dataclass(frozen=True)
 class _Form:
     """One pattern, read with one decimal mark."""
 
-    n_whole: int
-    n_decimals: int
-    group: str
-    exponent: str
-    negative: bool
-    frame: str
-    unit: str
+    def __init__(self, shape: Shape, match: re.Match[str], body: re.Match[str], mark: str) -> None:
+        self.shape, self.rows, self.mark = shape, shape.rows, mark
+        self.n_decimals = len(body["part"] or "")
+        self.n_whole = match["body"].count("0") - self.n_decimals
+        self.group, self.exponent = body["group"] or "", match["exponent"]
+        self.digits = range(match.start("body"), match.start("after"))
+        self.frame = match["before"] + "{}" + match["after"]
+        self.signs = "".join(_SIGN.findall(self.frame))
+        self.negative = self.signs not in ("", "+")
+        self.unit = _SIGN.sub("", self.frame.format("")).strip()
+
+    def has_leading_zero(self) -> bool:
+        start = self.shape.pattern[: self.shape.pattern.index("0") + 1]
+        return pc.any(pc.starts_with(self.shape.cells(), start)).as_py()
+
+    def is_number(self) -> bool:
+        """0.123 and 0,123 are never thousands."""
+        has_one_sign = self.signs in ("", "+", "-", "−", "–", "()")
+        return has_one_sign and not (self.group and self.has_leading_zero())
+
+    def values(self, dtype: type = np.float64) -> np.ndarray:
+        texts = self.shape.cells(self.digits)
+        texts = pc.replace_substring(texts, self.group, "") if self.group else texts
+        texts = pc.replace_substring(texts, ",", ".") if self.mark == "," else texts
+        return np.asarray(texts.cast(pa.from_numpy_dtype(dtype))) * (-1 if self.negative else 1)
 
 
 class Numbers:
     """The cells of a column that are numbers."""
 
-    def __init__(self, shapes: Shapes, patterns: dict[int, str]) -> None:
-        self.shapes = shapes
-        self._forms: dict[str, dict[int, _Form]] = {".": {}, ",": {}}
-        matches = {shape: m for shape, text in patterns.items() if (m := _NUMBER.fullmatch(text))}
-        self._zero_first = shapes.with_leading_zero() if matches else set()
-        for (shape, match), mark in product(matches.items(), ".,"):
-            # 0.123 and 0,123 are never thousands.
-            if (form := _form(match, mark)) and not (form.group and shape in self._zero_first):
-                self._forms[mark][shape] = form
-
-    def votes(self) -> Counter[str]:
+    def __init__(self, shapes: list[Shape], n_cells: int) -> None:
+        matches = {shape: m for shape in shapes if (m := _NUMBER.fullmatch(shape.pattern))}
+        point, comma = (_forms(matches, mark) for mark in ".,")
+        self._forms, self._n_cells = {".": point, ",": comma}, n_cells
+        self.votes = Counter[str]()
         """For each decimal mark, the cells that are numbers with that mark only."""
-        point, comma = (self._forms[mark].keys() for mark in ".,")
-        counts = self.shapes.counts
-        return +Counter({".": counts[[*point - comma]].sum(), ",": counts[[*comma - point]].sum()})
-
-    def has_marks(self) -> bool:
-        """Whether the two decimal marks give different readings."""
-        return self._forms["."] != self._forms[","]
+        for shape in point.keys() ^ comma.keys():
+            self.votes["." if shape in point else ","] += len(shape.rows)
+        self.scales = {s: point[s].n_decimals - comma[s].n_decimals for s in point.keys() & comma}
+        """For the other patterns, the power of ten between their two readings."""
 
     def doubtful(self, scale_matters: bool) -> int | None:
         """A cell such as 1.234, if reading it as thousands would change the fills."""
-        point, comma = self._forms["."], self._forms[","]
-        scales = {
-            shape: point[shape].n_decimals - comma[shape].n_decimals
-            for shape in point.keys() & comma
-        }
-        if len({*scales.values(), *[0] * scale_matters}) < 2:
+        if len({*self.scales.values(), *[0] * scale_matters}) < 2:
             return None
-        return int(self.shapes.rows(*(shape for shape, scale in scales.items() if scale))[0])
+        return min(int(shape.rows[0]) for shape, scale in self.scales.items() if scale)
 
-    def forms(self, mark: str) -> dict[int, _Form]:
+    def forms(self, mark: str) -> list[_Form]:
         """The patterns that are numbers in the column's commonest unit, or bare amounts."""
-        forms = self._forms[mark]
-        unit = self._commonest({shape: form.unit for shape, form in forms.items() if form.unit}, "")
+        forms = self._forms[mark].values()
+        unit = _commonest("unit", (form for form in forms if form.unit), "")
         if unit not in ("%", "‰"):
-            return {shape: form for shape, form in forms.items() if form.unit in (unit, "")}
+            return [form for form in forms if form.unit in (unit, "")]
         # Beside percentages a bare 0.5 could be a half, or half of one in a hundred.
-        zeros = {shape for shape in forms if not self.shapes.digits(shape).any()}
-        unit = self._commonest({shape: forms[shape].unit for shape in forms.keys() - zeros}, unit)
-        return {shape: form for shape, form in forms.items() if form.unit == unit or shape in zeros}
+        zeros = {form for form in forms if not form.values().any()}
+        unit = _commonest("unit", {*forms} - zeros, unit)
+        return [form for form in forms if form.unit == unit or form in zeros]
 
     def values(self, mark: str, dtype: type = np.float64) -> np.ndarray:
         """Each cell's value, or NaN."""
-        values: Any = np.full(len(self.shapes.codes), np.nan if dtype is np.float64 else 0, dtype)
-        alike: dict[tuple[str, str, bool], list[int]] = {}
-        for shape, form in self.forms(mark).items():
-            alike.setdefault((form.frame, form.group, form.negative), []).append(shape)
-        for (frame, group, negative), shapes in alike.items():
-            texts = self.shapes.cells.take(rows := self.shapes.rows(*shapes))
-            if frame != "{}":
-                before, after = frame.split("{}")
-                texts = pc.utf8_slice_codeunits(texts, len(before), -len(after) or None)
-            texts = pc.replace_substring(texts, group, "") if group else texts
-            texts = pc.replace_substring(texts, mark, ".") if mark != "." else texts
-            values[rows] = np.asarray(texts.cast(pa.from_numpy_dtype(dtype))) * (1 - 2 * negative)
+        values: Any = np.full(self._n_cells, np.nan if dtype is np.float64 else 0, dtype)
+        for form in self.forms(mark):
+            values[form.rows] = form.values(dtype)
         return values
 
     def style(self, mark: str, values: Floats, observed: Mask, usual: NumberStyle) -> NumberStyle:
         """The style of most of the observed cells, with `usual` for what they do not show."""
         if usual.mark != mark:
             usual = replace(usual, mark=mark, group=usual.group.strip(".,"))
-        counts = np.bincount(self.shapes.codes[observed], minlength=len(self.shapes.counts))
-        forms = {shape: form for shape, form in self.forms(mark).items() if counts[shape]}
+        forms = {form: n for form in self.forms(mark) if (n := observed[form.rows].sum())}
         if not forms:
             return usual
-
-        def commonest(part: str, among: Any, default: Any) -> Any:
-            parts = {shape: getattr(form, part) for shape, form in forms.items() if among(form)}
-            return self._commonest(parts, default)
-
-        decimals = np.repeat([form.n_decimals for form in forms.values()], counts[[*forms]])
+        decimals = np.repeat([form.n_decimals for form in forms], [*forms.values()])
         some = decimals[decimals > 0] if decimals.any() else decimals
-        positive = commonest("frame", lambda form: not form.negative, None)
-        negative = commonest("frame", lambda form: form.negative, None)
-        positive = positive or re.sub(r"[-−–()]", "", negative)
+        negative = _commonest("frame", (form for form in forms if form.negative), "")
+        positive = _commonest(
+            "frame", (f for f in forms if not f.negative), _SIGN.sub("", negative)
+        )
         if positive == usual.positive:
             negative = negative or usual.negative
-        narrowest = min(form.n_whole for form in forms.values())
-        is_padded = any(forms[shape].n_whole > 1 for shape in self._zero_first & forms.keys())
+        narrowest = min(form.n_whole for form in forms)
+        is_padded = any(form.n_whole > 1 and form.has_leading_zero() for form in forms)
         # A few odd cells, such as 0.30000000000000004, do not set the style.
         most = max(int(np.quantile(some, 0.98, method="higher")), usual.decimals)
-        always_exponent = usual.always_exponent or bool(commonest("exponent", bool, ""))
-        figures = max(form.n_whole + form.n_decimals for form in forms.values())
+        always_exponent = usual.always_exponent or bool(_commonest("exponent", forms, ""))
+        figures = max(form.n_whole + form.n_decimals for form in forms)
         fewest = int(np.quantile(decimals, 0.02, method="lower"))
-        finer = (
-            shape
-            for shape, form in forms.items()
-            if form.n_decimals > most or (form.exponent and not always_exponent)
-        )
+        finer = (f for f in forms if f.n_decimals > most or (f.exponent and not always_exponent))
         return NumberStyle(
             mark=mark,
-            group=commonest("group", lambda form: form.n_whole > 3, usual.group),
+            group=_commonest("group", (form for form in forms if form.n_whole > 3), usual.group),
             fewest_decimals=max(fewest, usual.fewest_decimals * usual.always_exponent),
             decimals=most,
             width=narrowest if is_padded else usual.width * (narrowest >= usual.width),
             positive=positive,
             negative=negative or "-" + positive.replace("+", ""),
-            exponent=commonest("exponent", lambda form: form.exponent, usual.exponent)[:1],
+            exponent=_commonest("exponent", (f for f in forms if f.exponent), usual.exponent)[:1],
             always_exponent=always_exponent,
-            figures=min(max(figures, usual.figures, usual.decimals + 1), _EXACT_DIGITS + 2),
-            finer=frozenset(np.abs(values[self.shapes.rows(*finer)]).tolist()),
+            figures=min(max(figures, usual.figures, usual.decimals + 1), _MOST_FIGURES),
+            finer=frozenset(abs(value) for form in finer for value in values[form.rows].tolist()),
         )
 
-    def _commonest(self, parts: dict[int, Any], default: Any) -> Any:
-        counts: Counter[Any] = Counter()
-        for shape, part in parts.items():
-            counts[part] += self.shapes.counts[shape]
-        return max(sorted(counts), key=counts.__getitem__, default=default)
+
+def _forms(matches: dict[Shape, re.Match[str]], mark: str) -> dict[Shape, _Form]:
+    bodies = ((shape, m, _BODY[mark].fullmatch(m["body"])) for shape, m in matches.items())
+    forms = (_Form(shape, match, body, mark) for shape, match, body in bodies if body)
+    return {form.shape: form for form in forms if form.is_number()}
 
 
-def _form(match: re.Match[str], mark: str) -> _Form | None:
-    body = _BODY[mark].fullmatch(match["body"])
-    signs = "".join(match[name] or "" for name in ("open", "sign", "late", "close"))
-    if not body or signs not in ("", "+", "-", "−", "–", "()"):
-        return None
-    n_decimals = len(body["part"] or "")
-    end = match.end("exponent" if match["exponent"] else "body")
-    return _Form(
-        n_whole=match["body"].count("0") - n_decimals,
-        n_decimals=n_decimals,
-        group=body["group"] or "",
-        exponent=match["exponent"] or "",
-        negative=signs not in ("", "+"),
-        frame=match.string[: match.start("body")] + "{}" + match.string[end:],
-        unit=((match["prefix"] or "") + (match["suffix"] or "")).strip(),
-    )
+def _commonest(part: str, forms: Iterable[_Form], default: str) -> str:
+    counts = Counter[str]()
+    for form in forms:
+        counts[getattr(form, part)] += len(form.rows)
+    return max(sorted(counts), key=counts.__getitem__, default=default)

@@ -1,5 +1,6 @@
 """The records of delimited text, with every byte kept, so that a fill can be spliced in."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -11,12 +12,11 @@ from pyarrow import csv
 
 from ..._types import Indices, Mask
 from .. import limits
-from ..arrays import TEXT, Array, bytes_of, from_bytes, mask
+from ..arrays import TEXT, Array, bytes_of, from_bytes, mask, matching
 from ..options import Dialect
 
 # Fixed-width exports pad with NUL.
 BLANKS = " \t\0\r\n\x0b\x0c\x85\xa0\u2002\u2003\u2007\u2009\u202f\u3000"
-_IS_ALPHANUMERIC = np.array([bytes([sign]).isalnum() for sign in range(256)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,27 +40,27 @@ class Records:
     def column(self, place: int) -> Array:
         """One field of each record; empty, if the record ends first."""
         fields = self.fields.take(pa.array(self.first + place, mask=self.widths <= place))
-        return fields.fill_null("") if fields.null_count else fields
+        return fields.fill_null("")
 
     def record(self, i: int, most: int = limits.COLUMNS) -> list[str]:
         """The cells of one record, or its first ones."""
         fields = self.fields.slice(self.first[i], min(self.widths[i], most))
         return contents(fields, self.dialect, np.full(len(fields), self.lines[i]))[0].to_pylist()
 
+    def cells(self, place: int) -> Array:
+        return contents(self.column(place), self.dialect, self.lines)[0]
+
+    def texts(self, place: int = 0) -> Array:
+        """Each record as it is written, from this field on."""
+        (signs, edges), starts = bytes_of(self.fields), self.first + np.minimum(place, self.widths)
+        bounds = np.append(np.column_stack([starts, self.first + self.widths]), len(self.fields))
+        return from_bytes(signs, edges[bounds]).take(np.arange(0, len(bounds) - 1, 2))
+
     def is_blank_from(self, place: int) -> Mask:
         """For each record, whether it holds nothing from this field on."""
-        (signs, edges), places = bytes_of(self.fields), np.minimum(place, self.widths)
-        start, end = edges[self.first + places], edges[self.first + self.widths]
-        # Most records show a letter or a digit at once, and bare separators need no look at all.
-        probes = signs.take([start, (start + end) // 2, end - 2], mode="clip")
-        has_room = end - start > self.widths - places
-        blank = ~(has_room & _IS_ALPHANUMERIC[probes].any(axis=0))
-        undecided = np.flatnonzero(has_room & blank)
-        while len(undecided):
-            cells = contents(self[undecided].column(place), self.dialect, self.lines[undecided])[0]
-            blank[undecided], place = mask(pc.equal(cells, "")), place + 1
-            undecided = undecided[blank[undecided] & (self.widths[undecided] > place)]
-        return blank
+        quote, blanks = re.escape(self.dialect.quote or ""), f"[{BLANKS}]*"
+        end = re.escape(f"{self.dialect.separator}\r\n")
+        return matching(self.texts(place), f"^({blanks}({quote}{blanks}{quote})?{blanks}[{end}])*$")
 
 
 def contents(fields: Array, dialect: Dialect, lines: Indices) -> tuple[Array, Mask]:
@@ -71,7 +71,7 @@ def contents(fields: Array, dialect: Dialect, lines: Indices) -> tuple[Array, Ma
     quoted = opened & mask(pc.ends_with(cells, quote)) & (np.asarray(pc.binary_length(cells)) > 1)
     # A stray quote at the start of a cell takes in every line up to the next quote.
     odd = np.flatnonzero(opened & ~quoted)
-    for row in odd[mask(pc.match_substring_regex(cells.take(odd), "[\r\n]"))][:1]:
+    for row in odd[matching(cells.take(odd), "[\r\n]")][:1]:
         raise _open_quote(lines[row])
     inner = pc.replace_substring(pc.utf8_slice_codeunits(cells, 1, -1), quote * 2, quote)
     return pc.if_else(quoted, pc.utf8_trim(inner, BLANKS), cells), quoted
@@ -85,7 +85,7 @@ def read_records(blocks: Iterable[bytes], dialect: Dialect) -> Iterator[tuple[Re
         # A CR at the end may be half of a CRLF.
         records, done, line = cut(data.rstrip(b"\r"), dialect, line)
         if len(rest := data[done:]) > limits.LINE_BYTES:
-            raise _too_long(line, "a row", limits.LINE_BYTES)
+            raise _too_long(line)
         if rest and not following:
             raise _open_quote(line)
         yield records, not following
@@ -103,12 +103,9 @@ def cut(data: bytes, dialect: Dialect, line: int = 1) -> tuple[Records, int, int
     edges = np.append(0, ends[: bounds[-1]] + 1)
     lines, lengths = line + np.searchsorted(breaks, edges[bounds]), np.diff(edges[bounds]) - 1
     records = Records(from_bytes(data, edges), bounds[:-1], np.diff(bounds), lines[:-1], dialect)
-    for i in np.flatnonzero((records.widths > limits.COLUMNS) | (lengths > limits.FIELD_BYTES)):
+    for i in np.flatnonzero((records.widths > limits.COLUMNS) | (lengths > limits.LINE_BYTES)):
         limits.check_columns(records.widths[i], f"Line {lines[i]}")
-        if np.diff(edges[bounds[i] : bounds[i + 1] + 1]).max() - 1 > limits.FIELD_BYTES:
-            raise _too_long(lines[i], "a field", limits.FIELD_BYTES)
-        if lengths[i] > limits.LINE_BYTES:
-            raise _too_long(lines[i], "a row", limits.LINE_BYTES)
+        raise _too_long(lines[i])
     return records[lengths > 0], int(edges[-1]), int(lines[-1])
 
 
@@ -145,8 +142,8 @@ def _open_quote(line: int) -> ValueError:
     )
 
 
-def _too_long(line: int, what: str, limit: int) -> ValueError:
+def _too_long(line: int) -> ValueError:
     return ValueError(
-        f"Line {line} starts {what} longer than the limit of {limits.size(limit)}. "
+        f"Line {line} starts a row longer than the limit of {limits.size(limits.LINE_BYTES)}. "
         "Look for a stray quote there, and check that the file has one row a line."
     )

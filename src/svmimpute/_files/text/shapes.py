@@ -3,14 +3,29 @@
 A column of a million numbers has a few dozen such patterns, and each is parsed once.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyarrow.compute as pc
 
-from ..._types import Indices, Mask
+from ..._types import Indices
 from ..arrays import Array, bytes_of, from_bytes
 
-_LONGEST = 64  # bytes
-_ZERO = np.uint8(ord("0"))
+_LONGEST = 64  # of a number or a date
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    pattern: str
+    rows: Indices
+    column: Array
+
+    def cells(self, span: range | None = None) -> Array:
+        """The cells that have the pattern, or the same span of each."""
+        cells = self.column.take(self.rows)
+        if span is None or len(span) == len(self.pattern):
+            return cells
+        return pc.utf8_slice_codeunits(cells, span.start, span.stop)
 
 
 def zeroed(cells: Array) -> Array:
@@ -18,29 +33,10 @@ def zeroed(cells: Array) -> Array:
     return from_bytes(data.tobytes().translate(bytes.maketrans(b"123456789", b"0" * 9)), edges)
 
 
-class Shapes:
-    def __init__(self, cells: Array) -> None:
-        coded = zeroed(cells).dictionary_encode()
-        self.cells, self.patterns = cells, coded.dictionary
-        self.codes = np.asarray(coded.indices).astype(np.intp)
-        self.counts = np.bincount(self.codes, minlength=len(self.patterns))
-
-    def texts(self, rows: Mask | slice) -> dict[int, str]:
-        """The patterns of some cells, but for those that are too long to be numbers or dates."""
-        is_used = np.bincount(self.codes[rows], minlength=len(self.counts)) > 0
-        shapes = np.flatnonzero(is_used & (np.asarray(pc.binary_length(self.patterns)) <= _LONGEST))
-        return dict(zip(shapes.tolist(), self.patterns.take(shapes).to_pylist(), strict=True))
-
-    def rows(self, *shapes: int) -> Indices:
-        """The cells that have any of these patterns."""
-        return np.flatnonzero(np.isin(np.arange(len(self.counts)), shapes)[self.codes])
-
-    def digits(self, shape: int) -> np.ndarray:
-        """The digits of the cells that have one pattern, a row for each cell."""
-        cells = bytes_of(self.cells.take(self.rows(shape)))[0].reshape(self.counts[shape], -1)
-        return cells[:, cells[0] - _ZERO < 10] - _ZERO
-
-    def with_leading_zero(self) -> set[int]:
-        """The patterns in which some cell's first digit is 0."""
-        (data, edges), first = bytes_of(self.cells), pc.find_substring(self.patterns, "0")
-        return {*np.unique(self.codes[data[edges[:-1] + np.asarray(first)[self.codes]] == _ZERO])}
+def shapes_of(cells: Array, rows: Indices) -> list[Shape]:
+    """The shapes in these rows that may be numbers or dates."""
+    coded = zeroed(cells).dictionary_encode()
+    codes, patterns = coded.indices.take(rows), coded.dictionary.to_pylist()
+    ends = np.bincount(codes, minlength=len(patterns)).cumsum()
+    groups = zip(patterns, np.split(rows[pc.sort_indices(codes)], ends), strict=False)
+    return [Shape(text, own, cells) for text, own in groups if len(own) and len(text) <= _LONGEST]

@@ -23,13 +23,10 @@ _KINDS = {"double": "number", "int64": "integer", "string": "text", "duration[us
 
 
 class SpeltFile(TableFile):
+    separator = ","
     layout: Layout
     columns: dict[str, TextColumn]
     """Of the whole table, or of its sample."""
-
-    @property
-    def separator(self) -> str:
-        return str(self.layout.dialect.separator)
 
     def _batch(self, blocks: list[Records], spelling: Spelling) -> Batch:
         fields = (pa.concat_arrays([b.column(j) for b in blocks]) for j in self.layout.places)

@@ -1,7 +1,6 @@
 """Put fills into the text that was read, so that every other byte stays as it was."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +9,13 @@ import pyarrow.compute as pc
 
 from ..._table.marked import MarkedTable
 from ..._types import Indices, Mask
-from ..arrays import TEXT, Array, bytes_of, joined, mask, replaced, strings
+from ..arrays import TEXT, Array, bytes_of, joined, mask, matching, replaced, strings
 from .inference import TextColumn
 from .labels import LabelStyle
 from .records import Records, cut
 from .writing import FORMULA, as_fields, inert
 
-_PADDING = re.compile(r"([ \t\0]*).*?([ \t\0]*.)\Z", re.DOTALL)
+_HOLE = r"(?s)^(?P<before>[ \t\0]*).*?(?P<after>[ \t\0]*)(?P<end>.)$"
 
 
 def spliced(
@@ -32,17 +31,15 @@ def spliced(
     fills, own = [], str(dialect.separator)
     for name, (place, column) in zip(table.column_names, columns.items(), strict=False):
         if len(which := filled.filled.get(name, np.empty(0, int))):
-            coded = table[name].take(which).combine_chunks().dictionary_encode()
-            texts = column.style.write(coded.dictionary)
+            texts = column.style.write(table[name].take(which).combine_chunks())
             # A fill is never a live formula, unless the file's own cells are.
-            if isinstance(column.style, LabelStyle) and _holds(texts, FORMULA).any():
-                is_live = _holds(pc.ascii_ltrim(rows.column(place), '"'), FORMULA).any()
+            if isinstance(column.style, LabelStyle) and matching(texts, FORMULA).any():
+                is_live = matching(pc.ascii_ltrim(rows.column(place), '"'), FORMULA).any()
                 texts = texts if is_live else inert(texts)
             places = rows.first[which] + place
             fields = as_fields(texts, own, dialect.quote, column.quoted)
-            quoted = mask(pc.not_equal(fields, texts).take(coded.indices))
-            before, after = _padding(rows.fields.take(places), quoted)
-            fills.append((places, joined(before, fields.take(coded.indices), after)))
+            quoted = mask(pc.not_equal(fields, texts))
+            fills.append((places, _in_place_of(rows.fields.take(places), fields, quoted)))
     fields = rows.fields
     if fills:
         spots, written = zip(*fills, strict=True)
@@ -60,17 +57,11 @@ def spliced(
     return bytes_of(fields)[0].tobytes()
 
 
-def _holds(texts: Array, pattern: str) -> np.ndarray:
-    return mask(pc.match_substring_regex(texts, pattern))
-
-
-def _padding(holes: Array, quoted: Mask) -> Iterator[Array]:
-    """The holes' blanks, and ends. A quoted fill gets no blanks, as most programs want none."""
+def _in_place_of(holes: Array, fields: Array, quoted: Mask) -> Array:
+    """The fields with the holes' blanks and ends. Most programs want no blanks round quotes."""
     coded = holes.dictionary_encode()
-    pads = [_PADDING.findall(hole)[0] for hole in coded.dictionary.to_pylist()]
-    picks = np.asarray(coded.indices) + len(pads) * quoted
-    pads += [("", after[-1]) for _, after in pads]
-    return (strings(pad).take(picks) for pad in zip(*pads, strict=True))
+    before, after, end = pc.extract_regex(coded.dictionary, _HOLE).take(coded.indices).flatten()
+    return joined(pc.if_else(quoted, fields, joined(before, fields, after)), end)
 
 
 def _body_and_end(fields: Array) -> tuple[Array, Array]:

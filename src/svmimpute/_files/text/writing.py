@@ -1,5 +1,6 @@
 """Write a typed table as delimited text."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import TEXT, Array, Table, bytes_of, joined, mask, strings
+from ..arrays import TEXT, Array, Table, bytes_of, joined, mask, matching, strings
 
 # What a spreadsheet would compute. Levels such as +, -ve and -5 are no formulas.
 FORMULA = r"^(=.|[-+@].*[(|!]|[-+][\d.]+[-+*/^][\d.])"
@@ -20,11 +21,8 @@ def inert(texts: Array) -> Array:
 
 def as_fields(texts: Array, separator: str, quote: str | None, always: bool = False) -> Array:
     """The fields that read back as these texts."""
-    signs, data = f"{separator}{quote or ''}\r\n".encode(), bytes_of(texts)[0].tobytes()
-    if not (always or any(sign in data for sign in b"\t" + signs)):
-        return texts
-    pattern = "".join(f"\\x{sign:02x}" for sign in signs)
-    if not (needs := mask(pc.match_substring_regex(texts, f"[{pattern}]|^\t")) | always).any():
+    signs = re.escape(f"{separator}{quote or ''}\r\n")
+    if not (needs := matching(texts, f"[{signs}]|^\t") | always).any():
         return texts
     if quote is None:
         text = texts[needs.argmax()].as_py()

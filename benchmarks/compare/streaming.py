@@ -11,11 +11,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.dataset
 import pyarrow.parquet as pq
@@ -24,11 +26,18 @@ from .files import in_new_process
 from .tables import machine, markdown
 
 PART_ROWS = 1_000_000
-HOLED = ("cost", "wear", "grade")
+SCORED = ("cost", "wear", "grade")
 N_SHOPS = 2000
 
 
-def parts(n_rows: int, holes: float) -> Iterator[tuple[pa.Table, pa.Table]]:
+@dataclass(frozen=True)
+class Holes:
+    share: float
+    everywhere: bool
+    """Or else only in the scored columns."""
+
+
+def parts(n_rows: int, holes: Holes) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Each part whole, and with holes. A few shops have most of the rows."""
     shops = pa.array([f"shop {i}" for i in range(N_SHOPS)])
     markups, shares = (
@@ -49,11 +58,15 @@ def parts(n_rows: int, holes: float) -> Iterator[tuple[pa.Table, pa.Table]]:
             "wear": (np.sin(2 * b) + c * d / 2 + noise[1]).round(3),
             "grade": np.array(["low", "middle", "high"])[grade],
         }
-        holed = {name: pa.array(whole[name], mask=rng.random(n) < holes) for name in HOLED}
-        yield pa.table(whole), pa.table(whole | holed)
+        table, others = pa.table(whole), [name for name in whole if name not in SCORED]
+        holed = {
+            name: pc.if_else(rng.random(n) < holes.share, None, table[name])
+            for name in [*SCORED, *(others if holes.everywhere else ())]
+        }
+        yield table, pa.table(whole | holed)
 
 
-def make(path: Path, n_rows: int, holes: float) -> None:
+def make(path: Path, n_rows: int, holes: Holes) -> None:
     for k, (_, part) in enumerate(parts(n_rows, holes)):
         if path.suffix == ".csv":
             with open(path, "ab") as file:
@@ -64,18 +77,22 @@ def make(path: Path, n_rows: int, holes: float) -> None:
             pq.write_table(part, path / f"part-{k:03}.parquet")
 
 
-def errors(path: Path, n_rows: int, holes: float) -> list[float]:
-    """For each column with holes, its fills' error over that of the mean or mode."""
-    dataset = pyarrow.dataset.dataset(path, format="csv" if path.suffix == ".csv" else "parquet")
-    filled, pairs = dataset.to_table([*HOLED]), {name: [] for name in HOLED}
+def errors(path: Path, n_rows: int, holes: Holes) -> list[float]:
+    """For each scored column, its fills' error over that of the mean or mode."""
+    text = pyarrow.dataset.CsvFileFormat(
+        convert_options=pyarrow.csv.ConvertOptions(strings_can_be_null=True)
+    )
+    dataset = pyarrow.dataset.dataset(path, format=text if path.suffix == ".csv" else "parquet")
+    filled, pairs = dataset.to_table(), {name: [] for name in SCORED}
     assert len(filled) == n_rows and not any(column.null_count for column in filled.columns)
     for k, (whole, holed) in enumerate(parts(n_rows, holes)):
         own = filled.slice(k * PART_ROWS, len(whole))
-        for name in HOLED:
-            assert own[name].filter(holed[name].is_valid()) == holed[name].drop_null()
+        for name, column in zip(holed.column_names, holed.columns, strict=True):
+            assert own[name].filter(column.is_valid()).cast(column.type) == column.drop_null()
+        for name in SCORED:
             both = pa.table({"true": whole[name], "fill": own[name]})
             pairs[name].append(both.filter(holed[name].is_null()).to_pandas())
-    cost, wear, grade = (pd.concat(pairs[name]) for name in HOLED)
+    cost, wear, grade = (pd.concat(pairs[name]) for name in SCORED)
     wrong = (grade.fill != grade.true).mean() / (grade.true != grade.true.mode()[0]).mean()
     return [*(((x.fill - x.true) ** 2).mean() ** 0.5 / x.true.std() for x in (cost, wear)), wrong]
 
@@ -93,7 +110,7 @@ def fill(source: Path, target: Path, cap: int, *flags: str) -> tuple[float, floa
     return usage.ru_utime + usage.ru_stime, megabytes
 
 
-def run(suffix: str, n_rows: int, holes: float, cap: int, *flags: str) -> list[str]:
+def run(suffix: str, n_rows: int, holes: Holes, cap: int, *flags: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, f"in{suffix}"), Path(folder, f"out{suffix}")
         in_new_process(make, source, n_rows, holes)
@@ -113,18 +130,21 @@ def main() -> None:
     options = parser.parse_args()
     if options.check == "memory":
         rows = [
-            [f"{format}, {n:,} rows", *run(f".{format}", n, 0.01, options.cap)]
+            [f"{format}, {n:,} rows", *run(f".{format}", n, Holes(0.01, True), options.cap)]
             for format in options.formats
             for n in options.rows or (2_000_000, 20_000_000)
         ]
     else:
         (n,) = options.rows or (1_000_000,)
         rows = [
-            [f"--sample-rows {size}", *run(".parquet", n, 0.1, 2**20, "--sample-rows", size)]
+            [
+                f"--sample-rows {size}",
+                *run(".parquet", n, Holes(0.1, False), 2**20, "--sample-rows", size),
+            ]
             for size in options.samples
         ]
     print(f"{machine()}\n")
-    print(markdown(["", "File, MB", "Seconds", "Peak, MB", *HOLED], rows))
+    print(markdown(["", "File, MB", "Seconds", "Peak, MB", *SCORED], rows))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ In NumPy they would take a hundred calls, which is longer than a small solve.
 from libc.math cimport INFINITY, NAN, fabs, isnan
 
 from svmcore._native.dual cimport Dual, down_offset, is_free, up_offset
+from svmcore._native.lock cimport step_aside, step_back
 from svmcore._native.memory cimport address
 
 import numpy as np
@@ -32,11 +33,13 @@ def find_range(values):
     cdef const double* x = numbers(values, count)
     cdef double least = INFINITY, most = -INFINITY, least_size = INFINITY
     cdef bint has_nan = False
+    aside = step_aside(4.0 * count)
     for i in range(count):
         least, most = min(least, x[i]), max(most, x[i])
         least_size = min(least_size, fabs(x[i]) if x[i] != 0 else INFINITY)
         n_zeros += x[i] == 0
         has_nan |= isnan(x[i])
+    step_back(aside)
     return NAN if has_nan else least, NAN if has_nan else most, least_size, n_zeros
 
 

@@ -6,6 +6,7 @@ from svmcore._native.memory cimport Arena
 from svmcore._native.source cimport Rows
 from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport Extremes, Routines
+from svmcore._native.totals cimport Groups
 
 # One end of the gap, and the bins that count from it towards the other.
 cdef struct End:
@@ -38,6 +39,7 @@ cdef class WorkingSet:
     cdef double bottom
     cdef Py_ssize_t worst[4]
     cdef int n_worst
+    cdef Groups groups
     cdef int32_t* candidates
     cdef short* bins
     cdef Py_ssize_t* n_found

@@ -9,7 +9,7 @@ from svmcore._native.dual cimport NO_TOTALS, Active, Band, Dual, is_unsettled
 from svmcore._native.memory cimport Arena
 from svmcore._native.team cimport Team
 from svmcore._native.tiles cimport Extremes, chosen_set, padded
-from svmcore._native.totals cimport find_epsilon
+from svmcore._native.totals cimport allocate_groups, find_epsilon
 
 cdef enum:
     N_BINS = 512
@@ -68,6 +68,7 @@ cdef class WorkingSet:
         self.bins = <short*>self.arena.take(n_slots * sizeof(short))
         self.stretches = <Extremes*>self.arena.take(count_stretches(n_slots) * sizeof(Extremes))
         self.is_member = <char*>self.arena.zeroed(n_slots)
+        allocate_groups(&self.groups, n_slots, self.arena)
 
     cdef void attach(self, Dual* dual, Active* active) noexcept nogil:
         """Start afresh."""
@@ -90,7 +91,8 @@ cdef class WorkingSet:
         """The KKT gap among the active rows, or NaN after an overflow."""
         cdef Py_ssize_t count = self.active.count
         if self.dual.totals != NO_TOTALS:
-            self.n_worst = find_epsilon(self.dual, self.active, self.worst)
+            self.groups.dual, self.groups.active = self.dual, self.active
+            self.n_worst = find_epsilon(&self.groups, self.worst, self.team)
         self.team.run(survey_task, <void*>self, count_stretches(count), 50.0 * count)
         return self.gather_ends()
 

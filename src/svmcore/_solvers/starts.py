@@ -40,7 +40,7 @@ def _outliers_first(problem: Problem, limits: Limits) -> Floats:
         rough = replace(limits, tol=_rough_tol(pilot, limits), max_iter=4 * len(sample))
         coef[sample] = smo.run(pilot, start, rough).coef
     scores = problem.matrix._dot(coef, limits.n_threads, np.inf)
-    order = order[np.argsort(scores[order], kind="stable")]
+    order = order[np.argsort(scores[order])]
     spent = np.cumsum(upper[order]) - upper[order]
     coef[order] = np.clip(problem._total - spent, 0, upper[order])
     return coef

@@ -36,6 +36,7 @@ cdef class PairOptimiser:
     cdef long long optimise(
         self, double middle, double target, long long max_steps
     ) except -1 nogil
+    cdef double overshoot(self) noexcept nogil
     cdef double drift(self) noexcept nogil
     cdef int load(self) except -1 nogil
     cdef inline void load_member(self, int position) noexcept nogil

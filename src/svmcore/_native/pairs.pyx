@@ -25,6 +25,7 @@ cdef enum:
     WINDOW = 96
 
 cdef double WORK_PER_MEMBER = 3000  # to load or store it: in a long table, mostly waits for memory
+cdef double LEAST_OVERSHOOT = 0.15, MOST_OVERSHOOT = 0.55  # any under 1 still improves the pair
 
 
 cdef inline double blocked(size_t size) noexcept nogil:
@@ -81,6 +82,7 @@ cdef class PairOptimiser:
         cdef int i, j = 0, group = 0, n_idle = 0
         self.middle, self.size = middle, size
         self.load()
+        cdef double stretch = 1 + self.overshoot()
         i = self.select(group)
         self.travel = self.reach = 0
         while n_steps < max_steps:
@@ -110,7 +112,7 @@ cdef class PairOptimiser:
             if is_all and n_steps % LOOK == 0:
                 sizes = routines.survey(self.residual, self.zeros, self.zeros, self.width)
                 self.reach += max(sizes.top, -sizes.bottom)
-            step = self.move(i, j, violation / max(curvature, floor))
+            step = self.move(i, j, stretch * violation / max(curvature, floor))
             self.travel += step * (self.sensitivity[i] + self.sensitivity[j])
             n_steps, n_idle = n_steps + 1, 0
             if self.n_groups == 2 and n_steps >= rest_until:
@@ -123,6 +125,17 @@ cdef class PairOptimiser:
         self.source.team.spend(16.0 * n_steps * (self.width + 256))
         self.store()
         return n_steps
+
+    cdef double overshoot(self) noexcept nogil:
+        """How far to step past a pair's own optimum, as in successive over-relaxation.
+
+        It pays when other rows will move and undo some of the step, and the more so the more are
+        free. A problem that is its own working set is done in too few steps to gain.
+        """
+        if self.members.count == self.dual.count:
+            return 0
+        cdef double free_share = min(self.working_set.n_free / <double>self.members.count, 1.0)
+        return LEAST_OVERSHOOT + (MOST_OVERSHOOT - LEAST_OVERSHOOT) * free_share
 
     cdef double drift(self) noexcept nogil:
         """If the set was all the active rows, what its own residuals add to `Smo.drift`, over u.

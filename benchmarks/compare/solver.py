@@ -25,11 +25,12 @@ from .tables import add_data_option, machine, markdown
 def against_peers(names: dict, args: argparse.Namespace) -> str:
     """Fit and predict seconds, then what each contender reached and the memory that it took."""
     peers = [name for name in args.contenders if name != "svmcore"]
+    unit = "CPU s" if args.threads == 1 else "seconds"
     rated = bool(peers) and "svmcore" in args.contenders
     cases, trials, quality = [], [], []
     for name in _chosen(names, args):
         case = from_table(name, args.data)
-        trial = {contender: solver_trial.run(contender, case) for contender in args.contenders}
+        trial = {each: solver_trial.run(each, case, args.threads) for each in args.contenders}
         gaps = kkt_gaps(case, [t.model for t in trial.values()])
         cases.append(case.label)
         trials.append(trial)
@@ -44,7 +45,7 @@ def against_peers(names: dict, args: argparse.Namespace) -> str:
     tables = []
     for phase in ("fit", "predict"):
         seconds = [{name: getattr(t, phase) for name, t in trial.items()} for trial in trials]
-        header = [f"{phase.capitalize()}, seconds", *args.contenders]
+        header = [f"{phase.capitalize()}, {unit}", *args.contenders]
         rows = [[c, *(f"{t:.3g}" for t in s.values())] for c, s in zip(cases, seconds, strict=True)]
         if rated:
             ratios = [min(s[peer] for peer in peers) / s["svmcore"] for s in seconds]
@@ -104,7 +105,7 @@ def memory(args: argparse.Namespace) -> str:
         for size, t in trials.items()
     ]
     difference = np.abs(trials[50].predicted - trials[4000].predicted).max()
-    table = markdown(["`cache_size`", "Peak MB", "Fit, s", "Test error"], rows)
+    table = markdown(["`cache_size`", "Peak MB", "Fit, CPU s", "Test error"], rows)
     return f"{case.label}\n\n{table}\n\nPredictions differ by at most {difference:.1e}."
 
 
@@ -117,7 +118,7 @@ def cache(args: argparse.Namespace) -> str:
         rows.append(
             [size, f"{t.fit:.3g}", f"{t.cache_hits:,}", f"{t.cache_misses:,}", f"{t.memory:.0f}"]
         )
-    return markdown(["usps, `cache_size`", "Fit, s", "Hits", "Misses", "Peak MB"], rows)
+    return markdown(["usps, `cache_size`", "Fit, CPU s", "Hits", "Misses", "Peak MB"], rows)
 
 
 def tiles(args: argparse.Namespace) -> str:
@@ -173,6 +174,7 @@ def main() -> None:
     parser.add_argument("--cases", nargs="+", choices=[*PROTOCOL, *OTHERS], metavar="TABLE")
     parser.add_argument("--contenders", nargs="+", choices=installed, default=installed)
     parser.add_argument("--earlier", metavar="FOLDER", help="made by pip install --target")
+    parser.add_argument("--threads", type=int, default=1, help="against the peers; 1 is CPU time")
     parser.add_argument("--time-limit", type=float, default=600, metavar="CPU_SECONDS")
     add_data_option(parser)
     args = parser.parse_args()

@@ -55,12 +55,14 @@ class Case:
 
     @property
     def label(self) -> str:
-        return f"{self.name}, {self.model}, C {self.C:g}, {len(self.X):,} × {self.X.shape[1]}"
+        cost = f"C {self.C:g}" if "C" in self.parameters else "ν 0.5"
+        return f"{self.name}, {self.model}, {cost}, {len(self.X):,} × {self.X.shape[1]}"
 
     @property
     def parameters(self) -> dict:
         tube = {"epsilon": EPSILON} if self.model == "SVR" else {}
-        return {"C": self.C, "gamma": self.gamma, "tol": 1e-3, "cache_size": 1000, **tube}
+        cost = {} if self.model == "NuSVC" else {"C": self.C}
+        return {**cost, "gamma": self.gamma, "tol": 1e-3, "cache_size": 1000, **tube}
 
     def test_error(self, predicted: NDArray) -> float:
         """The share wrong, or the RMSE of the standardised target, on the held-out rows."""
@@ -93,7 +95,7 @@ def synthetic(model: str, n_rows: int, n_features: int, C: float = 1, noise: flo
     X = rng.normal(size=(n_rows + PREDICTED_ROWS, n_features))
     u, v, w = (X @ np.linalg.qr(rng.normal(size=(n_features, 3)))[0]).T
     y = np.sin(2 * u) + 0.5 * v * w + noise * rng.normal(size=len(X))
-    if model == "SVC":
+    if model.endswith("SVC"):
         y = (y > 0).astype(int)
     return Case("synthetic", model, C, X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:])
 

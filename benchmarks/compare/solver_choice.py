@@ -19,6 +19,17 @@ SOLVERS = ("smo", "chunking", "interior_point", "active_set")
 TIME_LIMIT = 6
 
 
+class _Deadline(threading.Event):
+    """Set once the process has used `TIME_LIMIT` more seconds of CPU time."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start = time.process_time()
+
+    def is_set(self) -> bool:
+        return time.process_time() > self.start + TIME_LIMIT
+
+
 def compare(folder: str | None) -> str:
     def first(name: str, n: int, C: float) -> Case:
         case = from_table(name, folder)
@@ -36,7 +47,7 @@ def compare(folder: str | None) -> str:
     ):
         cells = [_seconds(case, kernel, solver, tol) for solver in SOLVERS]
         rows.append([kind, f"{case.label}, {kernel}, `tol` {tol:g}", *cells])
-    return markdown(["Seconds", "Problem", *(f"`{name}`" for name in SOLVERS)], rows, labels=2)
+    return markdown(["CPU seconds", "Problem", *(f"`{name}`" for name in SOLVERS)], rows, labels=2)
 
 
 def _seconds(case: Case, kernel: str, solver: str, tol: float) -> str:
@@ -44,10 +55,7 @@ def _seconds(case: Case, kernel: str, solver: str, tol: float) -> str:
         return np.exp(-case.gamma * cdist(X, Z, "sqeuclidean"))
 
     function = svmcore.Kernel(rbf_in_python if kernel == "callable" else kernel, gamma=case.gamma)
-    cancel = threading.Event()
-    timer = threading.Timer(TIME_LIMIT, cancel.set)
-    timer.start()
-    start = time.perf_counter()
+    cancel = _Deadline()
     matrix = svmcore.KernelMatrix(case.X, function)
     if case.model == "SVC":
         problem = svmcore.Problem.classification(matrix, 2 * case.y - 1, case.C)
@@ -55,14 +63,12 @@ def _seconds(case: Case, kernel: str, solver: str, tol: float) -> str:
         problem = svmcore.Problem.regression(matrix, case.y, case.C, EPSILON)
     try:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            solution = svmcore.solve(problem, solver=solver, tol=tol, n_jobs=2, cancel=cancel)
+            solution = svmcore.solve(problem, solver=solver, tol=tol, n_jobs=1, cancel=cancel)
     except CancelledError:
         return f"over {TIME_LIMIT}"
     except ValueError as error:
         if "at most" not in str(error):
             raise
         return "too large"
-    finally:
-        timer.cancel()
-    seconds = f"{time.perf_counter() - start:.2g}"
+    seconds = f"{time.process_time() - cancel.start:.2g}"
     return seconds if solution.converged else f"{seconds}, stopped at gap {solution.kkt_gap:.0e}"

@@ -28,7 +28,7 @@ from .tables import markdown
 
 # Near the share of support vectors that the table's C gives.
 NU = {"spambase": 0.2, "magic": 0.3, "adult": 0.35, "letter": 0.1, "usps": 0.1}
-NU_ROWS, TIGHT_ROWS, PROBABILITY_ROWS = 8000, 1500, 3000
+TIGHT_ROWS, PROBABILITY_ROWS = 1500, 3000
 DEALS = 3  # of the rows into folds
 
 
@@ -123,7 +123,7 @@ def other_inputs(args: argparse.Namespace) -> str:
 
 
 def _nu_tasks(args: argparse.Namespace) -> Iterator[tuple[Case, dict]]:
-    cases = [from_table(n, args.data, NU_ROWS) for n in PROTOCOL if n in (args.cases or PROTOCOL)]
+    cases = [from_table(n, args.data) for n in PROTOCOL if n in (args.cases or PROTOCOL)]
     for case in cases:
         own = {"nu": NU[case.name]} if case.model == "SVC" else {"nu": 0.5, "C": case.C}
         yield replace(case, model=f"Nu{case.model}"), own

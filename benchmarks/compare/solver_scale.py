@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -39,6 +39,10 @@ def threads(args: argparse.Namespace) -> str:
         synthetic("SVR", 20_000, 30),
         synthetic("SVC", 60_000, 10),
         twonorm(200_000),
+        synthetic("SVC", 16_000, 100),
+        synthetic("NuSVC", 60_000, 10),
+        synthetic("NuSVR", 40_000, 10),
+        replace(from_table("bike_hour", args.data), C=10),
     ):
         # By turns, so that a slow spell of the machine falls on both.
         turns = [(_timed_fit(case, 1), _timed_fit(case, 2)) for _ in range(2)]
@@ -54,9 +58,9 @@ def large(args: argparse.Namespace) -> str:
     case, rows = twonorm(500_000), []
     for name in (name for name in args.contenders if name in ("intelex32", "svmcore")):
         try:
-            t = solver_trial.run(name, case, threads=1, budget=0, time_limit=args.time_limit)
-        except BrokenProcessPool:
-            rows.append([name, f"over {args.time_limit:g}", "", "", ""])
+            t = solver_trial.run(name, case, budget=0, time_limit=args.time_limit)
+        except solver_trial.Unfinished as stopped:
+            rows.append([name, f"over {args.time_limit:g}", f"{stopped.memory:.0f}", "", ""])
             continue
         found = (f"{len(t.model.support):,}", f"{case.test_error(t.predicted):.4f}")
         rows.append([name, f"{t.fit:.3g}", f"{t.memory:.0f}", *found])

@@ -1,13 +1,17 @@
 """One contender on one case, in a process of its own so that its peak memory is its own."""
 
 import multiprocessing
+import os
 import signal
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
+from multiprocessing.connection import Connection
 from pathlib import Path
 from unittest import mock
 
@@ -38,11 +42,18 @@ class Trial:
     cache_misses: int
 
 
+class Unfinished(Exception):
+    """A fit met its time limit. `memory` is its growth in MB until then."""
+
+    def __init__(self, memory: float) -> None:
+        self.memory = memory
+
+
 def best_seconds(
     call: Callable[[], object],
     budget: float = 0.5,
     first: float = np.inf,
-    clock: Callable[[], float] = time.perf_counter,
+    clock: Callable[[], float] = time.process_time,
 ) -> float:
     """The best time of as many calls as start within `budget` seconds, `first` being one."""
     times = [] if np.isinf(first) else [first]
@@ -56,7 +67,7 @@ def best_seconds(
 def run(
     contender: str,
     case: Case,
-    threads: int = 2,
+    threads: int = 1,
     budget: float = 1.0,
     time_limit: float | None = None,
     **changes,
@@ -64,10 +75,20 @@ def run(
     """Fit and predict in a fresh process.
 
     `changes` overrule the case's parameters. One thread is timed in CPU seconds. After
-    `time_limit` of those, it raises BrokenProcessPool.
+    `time_limit` of those, it raises Unfinished.
     """
+    receiver, sender = multiprocessing.Pipe(duplex=False)
     with start_process() as pool:
-        return pool.submit(_measure, contender, case, threads, budget, time_limit, changes).result()
+        trial = pool.submit(_measure, contender, case, threads, budget, time_limit, changes, sender)
+        started, memory = None, np.nan
+        while time_limit and not wait([trial], 0.5).done:
+            started = receiver.recv() if receiver.poll() else started
+            with suppress(OSError, KeyError):  # it may just have ended
+                memory = _megabytes("VmHWM", started[0]) - started[1] if started else memory
+        try:
+            return trial.result()
+        except BrokenProcessPool:
+            raise Unfinished(memory) from None
 
 
 def start_process(folder: str | None = None) -> ProcessPoolExecutor:
@@ -81,7 +102,7 @@ def start_process(folder: str | None = None) -> ProcessPoolExecutor:
 def fit_seconds(case: Case) -> float:
     """The CPU time of one fit by svmcore, on one thread."""
     svm = getattr(import_module("svmcore"), case.model)(**case.parameters, n_jobs=1)
-    return best_seconds(lambda: svm.fit(case.X, case.y), budget=0, clock=time.process_time)
+    return best_seconds(lambda: svm.fit(case.X, case.y), budget=0)
 
 
 def _context() -> multiprocessing.context.BaseContext:
@@ -92,15 +113,22 @@ def _context() -> multiprocessing.context.BaseContext:
     return context
 
 
-def _megabytes(field: str) -> float:
+def _megabytes(field: str, process: int | str = "self") -> float:
     if sys.platform != "linux":
         return np.nan
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    status = dict(line.split(":", 1) for line in lines)
     return int(status[field].split()[0]) / 1024
 
 
 def _measure(
-    contender: str, case: Case, threads: int, budget: float, time_limit: float | None, changes: dict
+    contender: str,
+    case: Case,
+    threads: int,
+    budget: float,
+    time_limit: float | None,
+    changes: dict,
+    started: Connection,
 ) -> Trial:
     module, dtype = CONTENDERS[contender]
     parameters = case.parameters | changes
@@ -115,13 +143,14 @@ def _measure(
         signal.setitimer(signal.ITIMER_PROF, time_limit)  # Its signal ends the process.
     clock = time.process_time if threads == 1 else time.perf_counter
     before = _megabytes("VmRSS")
+    started.send((os.getpid(), before))
     first = best_seconds(lambda: svm.fit(X, y), budget=0, clock=clock)
     memory = _megabytes("VmHWM") - before
     fit = best_seconds(lambda: svm.fit(X, y), budget, first, clock)
-    start = time.perf_counter()
+    start = clock()
     predicted = svm.predict(X_new)
-    first = time.perf_counter() - start
-    predict = best_seconds(lambda: svm.predict(X_new), budget / 4, first)
+    first = clock() - start
+    predict = best_seconds(lambda: svm.predict(X_new), budget / 4, first, clock)
 
     caches = [solution.cache for solution in getattr(svm, "solutions_", ())]
     return Trial(

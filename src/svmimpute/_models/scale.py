@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from svmcore._products import nearest
+
 from .._inputs.design import Cases
 from .._inputs.logs import Logs
 from .._inputs.numbers import NumberEncoding
@@ -31,6 +33,9 @@ _POWER_SHARE = 0.8  # of the likeliest power, since large rows count for more in
 _MOST_SHARED = 1.25  # an outlier that holds more of the total is taken for a slip
 _NEARLY_ALL = 0.75  # a straight trend that earns this share may be exact, as that of a sum is
 _LEFT_TO_THE_KERNEL = 0.6  # of a weak trend on few rows, which would take clusters for slopes
+_NEIGHBOURS = 3  # fewer give a noisier mean, and more reach beyond a short table's clusters
+_CURVED = 0.2  # a correlation between neighbours' misses that is usual in real tables
+_DOUBT, _PROOF = 1.5, 3.0  # standard errors below that, between which a law is taken as straight
 _TRIAL_ROWS = 4000  # more leave the straight trend and the power as they are
 
 
@@ -119,7 +124,9 @@ class Numbers:
         scale = Scale(float(self.target.knots[-1]), slope=self.trust)
         if self.scarcity and not tight:
             weakness = min(misses.std() / (bent.values.std() + 1e-12), 1.0)
-            kept = 1 - _LEFT_TO_THE_KERNEL * self.scarcity * weakness
+            kept = 1 - _LEFT_TO_THE_KERNEL * self.scarcity * weakness * _curvature(
+                sample[0], misses
+            )
             linear = replace(linear, slopes=kept * linear.slopes)
             trend = linear(features)[:, 0]
         slopes = linear.slopes[:n_inputs, 0]
@@ -167,6 +174,13 @@ class Numbers:
         else:
             scale, target = _sharing_out(replace(scale, straight=blend), logs, target, tamed), tamed
         return replace(scale, power=power), target
+
+
+def _curvature(features: Points, misses: Floats) -> float:
+    """1, or down to 0 if neighbouring rows clearly do not share the trend's misses."""
+    theirs = misses[nearest(features, features, _NEIGHBOURS + 1)[0][:, 1:]].mean(axis=1)
+    agreement = misses @ theirs / (np.linalg.norm(misses) * np.linalg.norm(theirs) + 1e-300)
+    return float(np.interp((_CURVED - agreement) * len(misses) ** 0.5, (_DOUBT, _PROOF), (1, 0)))
 
 
 def _normalised(

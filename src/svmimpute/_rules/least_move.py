@@ -141,6 +141,8 @@ def _pin(
     done = np.zeros(len(rows), bool)
     if isinstance(atom, Dependency):
         fixed = atom.columns[1]
+        if atom in system.keyed and not system.category[fixed]:
+            _pin_key(atom, rows, values, origin, errors)
         # A guessed level is better founded than a guessed number that stands for it.
         level_leads = system.category[fixed] and not system.category[k]
         done = (errors[rows, fixed] > 0) & ~(level_leads & (errors[rows, k] > 0))
@@ -170,6 +172,20 @@ def _pin(
         origin[at[possible], k] = values[at[possible], k] = best
         errors[at[possible], k] = 0
     return done
+
+
+def _pin_key(
+    atom: Dependency, rows: Indices, values: Floats, origin: Floats, errors: Floats
+) -> None:
+    """Where both numbers are guesses, take the observed pair that is nearest to the two."""
+    at = rows[(errors[rows][:, atom.columns] > 0).all(axis=1)]
+    costs = sum(
+        ((seen - origin[at, j, None]) / errors[at, j, None]) ** 2
+        for j, seen in zip(atom.columns, (atom.keys, atom.images), strict=True)
+    )
+    key = atom.columns[0]
+    origin[at, key] = values[at, key] = atom.keys[np.argmin(costs, axis=1)]
+    errors[at, key] = 0
 
 
 def _candidates(system: System, i: int) -> Floats:

@@ -107,6 +107,22 @@ def test_an_invoice_adds_up_to_the_cent(fill, hide, rng):
         assert filled.eval(miss).abs().max() < 0.00501, miss
 
 
+def test_a_sum_of_large_amounts_that_were_rounded_apart_is_found(hide, rng):
+    table = (200 * amounts(rng)).round(2)
+    assert "total == a + b + c within 0.01" in found(hide(table, 0.2))
+
+
+def test_a_guessed_number_does_not_overrule_a_surer_one_that_it_fixes(rng):
+    firm = rng.integers(100, size=800)
+    sector = rng.integers(1, 6, 100)[firm]
+    table = pd.DataFrame({"firm": firm, "sector": sector, "x": rng.normal(sector, 0.1)})
+    holed = table.astype({"firm": "Int64", "sector": "Int64"})
+    holed.loc[:99, ["firm", "sector"]] = None
+    filled = svmimpute.impute(holed, n_jobs=1)
+    assert (filled.groupby("firm")["sector"].nunique() == 1).all()
+    assert (filled["sector"] == sector)[:100].mean() > 0.9
+
+
 def test_many_shares_add_up_to_the_whole(fill, hide, rng):
     shares = pd.DataFrame(100 * rng.dirichlet(np.ones(12), 250))
     assert np.allclose(fill(hide(shares, 0.12)).sum(axis=1), 100)

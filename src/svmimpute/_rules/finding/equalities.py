@@ -154,9 +154,10 @@ class _Relation:
     def _sum_for(self, subject: int, weights: Floats) -> Finding | None:
         cells = self.cells
         noise = self.precision * (np.abs(weights) @ np.abs(cells))
-        exact = bool(np.ptp(weights @ cells) <= 200 * noise.max())
-        allowance = noise + (0 if exact else np.abs(weights) @ self.rounding)
-        for rounding in _tidied(weights):
+        # Among large values a rounded sum may look exact, so that is only what is tried first.
+        allowances = [noise] * bool(np.ptp(weights @ cells) <= 200 * noise.max())
+        allowances.append(noise + np.abs(weights) @ self.rounding)
+        for allowance, rounding in ((a, r) for a in allowances for r in _tidied(weights)):
             tidy, divisor = rounding
             sums = tidy @ cells
             constant = _roundest((sums - allowance).max(), (sums + allowance).min())

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,14 +20,15 @@ from .protocol import geometric_mean
 OURS, ROW_BY_ROW = "svmimpute", "without `groups` and `time`"
 LAGS, REPORTED = "LightGBM with lags", "reported over real error"
 _EXACT = 0.01
-_ONE_THREAD = {"n_jobs": 1, "progress": False}
+_KEYS: dict[str, Any] = {"groups": "unit", "time": "time"}
+_ONE_THREAD: dict[str, Any] = {"n_jobs": 1, "progress": False}
 
 
 def compare(names: list[str], folder: str, masks: int, with_lags: bool) -> str:
     """Errors over interpolation's, the reported error over the real one, and the time."""
-    imputer = svmimpute.SVMImputer(groups="unit", time="time", **_ONE_THREAD)
+    imputer = svmimpute.SVMImputer(**_KEYS, **_ONE_THREAD)
     methods: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
-        OURS: imputer.fit_transform,
+        OURS: partial(svmimpute.impute, **_KEYS, **_ONE_THREAD),
         ROW_BY_ROW: partial(svmimpute.impute, **_ONE_THREAD),
         **({LAGS: lightgbm_with_lags} if with_lags else {}),
     }
@@ -48,7 +50,8 @@ def compare(names: list[str], folder: str, masks: int, with_lags: bool) -> str:
                 ratios[method][name] += list(np.maximum(real[method] / simple, protocol.FLOOR))
             # A column that is filled exactly has no ratio.
             inexact = real[OURS][real[OURS] > _EXACT * simple]
-            ratios[REPORTED][name] += [imputer.report_[c].error / e for c, e in inexact.items()]
+            report = imputer.fit(holed).report_
+            ratios[REPORTED][name] += [report[c].error / e for c, e in inexact.items()]
         for k, row in enumerate(_rows(ratios)):
             errors.append([("runs" if in_runs else "scattered") * (k == 0), *row])
     seconds["ours over row by row"] = {

@@ -36,6 +36,8 @@ _BEYOND = 2.0
 """A surprise counts for at most so many times the largest that the slopes were learnt on."""
 _ROBUST = 2.0
 """In standard deviations: a case that errs by so much has half its weight."""
+_LUCKY_RUNS = 4
+"""A gain of so many runs' squared errors may be the luck of the folds, and is not believed."""
 
 
 def describe_column(companions: Companions, values: Floats, is_category: bool) -> Series:
@@ -195,6 +197,10 @@ class Cases:
             squares = ((y - held) ** 2)[:, 0]
             weights = weights / (1 + squares / (_ROBUST**2 * squares.mean() + 1e-300))
             slopes, held = cross_ridge(x, y, weights, folds)
+        before, after = (np.sum(weights @ misses**2) for misses in (y, y - held))
+        by_luck = _LUCKY_RUNS * after / (self.runs.max() + 1)
+        trust = 1 - by_luck / max(before - after, by_luck) if by_luck else 1.0
+        slopes, held = trust * slopes, trust * held
         start, limits = 0, _BEYOND * np.abs(x).max(axis=0)
         for surprises, (copy, hidden) in zip(found, self._copies, strict=True):
             corrections = limited_moves(surprises, slopes, limits)

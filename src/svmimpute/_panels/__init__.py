@@ -1,10 +1,10 @@
 """Tables with groups or time: panels, series and clusters.
 
 `placing` finds rows their missing keys, and `layout` sorts them. For best guesses, `constants` are
-copied; every other column is smoothed (`covariance`, `smoother`), corrected by what its inputs and
-`companions` show (`series`), and handed with its `features` to the ordinary column model
-(`finish`). All of it is learnt on cells hidden in `runs` (`training`), and `memory` keeps rows for
-later batches. Draws use `gaps`, and rules use `ties`.
+copied; every other column is smoothed about its `course` (`covariance`, `smoother`), corrected by
+what its inputs and `companions` show (`series`), and handed with its `features` to the ordinary
+column model (`finish`). All of it is learnt on cells hidden in `runs` (`training`), and `memory`
+keeps rows for later batches. Draws use `gaps`, and rules use `ties`.
 """
 
 from .fitting import Model, fit_and_fill

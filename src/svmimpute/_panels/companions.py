@@ -23,9 +23,13 @@ class Companions:
     """What one layout needs to make them, worked out once for all its columns and copies."""
 
     def __init__(self, layout: Layout, n_ordered: int = 0) -> None:
-        self.layout, self.course = layout, Course(layout, n_ordered)
+        self.layout, self._n_ordered = layout, n_ordered
         self._lags: dict[float, list[tuple[Indices, Mask]]] = {}
         self._waves: dict[tuple[float, ...], Floats] = {}
+
+    @cached_property
+    def course(self) -> Course:
+        return Course(self.layout, self._n_ordered)
 
     def of(self, values: Floats, across: bool, periods: tuple[float, ...]) -> list[Floats]:
         """For signals without holes: the other units' if `across`, and two for each period."""

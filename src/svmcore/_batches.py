@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from svmcore import _native
 from svmcore._checks import Floats, as_points
-from svmcore._expansions import choose_expansion
+from svmcore._expansions import Expansion, Tiles, choose_expansion
 from svmcore._kernels import Kernel, require_no_overflow
 from svmcore._matrix import KernelMatrix
 from svmcore._problem import Loss, Problem
@@ -96,14 +96,14 @@ class CellSums:
         points, weights = as_points(vectors, "vectors"), as_points(coef, "coef")
         if len(points) != len(weights):
             raise ValueError(f"coef must have a row for each of the {len(points)} vectors.")
-        kind, tiling = choose_expansion(kernel, points), plan_tiles(kernel, points)
-        self._shape = points.shape[1], weights.shape[1]
-        self._cells = [
-            kind(kernel, points[own], weights[own], _TOL, weights.shape[1], None, tiling[own])
-            if len(points[own])
-            else None
-            for own in (slice(*ends) for ends in pairwise(edges))
-        ]
+        kind, self._shape = choose_expansion(kernel, points), (points.shape[1], weights.shape[1])
+        tiling = plan_tiles(kernel, points) if kind is Tiles else None
+
+        def expand(own: slice) -> Expansion:
+            fields = points[own], weights[own], _TOL, weights.shape[1], None
+            return kind(kernel, *fields, tiling and tiling[own])
+
+        self._cells = [expand(slice(a, b)) if a < b else None for a, b in pairwise(edges)]
 
     def at(self, X: NDArray[np.floating], edges: Sequence[int]) -> Floats:
         """The sums at the rows of `X`, of which each cell has those between two `edges`."""

@@ -61,7 +61,7 @@ def test_a_batch_can_be_cancelled():
         solve_each(matrix, targets, costs, 0.0, None, 1e-6, cancel)
 
 
-@pytest.mark.parametrize("kernel", [KERNEL, Kernel("rbf", 0.3), Kernel("linear")])
+@pytest.mark.parametrize("kernel", [KERNEL, Kernel("rbf", 0.3), Kernel("linear"), Kernel(np.inner)])
 def test_each_cell_sums_over_its_own_vectors(kernel):
     rng = np.random.default_rng(0)
     vectors, coef, X = (rng.normal(size=size) for size in [(90, 9), (90, 2), (30, 9)])

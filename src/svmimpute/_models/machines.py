@@ -19,6 +19,10 @@ from .target import ABSENT, Target
 
 Points = NDArray[np.float32]
 
+_FEW_POINTS = 100
+"""Compiled sums take five times the vectors' memory. So those of a long table are kept only once
+it serves so few points at a time that compiling would be most of the work."""
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -55,12 +59,14 @@ class Machines:
         outputs = self.intercepts.reshape(self.n_cells, -1).repeat(counts, axis=0)
         if len(self.vectors):
             is_all = len(self.solved) == outputs.shape[1]
-            outputs[:, slice(None) if is_all else self.solved] += self._sums.at(points, edges)
+            sums = self._compile() if self.cuts and len(points) > _FEW_POINTS else self._kept
+            outputs[:, slice(None) if is_all else self.solved] += sums.at(points, edges)
         return outputs
 
-    @unlocked_property
-    def _sums(self) -> CellSums:
+    def _compile(self) -> CellSums:
         return CellSums(self.kernel, self.vectors, self.coef, [0, *self.cuts, len(self.vectors)])
+
+    _kept = unlocked_property(_compile)
 
     def __reduce__(self) -> tuple[type, tuple]:
         return Machines, tuple(getattr(self, field.name) for field in fields(self))

@@ -17,6 +17,7 @@ from .target import Target
 
 _CELL_ROWS = 2000  # each hole is compared with every row of its cell
 _CHUNK_ROWS = 250  # their distances then fit in the processor's cache
+_ROUNDING = 1e-10  # a variance that float32 alone can give a constant input
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +82,11 @@ def _separation(cases: Cases, target: Target) -> Floats:
     scales = np.zeros(cases.inputs.shape[1])
     for dim, (values, variances) in enumerate(zip(cases.inputs.T, cases.variances.T, strict=True)):
         seen = (variances == 0).astype(np.float64)
-        centred = (values - values.mean()) * seen
+        centred = (values - values @ seen / max(seen.sum(), 1)) * seen
         counts, sums = membership @ seen, membership @ centred
         repeats = seen.sum() - np.count_nonzero(counts)
         total = centred @ centred / max(seen.sum(), 1)
-        if repeats > 0 and total > 0:
+        if repeats > 0 and total > _ROUNDING:
             within = (centred @ centred - sums**2 @ (1 / np.maximum(counts, 1))) / repeats
             scales[dim] = np.sqrt(max(1 - within / total, 0) / (max(within, 0) + 1e-6 * total))
     return scales

@@ -83,7 +83,7 @@ def test_cells_lose_little_against_one_machine(fill, hide, curved, monkeypatch):
     side_by_side = fill(holed, {4: 3})
     monkeypatch.setattr("svmimpute._inputs.design.LONG_ROWS", 0)
     in_turn = fill(holed, {4: 3}, n_jobs=2)
-    assert len(in_turn.model.sweeps[0][3].predictor.machines.cells) == 4
+    assert in_turn.model.sweeps[0][3].predictor.machines.batches[0].n_cells == 4
     assert in_turn.score(truth) < whole.score(truth) + 0.03
     np.testing.assert_array_equal(in_turn.values, side_by_side.values)
 
@@ -92,7 +92,7 @@ def test_cells_lose_little_against_one_machine(fill, hide, curved, monkeypatch):
 def test_the_kernel_and_gamma_that_the_user_sets_are_used(fill, hide, curved, kernel):
     truth = curved(300)[:, :4]
     result = fill(hide(truth, columns=[3]), kernel=kernel, gamma=0.9)
-    used = result.model.sweeps[0][3].predictor.machines.cells[0].kernel
+    used = result.model.sweeps[0][3].predictor.machines.batches[0].kernel
     assert (used.name, used.gamma) == (kernel, 0.9)
     assert result.error(truth, 3) < 0.5
 
@@ -103,7 +103,8 @@ def test_the_c_and_epsilon_that_the_user_sets_are_used(fill, hide, curved):
     searched, tiny_C, wide_tube = fill(holed), fill(holed, C=0.01), fill(holed, epsilon=0.8)
     assert tiny_C.error(truth, 3) > 2 * searched.error(truth, 3)
     few, many = (
-        len(f.model.sweeps[0][3].predictor.machines.cells[0].vectors) for f in (wide_tube, searched)
+        len(f.model.sweeps[0][3].predictor.machines.batches[0].vectors)
+        for f in (wide_tube, searched)
     )
     assert few < many / 2
 

@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import svmimpute
+from svmimpute._inputs.design import Cases
+from svmimpute._models.target import Target
+from svmimpute._models.vote import Vote
 
 both_ways = pytest.mark.parametrize(
     "fill", [svmimpute.impute, lambda table: svmimpute.draw(table, 1)[0]], ids=["guess", "draw"]
@@ -72,3 +75,14 @@ def test_a_group_without_any_value_gets_one_effect_from_the_spread_between_group
     by_group = svmimpute.draw(holed, 1)[0]["y"][group < 80].groupby(group[group < 80])
     assert by_group.mean().std() == pytest.approx(np.sqrt(4 + 1 / 8), rel=0.25)
     assert np.sqrt(by_group.var().mean()) == pytest.approx(1, rel=0.2)
+
+
+def test_an_input_that_is_constant_where_observed_has_no_say_in_a_vote():
+    rng = np.random.default_rng(0)
+    levels, unseen = np.arange(600) % 100, rng.random(600) < 0.3
+    inputs = np.column_stack([levels / 30 + rng.normal(0, 1e-3, 600), 1e-9 * unseen])
+    variances = np.column_stack([0 * unseen, 0.01 * unseen])
+    cases = Cases(np.float32(inputs), np.float32(variances), inputs, np.arange(600))
+    target = Target(levels * 1.0, np.ones(600), np.arange(100))
+    model = Vote().train(cases[:300], target[:300], None, 1)
+    assert np.array_equal(model.scores(cases[300:]).best, levels[300:])

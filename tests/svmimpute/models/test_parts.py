@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -100,16 +102,18 @@ def test_equal_rows_can_be_split_and_routed():
     assert len(list(partition.route(np.ones((5, 2), dtype=np.float32)))) == 1
 
 
-def test_cells_that_are_fitted_together_give_what_each_gives_alone():
+@pytest.mark.parametrize("kernel", [RECIPE.kernel, Kernel(lambda a, b: np.exp(-cdist(a, b)))])
+def test_cells_that_are_fitted_together_give_what_each_gives_alone(kernel):
+    recipe = replace(RECIPE, kernel=kernel)
     X, new = points(900), points(300, seed=1)
     target = Target(
         np.digitize(X[:, 0] + X[:, 1], [-1.5, 0, 1.5]) * 1.0, np.ones(900), np.arange(4)
     )
-    fitted = LocalMachines.fit(X, target, RECIPE, 100, 1)
+    fitted = LocalMachines.fit(X, target, recipe, 100, 1)
     partition, members = split(X, 100)
     expected = np.empty((300, 4))
     for cell, rows in partition.route(new):
         own = members[cell]
-        expected[rows] = Trainer(X[own], target[own]).machines(RECIPE).outputs(new[rows])
+        expected[rows] = Trainer(X[own], target[own]).machines(recipe).outputs(new[rows])
     assert len(members) == 16 and len(fitted.batches) == 2
     np.testing.assert_allclose(fitted.outputs(new), expected, atol=1e-3)

@@ -1,6 +1,7 @@
 """Whether the fills of a skewed amount keep its mean, and its draws its share of zeros."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -56,7 +57,7 @@ AMOUNTS = {
 }
 
 
-def _tables(amount: Amount, repeats: int) -> Iterator[tuple[np.ndarray, ...]]:
+def _tables(amount: Amount, repeats: int) -> Iterator[tuple[Any, ...]]:
     """Larger amounts are hidden more often, and so is a tenth of the second input."""
     for seed in range(repeats):
         rng = np.random.default_rng(seed)
@@ -65,21 +66,21 @@ def _tables(amount: Amount, repeats: int) -> Iterator[tuple[np.ndarray, ...]]:
         rows = rng.random(_ROWS) < expit(0.5 * x[0] - 1)
         table = np.column_stack([np.where(rows, np.nan, values), *x])
         table[rng.random(_ROWS) < 0.1, 2] = np.nan
-        yield table, rows, values[rows], means[rows]
+        # The observed amounts' luck has mean zero, so taking it off the fills only removes noise.
+        luck = values[~rows].mean() / means[~rows].mean() - 1
+        yield table, rows, values[rows], means[rows].mean(), luck
 
 
 def skewed(repeats: int) -> str:
     lines = []
     for name, amount in AMOUNTS.items():
         figures = []
-        for seed, (table, rows, truth, means) in enumerate(_tables(amount, repeats)):
+        for seed, (table, rows, truth, mean, luck) in enumerate(_tables(amount, repeats)):
             how = {"columns": [0], "n_jobs": 1, "progress": False, "random_state": seed}
             guessed = svmimpute.impute(table, **how)[rows, 0]
             drawn = svmimpute.draw(table, 1, **how)[0][rows, 0]
             zeros = np.mean(drawn == 0) - np.mean(truth == 0)
-            figures.append(
-                [guessed.mean() / means.mean() - 1, drawn.mean() / means.mean() - 1, zeros]
-            )
+            figures.append([*(fills.mean() / mean - 1 - luck for fills in (guessed, drawn)), zeros])
         found, errors = np.mean(figures, axis=0), np.std(figures, axis=0, ddof=1) / np.sqrt(repeats)
         cells = [f"{value:+.1%} ± {error:.1%}" for value, error in zip(found, errors, strict=True)]
         lines.append([name, *cells[:2], f"{found[2]:+.3f} ± {errors[2]:.3f}" * bool(errors[2])])

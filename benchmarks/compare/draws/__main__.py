@@ -38,13 +38,14 @@ def main() -> None:
     real = commands.add_parser("energy", parents=[shared], help="energy distance and time")
     real.add_argument("--tables", nargs="+", default=list(SMALL))
     real.add_argument("--masks", type=int, default=5)
+    real.add_argument("--chains", type=int, default=1, help="completed tables for each mask")
 
     args = parser.parse_args()
     version = mice.version()
     peers = args.peers if version else []
     print(f"{machine()}, " + (f"mice {version}" if version else "without R's mice") + "\n")
     if args.command == "energy":
-        print(energy.compare(args.tables, args.data, args.masks, peers, args.keep))
+        print(energy.compare(args.tables, args.data, args.masks, args.chains, peers, args.keep))
         return
     sets = {
         "regressions": PROTOCOL,

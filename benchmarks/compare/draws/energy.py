@@ -18,7 +18,9 @@ from . import mice
 ROWS = 2000
 
 
-def compare(names: list[str], data: str, masks: int, peers: list[str], keep: Path | None) -> str:
+def compare(
+    names: list[str], data: str, masks: int, chains: int, peers: list[str], keep: Path | None
+) -> str:
     """A table of mean distances, with each method's seconds for one mask of all the tables."""
     seconds: Counter[str] = Counter()
 
@@ -27,23 +29,23 @@ def compare(names: list[str], data: str, masks: int, peers: list[str], keep: Pat
         if method == "svmimpute":
             started = time.perf_counter()
             done = [
-                list(svmimpute.draw(frame, m=1, n_jobs=1, random_state=mask, progress=False))
+                list(svmimpute.draw(frame, chains, n_jobs=1, random_state=mask, progress=False))
                 for mask, frame in enumerate(frames)
             ]
             taken = time.perf_counter() - started
         else:
-            done, taken = mice.complete(frames, method, m=1)
+            done, taken = mice.complete(frames, method, chains)
         seconds[method] += taken / masks
         pairs = zip(cases, done, strict=True)
-        return np.array([energy_distance(case, table.to_numpy(float)) for case, (table,) in pairs])
+        return np.array([energy_distance(c, t.to_numpy(float)) for c, each in pairs for t in each])
 
     means = []
     for name in names:
         frame = load(name, data)
         cases = [make_case(frame, "mar", mask, ROWS) for mask in range(masks)]
         theirs = [
-            mice.kept(keep, f"energy {peer} {name} {masks}", partial(distances, cases, peer))
-            for peer in peers
+            mice.kept(keep, f"energy {p} {name} {masks} {chains}", partial(distances, cases, p))
+            for p in peers
         ]
         means.append(np.mean([distances(cases, "svmimpute"), *theirs], axis=1))
     overall = np.exp(np.log(means).mean(axis=0))

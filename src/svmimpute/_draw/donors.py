@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from svmcore import _products
 
-from .._models.partition import split
+from .._models.partition import Rows, split
 from .._models.straight import median_size
 from .._runtime.tasks import check_cancelled
 from .._types import Floats, Indices
@@ -60,7 +60,7 @@ class Bootstrap:
 
 
 def nearest(
-    places: Floats, n_donors: int, rng: np.random.Generator, lots: int = 1
+    places: Rows, n_donors: int, rng: np.random.Generator, lots: int = 1
 ) -> tuple[Indices, NDArray[np.float32]]:
     """For each place after the first `n_donors`, its neighbours among those, nearest first; and
     their squared distances.

@@ -69,7 +69,7 @@ def has_rows_for_a_tight_fit(features: Points) -> bool:
     return len(features) >= _ROWS_AN_INPUT * features.shape[1]
 
 
-def median_size(residuals: Floats) -> float:
+def median_size(residuals: Features) -> float:
     middle = len(residuals) // 2
     return float(np.partition(np.abs(residuals), middle)[middle])
 

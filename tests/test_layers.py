@@ -79,7 +79,7 @@ def test_svmcore_knows_nothing_of_svmimpute_and_nothing_leans_on_libsvm():
     assert importers("sklearn") and not importers("sklearn.svm")
 
 
-def test_svmimpute_shares_only_three_of_svmcores_private_modules():
+def test_svmimpute_shares_only_five_of_svmcores_private_modules():
     ours = (names for module, names in IMPORTS.items() if module.startswith("svmimpute"))
     private = {name for names in ours for name in names if name.startswith("svmcore._")}
     shared = ("_threads", "_gaussians", "_batches", "_groups", "_products")

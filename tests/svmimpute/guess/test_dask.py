@@ -48,7 +48,7 @@ def test_columns_on_a_cluster_give_the_same_fills(client, fill, hide, curved):
 
 
 def test_cells_on_a_cluster_give_the_same_fills(client, fill, hide, curved, monkeypatch):
-    monkeypatch.setitem(EFFORTS, "balanced", replace(EFFORTS["balanced"], cell_rows=200))
+    monkeypatch.setitem(EFFORTS, "balanced", replace(EFFORTS["balanced"], cell_rows=25))
     monkeypatch.setattr("svmimpute._inputs.design.LONG_ROWS", 0)
     holed, before = hide(curved(700), columns=[3, 4]), count_tasks(client)
     with joblib.parallel_config(backend="dask"):

@@ -10,7 +10,7 @@ from .machines import Points
 from .straight import median_size
 from .target import Target
 
-_SLIP = 4.0  # standard deviations above the trend, in logs: further lies a slip or a one-off
+SLIP = 4.0  # standard deviations above the trend, in logs: further lies a slip or a one-off
 _MOST_PASSED = 2.0  # inputs that are unsure together pass on more than their own variances
 
 
@@ -43,9 +43,7 @@ class Amounts:
         share = min(max(share, 0), _MOST_PASSED)
         floor = np.mean(squares[passed_on <= median_size(passed_on)]) + 1e-12
         noise = floor + share * passed_on
-        values = np.minimum(
-            target.values, logs.undo(np.minimum(trend + _SLIP * np.sqrt(noise), 50))
-        )
+        values = np.minimum(target.values, logs.undo(np.minimum(trend + SLIP * np.sqrt(noise), 50)))
         # The trend must explain most of the spread, and be right to within a small factor.
         reach = max(0.0, 1 - floor / (own.var() + 1e-12)) ** 2 * np.exp(-floor * logs.spread**2)
         found = cls(logs, span, float(reach), share * slopes**2, 1.0)

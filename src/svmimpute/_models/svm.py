@@ -65,7 +65,7 @@ class TunedSVM:
         trend, features, _, scale, target = _detrend(
             cases, target, repeats, self.lookups, self.numbers
         )
-        target = _discount(target, cases, self.noise)
+        target = _recentred(_discount(target, cases, self.noise), scale, self.recipe.epsilon)
         points = self.metric.place(features, cases.variances)
         del features
         machines = LocalMachines.fit(points, target, self.recipe, self.cell_rows, n_jobs)
@@ -125,7 +125,9 @@ def tune_svm(
     noise = np.zeros(cases.inputs.shape[1])
     if target.classes is None and not quick:
         noise = _noise_growth(target, cases.variances, np.diag(products)[: len(noise)])
-    trainer = Trainer(points, _discount(target, cases, noise), held_points)
+    trainer = Trainer(
+        points, _recentred(_discount(target, cases, noise), scale, epsilon), held_points
+    )
     outputs: dict[Recipe, Floats] = {}
 
     def loss(recipe: Recipe) -> float:
@@ -164,6 +166,14 @@ def _discount(target: Target, cases: Cases, noise: Floats) -> Target:
     return target.weighted(relative.mean() / relative)
 
 
+def _recentred(residuals: Target, scale: Scale, epsilon: float) -> Target:
+    """Most of an amount's residuals are small and negative, so the tube would lift its mean."""
+    if scale.amounts is None:
+        return residuals
+    ignored = np.average(residuals.values.clip(-epsilon, epsilon), weights=residuals.weights)
+    return replace(residuals, values=residuals.values + ignored)
+
+
 def _detrend(
     cases: Cases,
     target: Target,
@@ -173,7 +183,8 @@ def _detrend(
 ) -> tuple[Trend, Points, list[tuple[int, int]], Scale, Target]:
     """What `fit_trend` gives; and for a number its scale, and what is left for the machines."""
     bent = target if numbers is None else numbers.for_trend(target)
-    trend, features, lookups = fit_trend(cases, bent, repeats, lookups, GUIDING_CLASSES)
+    is_amount = numbers is not None and numbers.target.logs is not None
+    trend, features, lookups = fit_trend(cases, bent, repeats, lookups, GUIDING_CLASSES, is_amount)
     if numbers is None:
         if target.classes is None:
             target = replace(target, values=target.values - trend.linear(features)[:, 0])

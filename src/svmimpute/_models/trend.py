@@ -7,6 +7,7 @@ import numpy as np
 from .._inputs.design import Cases
 from .._inputs.lookups import Lookup, Repeats, choose_lookups, fit_lookup
 from .._types import Floats
+from .amounts import SLIP
 from .linear import Linear
 from .machines import Points
 from .target import Target
@@ -29,6 +30,7 @@ def fit_trend(
     repeats: Repeats | None,
     chosen: list[tuple[int, int]] | None,
     most_signals: int,
+    is_amount: bool = False,
 ) -> tuple[Trend, Points, list[tuple[int, int]]]:
     """The trend, the training rows' features, and the lookups in use, chosen here if not given."""
     signals, weights = target.signals(most_signals), target.weights
@@ -36,6 +38,8 @@ def fit_trend(
     if repeats is None or not repeats.groups or chosen == []:
         return Trend((), linear), cases.inputs, []
     residuals = signals - linear(cases.inputs)
+    if is_amount:  # or one slip would multiply the guesses of its whole group
+        residuals = np.minimum(residuals, SLIP * residuals.std())
     if chosen is None:
         chosen = choose_lookups(repeats, cases.rows, residuals, weights)
     fitted = [fit_lookup(j, repeats, cases.rows, residuals[:, k], weights) for j, k in chosen]

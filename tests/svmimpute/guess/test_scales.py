@@ -73,6 +73,17 @@ def test_a_slip_in_an_amount_does_not_spread_to_its_neighbours():
     assert (guess(table)["seed"] / (40 * area))[rows].between(0.7, 1.5).all()
 
 
+def test_a_slip_does_not_spread_through_a_lookup_to_the_rest_of_its_group():
+    rng = np.random.default_rng(0)
+    firm, staff = np.arange(1200) // 4 * 7 % 307, rng.lognormal(3, 1.5, 1200)
+    pay = staff * rng.lognormal(3, 0.3, 307)[firm] * rng.lognormal(0, 0.1, 1200)
+    table = pd.DataFrame({"firm": firm, "staff": staff, "pay": pay})
+    table.loc[3::4, "pay"] = np.nan
+    table.loc[np.flatnonzero(staff[::4] < 10)[:3] * 4, "pay"] *= 200
+    ratios = (guess(table)["pay"] / pay)[3::4]
+    assert np.log(ratios).std() < 0.2 and ratios.max() < 2.5
+
+
 @both_ways
 def test_a_difference_is_not_lost_in_the_bend_of_the_inputs(fill):
     rng = np.random.default_rng(0)

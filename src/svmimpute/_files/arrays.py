@@ -42,7 +42,9 @@ def bytes_of(texts: Array) -> tuple[np.ndarray, np.ndarray]:
     """The bytes of some texts, end to end, and where each text starts. The end comes last."""
     _, offsets, data = texts.buffers()
     edges = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
-    return np.frombuffer(data or b"", np.uint8)[edges[0] : edges[-1]], edges - edges[0]
+    return np.frombuffer(data or b"", np.uint8)[edges[0] : edges[-1]], (
+        edges - edges[0] if edges[0] else edges
+    )
 
 
 def from_bytes(data: bytes | np.ndarray, edges: np.ndarray) -> Array:

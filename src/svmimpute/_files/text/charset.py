@@ -49,9 +49,10 @@ class Charset:
 
     def encode(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Turn blocks of UTF-8, each of whole characters, into this encoding."""
-        texts = chain([_MARK * self.marked], map(bytes.decode, blocks))
+        blocks = chain([_MARK.encode() * self.marked], blocks)
         try:
-            yield from codecs.iterencode(texts, self.name)
+            recoded = codecs.iterencode(map(bytes.decode, blocks), self.name)
+            yield from blocks if self.name == "utf-8" else recoded
         except UnicodeEncodeError as error:
             raise ValueError(
                 f"A fill holds {error.object[error.start]!r}, which the file's encoding "

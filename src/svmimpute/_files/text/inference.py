@@ -1,6 +1,5 @@
 """Decide what each column of a text holds: its holes, its type and its style."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._types import Indices, Mask
-from ..arrays import Array, mask, matching, numbers_among, plain_form, plain_forms, strings
+from ..arrays import Array, bytes_of, mask, numbers_among, plain_form, plain_forms, strings
 from ..options import Dialect, Spelling
 from .dates import Dates, DateStyle, iso_style
 from .labels import LabelStyle, read_labels
@@ -89,8 +88,10 @@ class _Scan:
         self.usual_numbers = style if isinstance(style, NumberStyle) else NumberStyle()
 
     def refuse_doubtful(self) -> None:
-        """Stop at a cell whose size hangs on the decimal mark."""
-        if (row := self.numbers.doubtful(scale_matters=self.hints.kind is not None)) is not None:
+        """Stop at a cell such as 1.234, if reading it as thousands would change the fills."""
+        scales, scale_matters = self.numbers.scales, self.hints.kind is not None
+        if len({*scales.values(), *[0] * scale_matters}) > 1:
+            row = min(shape.rows[0] for shape, scale in scales.items() if scale)
             raise ValueError(
                 f"{self._cell(row)}, where the sign may mark decimals or thousands. "
                 "Give the decimal mark: decimal='.' or decimal=','"
@@ -118,8 +119,9 @@ class _Scan:
         if not codes:
             return np.zeros(len(self.cells), bool)
         # Only a cell that starts as a code does, or with no ASCII sign, needs a closer look.
-        starts = "|".join(re.escape(plain_form(code)[:1]) or "$" for code in codes)
-        found = matching(self.cells, f"(?i)^({starts}|[^ -~])")
+        (signs, edges), starts = bytes_of(self.cells), "".join(plain_form(c)[:1] for c in codes)
+        alike = np.isin(np.arange(256), [*(starts + starts.upper()).encode(), *range(128, 256)])
+        found = alike[np.append(signs, np.uint8())[edges[:-1]]] | (np.diff(edges) == 0)
         coded, exact = self.cells.filter(found).dictionary_encode(), self.spelling.match_case
         forms = (plain_forms(texts, exact) for texts in (coded.dictionary, strings(codes)))
         found[found] = mask(pc.is_in(*forms).take(coded.indices))

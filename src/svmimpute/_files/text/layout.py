@@ -120,7 +120,8 @@ class Layout:
 
     def _without_ragged_rows(self, rows: Records) -> Records:
         width, ragged = len(self.titles), self.dialect.ragged_rows
-        too_long, too_short = ~rows.is_blank_from(width), (rows.widths < width) & (ragged != "pad")
+        too_long, too_short = rows.widths > width, (rows.widths < width) & (ragged != "pad")
+        too_long[too_long] = ~rows[too_long].is_blank_from(width)
         if ragged == "skip":
             return self._leave_out(rows, too_long | too_short, "with too many or too few fields")
         for row in np.flatnonzero(too_long | too_short)[:1]:

@@ -135,12 +135,6 @@ class Numbers:
         self.scales = {s: point[s].n_decimals - comma[s].n_decimals for s in point.keys() & comma}
         """For the other patterns, the power of ten between their two readings."""
 
-    def doubtful(self, scale_matters: bool) -> int | None:
-        """A cell such as 1.234, if reading it as thousands would change the fills."""
-        if len({*self.scales.values(), *[0] * scale_matters}) < 2:
-            return None
-        return min(int(shape.rows[0]) for shape, scale in self.scales.items() if scale)
-
     def forms(self, mark: str) -> list[_Form]:
         """The patterns that are numbers in the column's commonest unit, or bare amounts."""
         forms = self._forms[mark].values()

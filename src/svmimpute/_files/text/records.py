@@ -98,7 +98,7 @@ def cut(data: bytes, dialect: Dialect, line: int = 1) -> tuple[Records, int, int
     breaks = ends[signs[ends] != separator[0]]
     breaks = breaks[(signs[breaks] == ord("\n")) | (signs.take(breaks + 1, mode="clip") != 10)]
     if dialect.quote and dialect.quote.encode() in data:
-        ends = ends[_outside_quotes(data, separator, dialect.quote.encode(), ends)]
+        ends = _outside_quotes(data, separator, dialect.quote.encode(), ends)
     bounds = np.append(0, np.flatnonzero(signs[ends] != separator[0]) + 1)
     edges = np.append(0, ends[: bounds[-1]] + 1)
     lines, lengths = line + np.searchsorted(breaks, edges[bounds]), np.diff(edges[bounds]) - 1
@@ -110,7 +110,7 @@ def cut(data: bytes, dialect: Dialect, line: int = 1) -> tuple[Records, int, int
 
 
 def _outside_quotes(data: bytes, separator: bytes, quote: bytes, ends: Indices) -> Indices:
-    """Which of the separators and line breaks end a field.
+    """Those of the separators and line breaks that end a field.
 
     Arrow's reader drops quotes, and sees none behind a blank. So it gets only the text's outline,
     with a field on each line, which also lets it take titles and ragged rows.
@@ -120,8 +120,7 @@ def _outside_quotes(data: bytes, separator: bytes, quote: bytes, ends: Indices) 
     outline[10] = outline[13] = outline[separator[0]] = 10
     outline[quote[0]] = ord('"')
     text = b"".join([data.translate(outline), b"\n"])
-    signs = np.frombuffer(text, np.uint8)
-    if (signs[np.append(0, ends + 1)] == ord(" ")).any():
+    if b' "' in text:
         text = text.replace(b'" ', b'"x').translate(None, b" ")
     block = min(len(text), 2**30)  # Arrow fails on a field that spans more than two
     fields = csv.read_csv(
@@ -131,8 +130,9 @@ def _outside_quotes(data: bytes, separator: bytes, quote: bytes, ends: Indices) 
         csv.ConvertOptions(check_utf8=False, column_types={"field": TEXT}),
     )["field"]
     inside, edges = bytes_of(fields.combine_chunks())
-    last = np.arange(len(fields)) + np.flatnonzero(inside == ord("\n")).searchsorted(edges[1:])
-    return last[last < len(ends)]
+    fields_before = edges[1:].searchsorted(np.flatnonzero(inside == ord("\n")), "right")
+    quoted = fields_before + np.arange(len(fields_before))
+    return np.delete(ends, quoted[quoted < len(ends)])
 
 
 def _open_quote(line: int) -> ValueError:

@@ -61,7 +61,7 @@ def _in_place_of(holes: Array, fields: Array, quoted: Mask) -> Array:
     """The fields with the holes' blanks and ends. Most programs want no blanks round quotes."""
     coded = holes.dictionary_encode()
     before, after, end = pc.extract_regex(coded.dictionary, _HOLE).take(coded.indices).flatten()
-    return joined(pc.if_else(quoted, fields, joined(before, fields, after)), end)
+    return joined(pc.if_else(quoted, "", before), fields, pc.if_else(quoted, "", after), end)
 
 
 def _body_and_end(fields: Array) -> tuple[Array, Array]:

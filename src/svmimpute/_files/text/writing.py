@@ -21,8 +21,10 @@ def inert(texts: Array) -> Array:
 
 def as_fields(texts: Array, separator: str, quote: str | None, always: bool = False) -> Array:
     """The fields that read back as these texts."""
-    signs = re.escape(f"{separator}{quote or ''}\r\n")
-    if not (needs := matching(texts, f"[{signs}]|^\t") | always).any():
+    signs, data = f"{separator}{quote or ''}\r\n", bytes_of(texts)[0].tobytes()
+    has_any = any(sign in data for sign in f"{signs}\t".encode())  # far quicker than a pattern
+    needs = matching(texts, f"[{re.escape(signs)}]|^\t") if has_any else np.zeros(len(texts), bool)
+    if not (needs := needs | always).any():
         return texts
     if quote is None:
         text = texts[needs.argmax()].as_py()

@@ -103,6 +103,7 @@ def _run_chain(
     steps, curves = [step for step, _ in prepared], [curve for _, curve in prepared]
     moments = np.empty((len(steps), sweeps, 2))
     drawn_dims = set(training.encoder.dims(step.target.column for step in steps))
+    closest = None
     linked = set(settling.first) if settling else set()
     last = max(
         (i for i, s in enumerate(steps) if s.target.column in linked), default=len(steps) - 1
@@ -117,7 +118,7 @@ def _run_chain(
             values = step.shifted(step.draw(curves[i], state, rng), curves[i], state, rng)
             state.write(target.column, target.holes, values)
             if settling and i == last:
-                settling.settle(state)
+                closest = settling.settle(state, closest)
             yield
         moments[:, sweep] = [_mean_and_spread(state.drawn(step.target)) for step in steps]
     return [state.drawn(step.target) for step in steps], moments

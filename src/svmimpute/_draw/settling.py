@@ -2,10 +2,12 @@
 
 One cell at a time cannot move along a sum. So the parts are drawn without sight of their total,
 and the row is then moved, in units of the parts' errors, until the sum holds. For normal errors
-that is a draw given the sum. A total that is itself a hole just follows.
+that is a draw given the sum. For others it is so only as the move is small, so a row keeps the
+parts of the sweep that came closest. A total that is itself a hole just follows.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,16 @@ from .targets import DrawTarget
 
 _DONORS = 2000  # enough to weigh one column's error against another's
 _FOLLOWING = 30.0  # times its spread: the error of a column that is worked out, so that it moves
+
+_NO_MOVE = 0.05  # in errors; parts move less than this where their total follows them
+
+
+class Closest(NamedTuple):
+    """The columns of linked equalities, from the sweep in which each row had to move least."""
+
+    columns: list[int]
+    values: Floats
+    moves: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +95,27 @@ class Settling:
                 errors[target.column] = share * self.book.domains[target.column].spread
         return replace(self, errors=errors)
 
-    def settle(self, state: State) -> None:
-        """Move the drawn cells until their rows keep the rules."""
-        table, values = state.training.table, state.values.copy()
-        for j, skipped in table.skipped(values).items():
-            values[skipped, j] = np.nan
+    def settle(self, state: State, earlier: list[Closest] | None) -> list[Closest]:
+        """Move the drawn cells until their rows keep the rules. The result is for the next call."""
+        table, drawn = state.training.table, state.values.copy()
+        for j, skipped in table.skipped(drawn).items():
+            drawn[skipped, j] = np.nan
+        values = drawn.copy()
         RuledTable(self.book, table).mend(values, self.errors)
+        closest = [self._measured(system.columns, drawn, values) for system in self.book.systems]
+        for now, before in zip(closest, earlier or (), strict=False):
+            rows = np.flatnonzero(now.moves > np.maximum(before.moves, _NO_MOVE))
+            now.values[rows], now.moves[rows] = before.values[rows], before.moves[rows]
+            values[:, now.columns] = now.values
         for j in self.book.domains:
             changed = (values[:, j] != state.values[:, j]) & ~np.isnan(values[:, j])
             if len(rows := np.flatnonzero(changed)):
                 state.write(j, rows, values[rows, j])
+        return closest
+
+    def _measured(self, columns: Indices, drawn: Floats, values: Floats) -> Closest:
+        linked = sorted(set(columns.tolist()).intersection(self.first))
+        parts = [j for j in linked if self.errors.get(j) and j not in self.book.leaders]
+        moves = np.abs(values[:, parts] - drawn[:, parts]) / [self.errors[j] for j in parts]
+        moves += (values[:, parts] == 0) != (drawn[:, parts] == 0)
+        return Closest(linked, values[:, linked], np.nansum(moves, axis=1))

@@ -21,30 +21,35 @@ def reweighed(system: System, start: Floats, errors: Floats, binding: Mask, zero
     if not len(rows):
         return errors
     start, own, binding, zeros = start[rows], errors[rows], binding[rows], zeros[rows]
-    moves = _moves(start, least_move(system, start, own, binding), own)
-    if len(at := np.flatnonzero((zeros & (moves > 0)).any(axis=1))):
-        own[at], moves[at] = _sparing(system, start[at], own[at], binding[at], zeros[at], moves[at])
+    moved = least_move(system, start, own, binding)
+    if len(at := np.flatnonzero((zeros & (moved != 0)).any(axis=1))):
+        own[at], moved[at] = _sparing(system, start[at], own[at], binding[at], zeros[at], moved[at])
     # Shares then go with the errors' fourth powers, as they do in the far tail of Student's t₄.
     errors = errors.copy()
-    errors[rows] = own * np.clip(moves / _USUAL_MOVE, 1, _MOST_WIDENING)
+    errors[rows] = own * np.clip(_moves(start, moved, own) / _USUAL_MOVE, 1, _MOST_WIDENING)
     return errors
 
 
 def _sparing(
-    system: System, start: Floats, errors: Floats, binding: Mask, zeros: Mask, moves: Floats
+    system: System, start: Floats, errors: Floats, binding: Mask, zeros: Mask, moved: Floats
 ) -> tuple[Floats, Floats]:
-    """The errors and moves of the cheapest way: to lift all the zeros, one of them, or none."""
+    """The errors and values of the cheapest way: to lift all the zeros, one of them, or none."""
     n, width = start.shape
-    furthest = np.where(zeros, moves, -1).argmax(axis=1)[:, None] == np.arange(width)
+    furthest = np.where(zeros, _moves(start, moved, errors), -1).argmax(axis=1)[
+        :, None
+    ] == np.arange(width)
     ways = np.vstack([np.where(held, 0, errors) for held in (zeros, zeros & ~furthest)])
-    start, binding = np.tile(start, (2, 1)), np.tile(binding, (2, 1))
-    tried = least_move(system, start, ways, binding)
+    binding = np.tile(binding, (2, 1))
+    tried = least_move(system, np.tile(start, (2, 1)), ways, binding)
     failed = np.append(system.broken(tried, binding, ways).any(axis=1), np.zeros(n, bool))
-    ways, moves = np.vstack([ways, errors]), np.vstack([_moves(start, tried, ways), moves])
-    lifted = np.tile(zeros, (3, 1)) & (moves > 0)
-    costs = np.where(failed, np.inf, (moves**2 + COST_OF_A_LEVEL**2 * lifted).sum(axis=1))
+    ways, tried = np.vstack([ways, errors]), np.vstack([tried, moved])
+    lifted = np.tile(zeros, (3, 1)) & (tried != 0)
+    crumbs = np.minimum(np.log(np.abs(tried) / system.middles), 0)
+    costs = _moves(np.tile(start, (3, 1)), tried, ways) ** 2
+    costs += np.where(lifted, COST_OF_A_LEVEL**2 + crumbs**2, 0)
+    costs = np.where(failed, np.inf, costs.sum(axis=1))
     best = costs.reshape(3, n).argmin(axis=0) * n + np.arange(n)
-    return ways[best], moves[best]
+    return ways[best], tried[best]
 
 
 def _moves(start: Floats, values: Floats, errors: Floats) -> Floats:

@@ -141,6 +141,15 @@ def test_the_parts_of_an_observed_total_keep_their_zeros(hide, rng):
     assert fills[fills != 0].min() > 1
 
 
+def test_a_drawn_split_suits_the_size_of_its_total(rng):
+    large, small = rng.normal([[1000], [50]], [[100], [10]], (2, 800))
+    large *= rng.random(800) < 0.5
+    table = pd.DataFrame({"large": large, "small": small, "total": large + small})
+    table.loc[:399, ["large", "small"]] = np.nan
+    drawn = svmimpute.draw(table, 1, rules="large + small == total", n_jobs=1)[0][:400]
+    assert np.mean((drawn["large"] == 0) == (large[:400] == 0)) > 0.95
+
+
 def test_a_remainder_far_beyond_the_errors_goes_to_the_least_certain_part(rng):
     table = pd.DataFrame({"steady": rng.normal(100, 5, 200), "loose": rng.normal(100, 15, 200)})
     table["total"] = table.sum(axis=1)

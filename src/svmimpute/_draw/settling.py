@@ -7,6 +7,7 @@ parts of the sweep that came closest. A total that is itself a hole just follows
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +74,7 @@ class Settling:
             plan, targets=tuple(j for j in holed if j in wanted), inputs=InputLists(inputs)
         )
 
-    @property
+    @cached_property
     def first(self) -> list[int]:
         """The columns of equalities, each after its leaders. Later steps then see them agree.
 
@@ -97,10 +98,9 @@ class Settling:
 
     def settle(self, state: State, earlier: list[Closest] | None) -> list[Closest]:
         """Move the drawn cells until their rows keep the rules. The result is for the next call."""
-        table, drawn = state.training.table, state.values.copy()
-        for j, skipped in table.skipped(drawn).items():
-            drawn[skipped, j] = np.nan
-        values = drawn.copy()
+        table, drawn, values = state.training.table, state.values, state.values.copy()
+        for j, skipped in table.skipped(values).items():
+            values[skipped, j] = np.nan
         RuledTable(self.book, table).mend(values, self.errors)
         closest = [self._measured(system.columns, drawn, values) for system in self.book.systems]
         for now, before in zip(closest, earlier or (), strict=False):
@@ -108,7 +108,7 @@ class Settling:
             now.values[rows], now.moves[rows] = before.values[rows], before.moves[rows]
             values[:, now.columns] = now.values
         for j in self.book.domains:
-            changed = (values[:, j] != state.values[:, j]) & ~np.isnan(values[:, j])
+            changed = (values[:, j] != drawn[:, j]) & ~np.isnan(values[:, j])
             if len(rows := np.flatnonzero(changed)):
                 state.write(j, rows, values[rows, j])
         return closest

@@ -3,7 +3,8 @@
 A rule's text becomes clauses on coded columns (`syntax`, `parsing`), whether the user wrote it or
 a search did (`finding`). A `Rulebook` holds them, and a `RuledTable` applies it to some rows:
 it deduces the cells that have no choice (`deduction`), and moves the other fills the least that
-makes the rules hold (`mending`). `Restriction` says which of a cell's candidates may be taken.
+makes the rules hold (`mending`, which tries `least_move` with the errors of `surprises`, and then
+`programs`). `Restriction` says which of a cell's candidates may be taken.
 """
 
 from .book import Rulebook

@@ -141,7 +141,8 @@ def _restarted(system: System, start: Floats, errors: Floats, binding: Mask) -> 
     """
     rng, n = np.random.default_rng(0), len(start)
     others = np.column_stack([rng.choice(domain.values, _RESTARTS) for domain in system.domains])
-    start, errors, binding = (each.repeat(_RESTARTS, axis=0) for each in (start, errors, binding))
+    each = np.arange(n).repeat(_RESTARTS)
+    start, errors, binding = start[each], errors[each], binding[each]
     tried = np.where((errors > 0) & system.curved, np.tile(others, (n, 1)), start)
     for _ in range(2):  # the first may only reach the branch
         tried = _settle(system, tried, errors, binding)

@@ -18,7 +18,7 @@ from .system import System
 _LEAST_ERROR = 1e-3  # of a column's spread: a fill that is thought exact must still be able to move
 _SIZE_POWER = 0.75
 """An amount's error grows as this power of its size: between a count's 0.5 and a share's 1."""
-_FEW_VALUES = 12
+_FEW_VALUES = 12  # no more are small counts, among which a zero is nothing special
 _LEAST_SIZE = 0.3  # of the median amount: a small fill may be as far off as one of that size
 
 
@@ -108,7 +108,7 @@ class RuledTable:
             scale = np.maximum(usual, _LEAST_ERROR * system.spreads) * _sizes(system, part)
             scale = np.where(holes & ~np.isnan(part), scale, 0)
             deduced = holes & ~known.holes[cells]
-            # A total follows its parts, and among small counts a zero is nothing special.
+            # A total follows its parts, so its own zero says nothing.
             amounts = [
                 len(d.values) > _FEW_VALUES and not d.category and j not in self.book.leaders
                 for j, d in zip(system.columns.tolist(), system.domains, strict=True)

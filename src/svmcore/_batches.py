@@ -55,8 +55,8 @@ def solve_each(
     The caller vouches that all is finite.
     """
     shape, width = (len(costs), *targets.shape), targets.shape[-1]
-    sizes = (shape, float), (shape, float), (shape[:-1], float), (shape[:-1], bool)
-    found = Solutions(*(np.empty(*size) for size in sizes))
+    each = shape[:-1]
+    found = Solutions(np.empty(shape), np.empty(shape), np.empty(each), np.empty(each, bool))
     loss = Loss(targets.ravel(), costs.ravel(), epsilon or 0.0, epsilon is None, squared=True)
     float32 = fits_float32(matrix, loss, tol)
     one_cell = matrix if width == matrix.n_rows else matrix._subset(np.arange(width))

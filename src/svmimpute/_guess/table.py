@@ -151,6 +151,7 @@ def _fit_once(training: Training, progress: Progress, keep_models: bool) -> Fits
     # The dearest first, so that the threads end together.
     targets = sorted(training.plan.targets, key=lambda j: -training.encoder.encodings[j].width)
     progress.add(len(targets))  # selection is a step of its own
+    results: list[tuple[Choice, ColumnModel | None, Scores]]
     results = _each_column(function, targets, training.design, training.n_jobs, progress)
     choices, models, scores = {}, {}, {}
     for j, result in sorted(zip(targets, results, strict=True), key=lambda pair: pair[0]):

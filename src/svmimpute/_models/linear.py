@@ -69,7 +69,7 @@ class Linear:
         return fitted, misses[:, best] / np.sqrt(shares + 1e-300)
 
     def __call__(self, features: Features) -> Floats:
-        return project(features, self.centre, self.slopes, self.offsets)
+        return np.asarray(project(features, self.centre, self.slopes, self.offsets), np.float64)
 
 
 def _moments(

@@ -114,9 +114,9 @@ class Trainer:
     def _gather(self, recipe: Recipe, found: Solutions) -> Machines:
         n_cells, width = found.coef.shape[2:]
         (solved,) = (~found.constant.all(axis=2)).ravel().nonzero()
-        coef = found.coef.reshape(-1, n_cells * width)
-        coef = (coef if len(solved) == len(coef) else coef[solved]).astype(np.float32)
-        (support,) = coef.any(axis=0).nonzero()
+        each = found.coef.reshape(-1, n_cells * width)
+        coef = (each if len(solved) == len(each) else each[solved]).astype(np.float32)
+        support = np.flatnonzero(coef.any(axis=0))
         cuts = tuple(support.searchsorted(range(width, n_cells * width, width)).tolist())
         intercepts = found.intercepts.reshape(-1, n_cells).T.ravel()
         vectors, coef = self._points.take(support, axis=0), coef.T.take(support, axis=0)

@@ -1,5 +1,4 @@
 import gzip
-import locale
 import tracemalloc
 from contextlib import ExitStack
 
@@ -92,10 +91,14 @@ def test_a_guessed_code_page_shows_its_letters_so_that_a_wrong_one_is_seen(read)
     assert "guess" not in named.summary
 
 
-def test_a_central_european_system_reads_its_own_code_page(read, monkeypatch):
-    monkeypatch.setattr(locale, "getencoding", lambda: "cp1250")
-    raw = "n,town\n1,Łódź\n2,Kraków\n3,Gdańsk\n".encode("cp1250")
-    assert read(raw).values["town"] == ["Łódź", "Kraków", "Gdańsk"]
+@pytest.mark.parametrize(
+    "towns", [["Łódź", "Kraków", "Gdańsk"], ["Plzeň", "České Budějovice", "Třebíč", "Přerov"]]
+)
+def test_central_european_text_is_read_in_its_own_code_page(read, towns):
+    raw = "".join(["n,town\n", *(f"{i},{town}\n" for i, town in enumerate(towns))])
+    file = read(raw.encode("cp1250"))
+    assert file.values["town"] == towns
+    assert "cp1250" in file.summary
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])

@@ -1,7 +1,6 @@
 """A file's bytes as UTF-8, and the way back to its own encoding."""
 
 import codecs
-import locale
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice
 
@@ -9,7 +8,9 @@ import chardet
 
 # What spreadsheets save. Among all code pages, a table with a few accents is taken for a rare one.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "cp932", "cp949", "iso8859-1"]
+_ENCODINGS += [*(f"cp{n}" for n in (1250, 1251, 1252, 1253, 1254, 932, 949)), "gb18030", "latin-1"]
+# Without this, one Western table in twenty passes for Central European.
+_PRIORS: dict[str | None, float] = {"Windows-1250": 0.7}
 _MARK = "\ufeff"
 
 
@@ -21,11 +22,11 @@ class Charset:
         # The library weighs only the first 16 KiB, so the evidence starts near an accent.
         rest = dropwhile(lambda block: block.isascii(), chain([start], blocks))
         evidence = b"".join(islice(rest, 64))
-        # One Western table in twenty passes for cp1250, so that counts only where it is native.
-        among = [*_ENCODINGS, *{"cp1250"} & {locale.getencoding()}]
-        name = told or chardet.detect(
-            evidence or start, include_encodings=among, prefer_superset=bool(evidence)
-        ).get("encoding")
+        guesses = chardet.detect_all(
+            evidence or start, True, include_encodings=_ENCODINGS, prefer_superset=bool(evidence)
+        )
+        best = max(guesses, key=lambda each: each["confidence"] * _PRIORS.get(each["encoding"], 1))
+        name = told or best["encoding"]
         name = codecs.lookup(name or "utf-8").name.replace("ascii", "utf-8").removesuffix("-sig")
         if name in ("utf-16", "utf-32"):  # under these names the mark and the byte order would go
             name += "-be" if start.startswith(_MARK.encode(f"{name}-be")) else "-le"

@@ -18,8 +18,8 @@ def features(
     numbers = [guess, (guess - table.smoothed[j][wanted]) / spreads, np.log(spreads)]
     levels: list[Floats] = []
 
-    if len(layout.times):
-        numbers += [table.time[wanted, None], table.companions.waves(one.periods)[wanted]]
+    if len(layout.times):  # not the time itself, since a course learnt on it ends with the fit
+        numbers.append(table.companions.waves(one.periods)[wanted])
     values = table.values[:, j] if n_levels[j] else one.scale(table.values[:, j])[:, 0]
     usual = typical(layout, values, bool(n_levels[j]), wanted)
     if n_levels[j]:

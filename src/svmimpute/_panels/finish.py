@@ -33,7 +33,9 @@ _LEFT = 0.5  # about the share of the smoother's variance that its corrections l
 _ALIKE = 0.8  # the correlation assumed between two fills' errors: one with 25% more has no say
 _FEW_CASES = 1000  # on fewer, an SVM seldom finds a curve that plain terms show no trace of
 _SURE_Z = 3.8  # a lower one fits many SVMs in vain, as the misses of one run are alike
+_BANDS, _SURE_CHI2 = 8, 40  # as sure; bands show the waves that a square misses
 _WEAK = 0.85  # neighbours that leave more of a row's linear error are not worth a second SVM
+_STRONG_UNITS = 0.3  # unless the units hold this share of the variance, and would hide a curve
 _CURVED = 0.8  # an SVM that leaves less of the linear stage's error has found curves
 
 
@@ -103,14 +105,16 @@ def fit_finish(
     unaided = finish, Choice(best, errors, error)
     if error <= _EXACT * errors[BASELINE]:
         return *unaided, False
-    if cases.gain_over_row() > _WEAK:
+    is_weak = cases.gain_over_row() > _WEAK
+    if is_weak and (n_levels[j] or cases.told_by_place()[0] < _STRONG_UNITS):
         return *unaided, True
 
     matrix = cases.gather(partial(features, j=j, series=series, n_levels=n_levels))
     kinds = (n_levels[j], *feature_levels(j, series, n_levels, matrix.shape[1]))
     weights = cases.row_weights / cases.row_weights.mean() if n_levels[j] else cases.weights
-    if not any(kinds) and len(target) < _FEW_CASES and not _shows_curves(matrix, target):
-        return *unaided, False
+    is_few = not any(kinds) and len(target) < _FEW_CASES
+    if (is_weak or is_few) and not _shows_curves(matrix, target):
+        return *unaided, is_weak
     others = tuple(range(1, len(kinds)))
     model, _ = fit_and_score(
         CodedTable(np.column_stack([target, matrix]), kinds, weights, units=cases.runs),
@@ -123,21 +127,23 @@ def fit_finish(
     if n_levels[j]:
         claimed, margin = choice.error, np.sqrt(error * (1 - error) / min(len(target), _HELD_CASES))
     if choice.strategy == BASELINE or not claimed < error - margin:
-        return *unaided, False
+        return *unaided, is_weak
     finish = replace(finish, model=model, limits=np.array([matrix.min(0), matrix.max(0)]))
     choice = Choice(NEIGHBOURS, errors | {NEIGHBOURS: claimed}, claimed)
-    return finish, choice, claimed < _CURVED * error
+    return finish, choice, is_weak or claimed < _CURVED * error
 
 
 def _shows_curves(matrix: Floats, misses: Floats) -> bool:
-    """Whether the misses' ranks go with a feature's sign or square, or a product of two."""
+    """Whether the misses' ranks go with a feature's sign, square or band, or a product of two."""
     scores = np.clip((matrix - matrix.mean(axis=0)) / (matrix.std(axis=0) + 1e-9), -3, 3)
     ranks = ndtri((misses.argsort().argsort() + 0.5) / len(misses))
     for left, right in ((scores.T, scores), (np.sign(scores.T), np.ones(len(scores)))):
         scatter = left**2 @ right**2 - (left @ right) ** 2 / len(scores)
         if np.any(((left * ranks) @ right) ** 2 > _SURE_Z**2 * scatter + 1e-6):
             return True
-    return False
+    bands = ((np.searchsorted(np.sort(x), x) * _BANDS) // len(x) for x in matrix.T)
+    sums = ((np.bincount(band, ranks), np.bincount(band)) for band in bands)
+    return any(totals**2 @ (1 / np.maximum(counts, 1)) > _SURE_CHI2 for totals, counts in sums)
 
 
 def _try_levels(

@@ -108,6 +108,7 @@ def _fit_and_score(
     choices |= {j: r.choice for j, r in zip(targets, results, strict=True) if r.choice}
     doubtful = [j for j, result in zip(targets, results, strict=True) if result.doubtful]
     runs = _longest_runs(panel, [cases[j].blocks for j in doubtful if holed[j]])
+    told = {j: cases[j].told_by_place() if keep_models else (0.0, 0.0) for j in doubtful}
     del smoothing, cases, tasks, task
 
     keys = [j for j in panel.keys.columns if j in plan.targets]
@@ -119,7 +120,8 @@ def _fit_and_score(
     )
     shares = {}
     for j in doubtful:
-        shares[j], choices[j] = weigh(choices[j], rowwise.choices[j], bool(table.n_levels[j]))
+        is_category = bool(table.n_levels[j])
+        shares[j], choices[j] = weigh(choices[j], rowwise.choices[j], is_category, told[j])
     for j, choice in choices.items():
         read = {*(series[j].inputs if j in finishes else ()), *(choice.inputs or ())}
         if read or j in finishes:
@@ -139,7 +141,7 @@ def _fit_and_score(
         choices,
         memory,
     )
-    return model, model.combined(panel, scores, found)
+    return model, model.combined(panel, scores, found, {j: shares[j][0, 0] for j in shares})
 
 
 def _nights(table: CodedTable, columns: list[int]) -> dict[int, Night]:

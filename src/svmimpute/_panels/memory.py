@@ -43,6 +43,16 @@ class Memory:
         joined = keys.followed_by(old.take(np.flatnonzero(new)))
         return np.vstack([values, self.values[rows[new]]]), joined
 
+    def lacks(self, keys: Keys) -> tuple[Mask, Mask]:
+        """For each row, whether its unit is new, and whether its time is outside those fitted."""
+        new_unit = new_time = np.zeros(len(keys.groups), bool)
+        if self.groups.shape[1]:
+            new_unit = ~np.isin(_as_bytes(keys.groups), _as_bytes(self.groups))
+        if self.time is not None and keys.time is not None:
+            first, last = np.fmin.reduce(self.time), np.fmax.reduce(self.time)
+            new_time = (keys.time < first) | (keys.time > last)
+        return new_unit, new_time
+
     def _bearing_on(self, keys: Keys) -> Mask:
         """All of a few rows. Of many, those of the batch's groups and times, and some others."""
         wanted, unit = np.ones(len(self.values), bool), np.zeros(len(self.values), np.intp)
@@ -63,9 +73,12 @@ class Memory:
         """What tells a row from the others, as bytes."""
         named = keys.groups if keys.time is None else np.column_stack([keys.groups, keys.time])
         enough = np.isfinite(named).all(axis=1, keepdims=True) & self.distinct
-        cells = np.column_stack([named, np.where(enough, 0, values)])
-        cells = np.ascontiguousarray(np.nan_to_num(cells, nan=np.inf) + 0.0)
-        return cells.view(f"S{cells.shape[1] * cells.itemsize}").ravel()
+        return _as_bytes(np.column_stack([named, np.where(enough, 0, values)]))
+
+
+def _as_bytes(cells: Floats) -> np.ndarray:
+    cells = np.ascontiguousarray(np.nan_to_num(cells, nan=np.inf) + 0.0)
+    return cells.view(f"S{cells.shape[1] * cells.itemsize}").ravel()
 
 
 def _from_end(unit: Indices) -> Indices:

@@ -26,8 +26,9 @@ from .series import Clock, Series, Smoothing
 class PanelModel:
     rowwise: TableModel
     """The ordinary model, for the columns in `shares`, and the keys of rows that find no place."""
-    shares: Mapping[int, float]
-    """Its share in the fill of each column for which it was tried."""
+    shares: Mapping[int, Floats]
+    """For each column for which it was tried, its share in the fill: by whether the row's unit is
+    new, and whether its time is."""
     constants: Mapping[int, int]
     """The columns that are constant, each with its tier."""
     collapsed: Mapping[int, "PanelModel | TableModel"]
@@ -82,13 +83,29 @@ class PanelModel:
             found = run(task, columns, n_jobs=n_jobs, progress=progress, in_turn=panel.is_long)
             scores |= dict(zip(columns, found, strict=True))
             holed = np.flatnonzero(table.holes.any(axis=0)).tolist()
-            alone = any(j not in scores or self.shares.get(j) for j in holed)
-            return self.combined(
-                panel, scores, self.rowwise.scores(table, n_jobs=n_jobs) if alone else {}
-            )
+            alone = any(j not in scores or np.any(self.shares.get(j)) for j in holed)
+            rowwise = self.rowwise.scores(table, n_jobs=n_jobs) if alone else {}
+            return self.combined(panel, scores, rowwise, self._shares_at_holes(panel, smoothing))
+
+    def _shares_at_holes(self, panel: Panel, smoothing: Smoothing) -> dict[int, Floats]:
+        """A new unit without a value is as strange to its neighbours as to the ordinary model."""
+        if self.memory is None or not self.shares:
+            return {j: shares[0, 0] for j, shares in self.shares.items()}
+        new, found = self.memory.lacks(panel.keys), {}
+        for j in self.shares.keys() & smoothing.smoothers.keys():
+            unit, time = (each[np.flatnonzero(panel.source.holes[:, j])] for each in new)
+            places = smoothing.wanted[j].searchsorted(panel.hole_places(j))
+            found[j] = self.shares[j][
+                1 * (unit & ~smoothing.smoothers[j].is_cold[places]), 1 * time
+            ]
+        return found
 
     def combined(
-        self, panel: Panel, scores: Mapping[int, Scores], rowwise: Mapping[int, Scores]
+        self,
+        panel: Panel,
+        scores: Mapping[int, Scores],
+        rowwise: Mapping[int, Scores],
+        shares: Mapping[int, Floats],
     ) -> dict[int, Scores]:
         """For each incomplete column, its scores from the neighbours, the row alone, or both."""
         found = {}
@@ -99,9 +116,7 @@ class PanelModel:
                 parts = [(~lost, Scores.sure(placed[~lost])), (lost, rowwise[j][lost])]
                 found[j] = Scores.gathered(len(lost), parts)
             elif j in scores:
-                found[j] = blend(
-                    scores[j], rowwise.get(j), self.shares.get(j, 0), self.nights.get(j)
-                )
+                found[j] = blend(scores[j], rowwise.get(j), shares.get(j, 0.0), self.nights.get(j))
             else:
                 found[j] = rowwise[j]
         return found

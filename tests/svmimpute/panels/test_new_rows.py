@@ -69,3 +69,31 @@ def test_the_command_fills_as_python_does(holed, tmp_path):
     for more in (flags, ["--model", model, "-q"]):
         assert main(["fill", source, "-o", out, *more]) == 0
         assert pd.read_csv(out)["y"].to_numpy() == pytest.approx(expected["y"], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", [1, 3, 5])
+def test_new_units_are_not_filled_by_a_model_that_knows_only_the_fitted_ones(seed):
+    rng = np.random.default_rng(seed)
+    unit, time = np.divmod(np.arange(3000), 6)
+    y = rng.normal(0, 10, 500)[unit] + rng.normal(0, 1, 3000)
+    table = pd.DataFrame(
+        {"unit": unit, "time": time, "y": np.where(rng.random(3000) < 0.15, np.nan, y)}
+    )
+    few = table[table["unit"].isin(rng.choice(500, 33, replace=False))]
+    filled = SVMImputer(**KEYS, effort="fast").fit(few).transform(table)
+    by_means = table.groupby("unit")["y"].transform("mean")
+    ours, theirs = ((fills - y)[table["y"].isna()].std() for fills in (filled["y"], by_means))
+    assert ours < 1.05 * theirs
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_later_times_are_not_filled_by_a_model_that_knows_only_the_fitted_ones(seed):
+    rng = np.random.default_rng(seed)
+    time, x = np.arange(1200), rng.uniform(-2, 2, 1200)
+    y = 3 * np.sin(time / 150) + 2 * np.cos(3 * x) + rng.normal(0, 0.3, 1200)
+    table = pd.DataFrame({"time": time, "x": x, "y": np.where(rng.random(1200) < 0.15, np.nan, y)})
+    later = table[600:]
+    filled = SVMImputer(time="time").fit(table[:600]).transform(later)
+    lines = later["y"].interpolate(limit_direction="both")
+    ours, theirs = ((fills - y[600:])[later["y"].isna()].std() for fills in (filled["y"], lines))
+    assert ours < 0.75 * theirs

@@ -255,3 +255,14 @@ def test_any_small_layout_is_filled_within_the_range_seen(n, n_units, n_times, l
 def test_bad_keys_are_refused_by_name(holed, keys, message):
     with pytest.raises(ValueError, match=message):
         impute(holed.assign(blank=np.nan), **keys)
+
+
+@pytest.mark.parametrize("hidden_by", ["a course in time", "the units' levels"])
+def test_a_wave_along_an_input_is_found_behind_what_the_keys_explain(hidden_by):
+    rng = np.random.default_rng(2)
+    (unit, time), x = np.divmod(np.arange(600), 12), rng.uniform(-2, 2, 600)
+    level = 3 * np.sin(time / 2) if "time" in hidden_by else rng.normal(0, 3, 50)[unit]
+    y, holes = level + 2 * np.cos(3 * x) + rng.normal(0, 0.3, 600), rng.random(600) < 0.15
+    table = pd.DataFrame({"unit": unit, "time": time, "x": x, "y": np.where(holes, np.nan, y)})
+    misses = (impute(table, groups="unit", time="time")["y"] - y)[holes]
+    assert misses.var() < 0.5 * np.var(2 * np.cos(3 * x))

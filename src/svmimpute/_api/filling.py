@@ -124,9 +124,9 @@ def apply(
     """Guess the holes of new rows with models that are already fitted."""
     count_threads(n_jobs)
     coded = schema.encode(table)
-    ruled = RuledTable(book, coded)
     if model is None or not coded.holes[:, list(schema.fillable)].any():
-        return Filling(schema, model, ruled, coded.values)
+        return Filling(schema, model, RuledTable(book, coded), coded.values)
+    ruled = RuledTable(_for_new_rows(book, coded), coded)
     _warn_of_linear_guesses(schema, model, coded, table)
     with showing("Filling", progress) as steps:
         guessing = Guessing(ruled)
@@ -135,6 +135,22 @@ def apply(
     if ruled.is_touched:
         warn_of_breaches(ruled, values)
     return Filling(schema, model, ruled, values)
+
+
+def _for_new_rows(book: Rulebook, coded: CodedTable) -> Rulebook:
+    """A panel drops the found rules that its batch refutes. Other rows never affect each other."""
+    counted = coded.values if coded.weights is None else coded.values[coded.weights > 0]
+    if not (refuted := book.refuted(counted)):
+        return book
+    if coded.keys is not None:
+        return replace(book, rules=tuple(rule for rule in book.rules if rule not in refuted))
+    lines = [f"{shorten(rule.text, 200)!r} in {count(n, 'row')}" for rule, n in refuted.items()]
+    warn(
+        f"The new rows break rules that were found in fitting: {listing(lines)}. The other rows' "
+        "fills still keep them. If they are no real rules, fit again with such rows, or with "
+        "find_rules=False."
+    )
+    return book
 
 
 def _warn_of_linear_guesses(

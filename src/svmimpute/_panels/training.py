@@ -194,7 +194,9 @@ class Cases:
             means = np.nan_to_num(group_means(copy.layout.unit, seen))[copy.layout.unit[wanted]]
             return np.column_stack([np.ones(len(wanted)), *signals, means * unit])
 
-        return cross_ridge(self.gather(inputs), y, self.row_weights, self.runs % FOLDS)[1]
+        # What is to hold for other units is validated on other units.
+        held = self.runs if unit else self._copies[0][0].layout.unit[self.rows]
+        return cross_ridge(self.gather(inputs), y, self.row_weights, held % FOLDS)[1]
 
     def regress(self, series: Series) -> Series:
         """The series with the slopes of one more round."""

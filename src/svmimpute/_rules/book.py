@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .._types import Indices
+from .._types import Floats, Indices
 from .atoms import Dependency, Rule
 from .domains import Domain
 from .restriction import Restriction
 from .system import System
+
+_SLIPS, _SLIP_SHARE = 2, 0.01  # so many rows, or this share of them, may just be mistyped
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,12 @@ class Rulebook:
                     leaders[j] = sources
                     break
         return leaders
+
+    def refuted(self, values: Floats) -> dict[Rule, int]:
+        """The found rules that too many of these rows break, each with the number that do."""
+        most = max(_SLIPS, _SLIP_SHARE * len(values))
+        found = (rule for rule in self.rules if rule.source == "found" and len(values) > most)
+        return {rule: n for rule in found if (n := int(rule.broken(values).sum())) > most}
 
     def followers(self, column: int) -> set[int]:
         return {j for j, sources in self.leaders.items() if column in sources}

@@ -183,3 +183,27 @@ def test_the_report_lists_the_rule_with_its_evidence_as_text(hide, rng):
     assert (rule.source, rule.deduced, rule.support) == ("found", holes, 300 - holes)
     assert "`<b>a`" in rule.text and rule.text in str(report) and rule.text in report.methods()
     assert f"held in {300 - holes} rows" in report.to_html() and "<b>a" not in report.to_html()
+
+
+@pytest.fixture
+def overtaking(rng):
+    """Two series, of which the lower passes the other after the first 400 times."""
+    time = np.arange(800)
+    a = 100 + rng.normal(0, 0.5, 800).cumsum()
+    gap = 3 + 3 * np.sin(time / 20) + rng.uniform(0, 0.2, 800) - np.maximum(time - 400, 0) / 10
+    whole = pd.DataFrame({"time": time, "a": a, "b": a + gap})
+    holed = whole.assign(b=whole["b"].mask(rng.random(800) < 0.2))
+    assert "a <= b" in found(holed[:400])
+    return whole, holed
+
+
+def test_a_series_drops_a_found_rule_that_its_later_rows_refute(overtaking):
+    whole, holed = overtaking
+    filled = svmimpute.SVMImputer(time="time").fit(holed[:400]).transform(holed[600:])
+    assert (filled["b"] - whole["b"][600:]).abs().max() < 2
+
+
+def test_independent_rows_that_refute_a_found_rule_get_a_warning(overtaking):
+    imputer = svmimpute.SVMImputer(effort="fast").fit(overtaking[1][:400])
+    with pytest.warns(UserWarning, match=r"found in fitting: .*'a <= b' in 1\d\d rows"):
+        imputer.transform(overtaking[1][600:])

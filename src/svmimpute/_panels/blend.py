@@ -20,13 +20,11 @@ _CLEAR = 0.92
 """A category has no average, and leaves the ordinary model only for an error below this share."""
 
 
-def weigh(
-    panel: Choice, rowwise: Choice, is_category: bool, told: tuple[float, float]
-) -> tuple[Floats, Choice]:
+def weigh(panel: Choice, rowwise: Choice, is_category: bool, told: Floats) -> tuple[Floats, Choice]:
     """The ordinary model's shares of the fill, and the choice that results.
 
     The shares are by whether a row's unit is new, and whether its time is. That model knows only
-    the fitted ones, so elsewhere it loses the shares of the variance that those have `told` it.
+    the fitted ones, so elsewhere it loses up to the shares of the variance that those have `told`.
     """
     # Each error over the mean's on its own cells, so that the luck of those cells cancels.
     ours, theirs = (c.error / (c.errors.get(BASELINE) or np.nan) for c in (panel, rowwise))

@@ -106,8 +106,7 @@ def fit_finish(
     if error <= _EXACT * errors[BASELINE]:
         return *unaided, False
     is_weak = cases.gain_over_row() > _WEAK
-    has_units = table.layout.n_units > 1 and not n_levels[j]
-    if is_weak and not (has_units and cases.told_by_place()[0] > _STRONG_UNITS):
+    if is_weak and (n_levels[j] or cases.told_by_place()[0] < _STRONG_UNITS):
         return *unaided, True
 
     matrix = cases.gather(partial(features, j=j, series=series, n_levels=n_levels))

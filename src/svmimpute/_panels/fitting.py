@@ -108,7 +108,10 @@ def _fit_and_score(
     choices |= {j: r.choice for j, r in zip(targets, results, strict=True) if r.choice}
     doubtful = [j for j, result in zip(targets, results, strict=True) if result.doubtful]
     runs = _longest_runs(panel, [cases[j].blocks for j in doubtful if holed[j]])
-    told = {j: cases[j].told_by_place() if keep_models else (0.0, 0.0) for j in doubtful}
+    # A few units may be alike by chance.
+    told = {
+        j: np.maximum(cases[j].told_by_place(), [1 / panel.layout.n_units, 0]) for j in doubtful
+    }
     del smoothing, cases, tasks, task
 
     keys = [j for j in panel.keys.columns if j in plan.targets]

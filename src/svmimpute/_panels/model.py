@@ -1,16 +1,18 @@
 """A panel's model: constants are copied, series smoothed and corrected, and the rest as usual."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from .._coded import CodedTable
+from .._coded.traits import PLAIN
 from .._guess import Choice, TableModel
 from .._guess.decide import decide
 from .._inputs.calendar import Night
 from .._inputs.encoding import Encoder
+from .._inputs.numbers import NumberEncoding
 from .._models.scores import Scores
 from .._runtime.progress import Progress
 from .._runtime.tasks import one_blas_thread, run
@@ -55,15 +57,31 @@ class PanelModel:
         self, table: CodedTable, *, n_jobs: int | None = None, progress: Progress | None = None
     ) -> Floats:
         """The table's values with every hole filled."""
-        scores = self.scores(table, n_jobs=n_jobs, progress=progress)
-        return decide(table, scores, self.encoder)
+        panel = Panel.of(table, self.memory)
+        return decide(table, self._scores(panel, n_jobs, progress), self._encoder_for(panel))
+
+    def _encoder_for(self, panel: Panel) -> Encoder:
+        """A batch may bring dates or codes that were not fitted, and fills may take those too."""
+        table, encodings = panel.source, list(self.encoder.encodings)
+        for j, encoding in enumerate(encodings):
+            if isinstance(encoding, NumberEncoding) and table.holes[:, j].any():
+                own, seen = (v[~np.isnan(v)] for v in (table.values[:, j], panel.values[:, j]))
+                if (encoding.settle(own) != own).any():
+                    grid = NumberEncoding.fit(seen, traits=table.traits.get(j, PLAIN)).grid
+                    encodings[j] = replace(encoding, grid=grid)
+        return replace(self.encoder, encodings=tuple(encodings))
 
     def scores(
         self, table: CodedTable, *, n_jobs: int | None = None, progress: Progress | None = None
     ) -> dict[int, Scores]:
         """For each incomplete column, the scores at its holes."""
+        return self._scores(Panel.of(table, self.memory), n_jobs, progress)
+
+    def _scores(
+        self, panel: Panel, n_jobs: int | None, progress: Progress | None
+    ) -> dict[int, Scores]:
         with one_blas_thread():
-            panel = Panel.of(table, self.memory).prepared(self.constants, self.blanks, self.nights)
+            table, panel = panel.source, panel.prepared(self.constants, self.blanks, self.nights)
             scores: dict[int, Scores] = {}
             for tier, model in self.collapsed.items():
                 small = panel.collapsed(tier, self.constants)

@@ -167,36 +167,34 @@ class Cases:
 
         That is the row's inputs and time, and its unit's mean.
         """
-        return (self._loss(self._corrected()) / (self._loss(self._from_row()) + 1e-24)) ** 0.5
-
-    def told_by_place(self) -> tuple[float, float]:
-        """The shares of the column's variance that only its unit tells, and only its time."""
-        whole = self._loss(self._series.scale(self.truth).mean(axis=0)) + 1e-24
-        by_unit = self._loss(self._from_row(unit=False)) - self._loss(self._from_row())
-        by_time = self._loss(self._from_row(time=False)) - self._loss(self._corrected())
-        return max(by_unit, 0) / whole, max(by_time, 0) / whole
-
-    def _loss(self, guesses: Floats) -> float:
-        return float(((self._series.scale(self.truth) - guesses) ** 2).sum())
-
-    def _corrected(self) -> Floats:
-        return self.gather(lambda copy: copy.corrected[self._column][copy.wanted[self._column]])
-
-    def _from_row(self, time: bool = True, unit: bool = True) -> Floats:
         j, y = self._column, self._series.scale(self.truth)
 
         def inputs(copy: Smoothing) -> Floats:
-            wanted, seen = (
-                copy.wanted[j],
-                np.where(copy.empty[:, j, None], np.nan, copy.smoothed[j]),
-            )
-            signals = (x[wanted] for x in (*copy.inputs(self._series), copy.time * time))
-            means = np.nan_to_num(group_means(copy.layout.unit, seen))[copy.layout.unit[wanted]]
-            return np.column_stack([np.ones(len(wanted)), *signals, means * unit])
+            signals = (x[copy.wanted[j]] for x in (*copy.inputs(self._series), copy.time))
+            return np.column_stack([np.ones(len(copy.wanted[j])), *signals])
 
-        # What is to hold for other units is validated on other units.
-        held = self.runs if unit else self._copies[0][0].layout.unit[self.rows]
-        return cross_ridge(self.gather(inputs), y, self.row_weights, held % FOLDS)[1]
+        read = np.hstack([self.gather(inputs), self._unit_means])
+        alone = cross_ridge(read, y, self.row_weights, self.runs % FOLDS)[1]
+        together = self.gather(lambda copy: copy.corrected[j][copy.wanted[j]])
+        return float(np.linalg.norm(y - together) / (np.linalg.norm(y - alone) + 1e-12))
+
+    def told_by_place(self) -> tuple[float, float]:
+        """The shares of the column's variance that its unit tells, and then its time."""
+        y = self._series.scale(self.truth)
+        whole, in_unit, in_time = (
+            float(((y - guesses) ** 2).sum()) + 1e-24
+            for guesses in (y.mean(axis=0), self._unit_means, self.smoothed)
+        )
+        return max(1 - in_unit / whole, 0), max(min(in_unit, whole) - in_time, 0) / whole
+
+    @cached_property
+    def _unit_means(self) -> Floats:
+        def means(copy: Smoothing) -> Floats:
+            j, unit = self._column, copy.layout.unit
+            seen = np.where(copy.empty[:, j, None], np.nan, copy.smoothed[j])
+            return np.nan_to_num(group_means(unit, seen))[unit[copy.wanted[j]]]
+
+        return self.gather(means)
 
     def regress(self, series: Series) -> Series:
         """The series with the slopes of one more round."""

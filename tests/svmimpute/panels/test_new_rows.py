@@ -97,3 +97,31 @@ def test_later_times_are_not_filled_by_a_model_that_knows_only_the_fitted_ones(s
     lines = later["y"].interpolate(limit_direction="both")
     ours, theirs = ((fills - y[600:])[later["y"].isna()].std() for fills in (filled["y"], lines))
     assert ours < 0.75 * theirs
+
+
+@pytest.fixture
+def visits():
+    """Sixty people, each with a postcode, who are seen on a Monday in each of ten springs."""
+    rng = np.random.default_rng(0)
+    unit, year = np.divmod(np.arange(600), 10)
+    spring = np.busday_offset(
+        (year + 40).astype("M8[Y]"), rng.integers(9, 25, 600), "forward", "Mon"
+    )
+    code = rng.integers(10_000, 99_999, 30)[unit // 2]
+    whole = pd.DataFrame(
+        {"unit": unit, "time": year, "seen": spring.astype("M8[s]"), "code": pd.array(code)}
+    )
+    return whole, whole.mask((rng.random(whole.shape) < 0.2) & [False, False, True, True])
+
+
+def test_dates_of_later_years_are_not_pulled_back_to_those_that_were_fitted(visits):
+    whole, holed = visits
+    later = whole["time"] >= 7
+    seen = SVMImputer(**KEYS).fit(holed[~later]).transform(holed[later])["seen"]
+    assert (seen.dt.year == whole["seen"][later].dt.year).all() and (seen.dt.day_of_week == 0).all()
+
+
+def test_a_new_unit_keeps_a_code_that_was_not_fitted(visits):
+    whole, holed = visits
+    filled = SVMImputer(**KEYS).fit(holed[:400]).transform(holed[400:])
+    assert (filled["code"] == whole["code"][400:]).all()

@@ -134,6 +134,10 @@ def apply(
         values = guessing.finish(values, model.choices)
     if ruled.is_touched:
         warn_of_breaches(ruled, values)
+    if isinstance(model, _panels.PanelModel):
+        fitted, schema = schema, schema.with_new_levels(table)
+        if schema is not fitted:
+            _panels.hand_on_new_levels(model, coded.n_levels, schema.encode(table), values)
     return Filling(schema, model, ruled, values)
 
 
@@ -195,4 +199,4 @@ def fill_from(
     schema, holes = schema.recounted(table)
     schema.warn_of_unfilled()
     filling = apply(schema, model, book, table, n_jobs=n_jobs, progress=progress)
-    return schema.restore(table, filling.values), filling.summary(holes)
+    return filling.schema.restore(table, filling.values), filling.summary(holes)

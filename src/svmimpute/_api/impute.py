@@ -54,4 +54,5 @@ def impute(table: Table, **options: Any) -> Table:
 
 
 def _fill_part(schema: Schema, model: Any, book: Rulebook, part: Table) -> Table:
-    return schema.restore(part, apply(schema, model, book, part, n_jobs=1, progress=False).values)
+    filling = apply(schema, model, book, part, n_jobs=1, progress=False)
+    return filling.schema.restore(part, filling.values)

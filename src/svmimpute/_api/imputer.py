@@ -109,7 +109,7 @@ class SVMImputer(TransformerMixin, BaseEstimator):
         filling = _filling.apply(
             self._schema, self._model, self._rulebook, X, n_jobs=self.n_jobs, progress=self.progress
         )
-        filled = self._schema.restore_features(X, filling.values, self.keep_empty_features)
+        filled = filling.schema.restore_features(X, filling.values, self.keep_empty_features)
         if not self._schema.named:
             filled = renamed(filled, list(self.get_feature_names_out()))
         return self._for_scikit_learn(filled)

@@ -113,6 +113,14 @@ class Coding:
         coded[~cells.empty] = np.array(codes, np.float64)[places]
         return coded
 
+    def with_levels_of(self, cells: Cells) -> "Coding":
+        """The same coding, with any levels that it lacks after its own."""
+        known = ~np.isnan(self.encode(cells)) | cells.empty
+        if known.all():
+            return self
+        new = _sorted([_plain(level) for level in cells.without(known).distinct()[0]])
+        return replace(self, levels=(*self.levels, *new))
+
     def codes_of(self, values: Sequence[Any]) -> tuple[float, ...]:
         """Those of the values, which may be given as text, that the column can take; coded."""
         if self.levels:

@@ -9,7 +9,6 @@ import numpy as np
 
 from .._coded import CodedTable, Plan
 from .._coded.table import InputLists
-from .._coded.traits import PLAIN
 from .._options import Controls
 from .._options.controls import MOST_MODELLED
 from .._types import Floats
@@ -94,12 +93,8 @@ def code_table(
     schema.warn_of_unfilled()
     suspicions.warn()
     done = schema.with_keys(coded.finish(schema.conditions(reader), weights), reader)
-    traits = {j: c.traits for j, c in enumerate(schema.codings) if c.traits != PLAIN}
-    return (
-        schema,
-        replace(done, traits=traits, shifts=code_shifts(request.delta, schema, done)),
-        plan,
-    )
+    shifts = code_shifts(request.delta, schema, done)
+    return schema, replace(done, traits=schema.traits, shifts=shifts), plan
 
 
 def _role(i: int, request: Request, cells: Cells, needed: bool) -> Role:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._coded import CodedTable, Condition, Keys
+from .._coded.traits import PLAIN, Traits
 from .._runtime.caller import warn
 from .._types import Floats, Mask
 from .cells import Fill
@@ -47,6 +48,10 @@ class Schema:
     def codings(self) -> tuple[Coding, ...]:
         """One for each column of the coded table."""
         return tuple(column.coding for column in self.columns if column.coding is not None)
+
+    @cached_property
+    def traits(self) -> dict[int, Traits]:
+        return {j: c.traits for j, c in enumerate(self.codings) if c.traits != PLAIN}
 
     @cached_property
     def names(self) -> tuple[Hashable, ...]:
@@ -100,7 +105,18 @@ class Schema:
                 time, day = times(*given)
             else:
                 groups[:, k] = group_labels(*given)
-        return replace(table, keys=Keys(groups, time, day, tuple(places[i] for i in named)))
+        keys = Keys(groups, time, day, tuple(places[i] for i in named))
+        return replace(table, keys=keys, traits=self.traits)
+
+    def with_new_levels(self, table: Any) -> "Schema":
+        """The schema in which the levels that only these rows have follow the fitted ones."""
+        reader, columns = self.open(table), list(self.columns)
+        for i, coding in self._coded:
+            if coding.levels and columns[i].role == "filled":
+                cells = reader.read(i).cells_for(coding)
+                if (wider := coding.with_levels_of(cells)) is not coding:
+                    columns[i] = replace(columns[i], coding=wider)
+        return self if columns == list(self.columns) else replace(self, columns=tuple(columns))
 
     def conditions(self, reader: Reader) -> tuple[Condition, ...]:
         """The skip logic whose filter is a coded column, for the rows of one table."""

@@ -54,3 +54,10 @@ def test_a_new_row_finds_its_unit_among_the_fitted_ones(panel):
     last = panel[panel["time"] == 2019]
     filled = imputer.transform(last.assign(unit=last["unit"].mask(last.index % 3 == 0)))
     assert (filled["unit"] == last["unit"]).all()
+
+
+def test_a_new_row_finds_its_unit_among_those_that_only_its_batch_has(panel):
+    panel = panel.assign(y=panel["y"] + 50 * (panel.index // 20))
+    old, new = panel[panel["unit"] < "u20"], panel[panel["unit"] >= "u20"]
+    lost = new.assign(unit=new["unit"].mask(new.index % 13 == 0))
+    assert (SVMImputer(**KEYS).fit(old).transform(lost)["unit"] == new["unit"]).all()

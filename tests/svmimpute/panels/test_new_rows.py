@@ -125,3 +125,29 @@ def test_a_new_unit_keeps_a_code_that_was_not_fitted(visits):
     whole, holed = visits
     filled = SVMImputer(**KEYS).fit(holed[:400]).transform(holed[400:])
     assert (filled["code"] == whole["code"][400:]).all()
+
+
+@pytest.mark.parametrize("kind", ["str", "category", "polars", "command"])
+def test_new_units_hand_on_levels_that_were_not_fitted(kind, tmp_path):
+    rng = np.random.default_rng(0)
+    unit, time = np.divmod(np.arange(600), 10)
+    whole = pd.DataFrame({"unit": unit, "time": time, "town": [f"T{k // 2}" for k in unit]})
+    whole["boss"] = whole["town"] + np.where(time < 5, " first", " second")
+    holed = whole.mask((rng.random(whole.shape) < 0.2) & [False, False, True, True])
+    old, new = holed[:400], holed[400:]
+    if kind == "command":
+        paths = [str(tmp_path / name) for name in ("old.csv", "new.csv", "model", "out.csv")]
+        old.to_csv(paths[0], index=False), new.to_csv(paths[1], index=False)
+        assert main(["fit", paths[0], "-o", paths[2], "--groups=unit", "--time=time", "-q"]) == 0
+        more = ["--model", paths[2], "--report", str(tmp_path / "report.html"), "-q"]
+        assert main(["fill", paths[1], "-o", paths[3], *more]) == 0
+        filled = pd.read_csv(paths[3])
+    elif kind == "polars":
+        filled = (
+            SVMImputer(**KEYS).fit(old).transform(pytest.importorskip("polars").from_pandas(new))
+        )
+    else:
+        filled = SVMImputer(**KEYS).fit(old).transform(new.astype({"town": kind, "boss": kind}))
+    assert list(filled["town"]) == list(whole["town"][400:])
+    assert [boss.split()[0] for boss in filled["boss"]] == list(whole["town"][400:])
+    assert np.mean(np.array(list(filled["boss"])) == whole["boss"][400:]) > 0.95

@@ -143,8 +143,7 @@ def apply(
 
 def _for_new_rows(book: Rulebook, coded: CodedTable) -> Rulebook:
     """A panel drops the found rules that its batch refutes. Other rows never affect each other."""
-    counted = coded.values if coded.weights is None else coded.values[coded.weights > 0]
-    if not (refuted := book.refuted(counted)):
+    if not (refuted := book.refuted(coded.values)):
         return book
     if coded.keys is not None:
         return replace(book, rules=tuple(rule for rule in book.rules if rule not in refuted))

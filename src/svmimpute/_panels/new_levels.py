@@ -17,9 +17,10 @@ def hand_on_new_levels(
     model: PanelModel, fitted: tuple[int, ...], table: CodedTable, values: Floats
 ) -> None:
     """Overrule fills in `values`. In `table`, a column's new levels follow the `fitted` ones."""
-    holed = np.asarray(table.holes.any(axis=0))
-    if columns := [j for j in model.choices if holed[j] and table.n_levels[j] > fitted[j]]:
-        panel = Panel.of(table, model.memory)
+    columns = np.flatnonzero(table.holes.any(axis=0) & np.greater(table.n_levels, fitted)).tolist()
+    if not columns:
+        return
+    panel = Panel.of(table, model.memory)
     for j in columns:
         rows, found = np.flatnonzero(table.holes[:, j]), _from_neighbours(model, panel, j)
         is_new = (found >= fitted[j]) & ~np.isnan(values[rows, j])
@@ -31,11 +32,12 @@ def _from_neighbours(model: PanelModel, panel: Panel, j: int) -> Floats:
     layout, codes, wanted = panel.layout, panel.values[:, j], panel.hole_places(j)
     if j in panel.keys.columns:
         return panel.placed(j)
-    if j in model.constants:
-        return spread(layout, codes, model.constants[j])[wanted]
-    errors = model.choices[j].errors
+    choices = model.choices
+    if (tier := model.constants.get(j)) is not None:
+        codes, choices = spread(layout, codes, tier), model.collapsed[tier].choices
+    errors = choices[j].errors if j in choices else {}
     by_line, by_mode = (errors.get(name, np.inf) for name in (INTERPOLATION, GROUP_MEAN))
     lasts = min(by_line, by_mode) < _LASTING * errors.get(BASELINE, 0)
     has_own = np.isin(layout.unit[wanted], layout.unit[~np.isnan(codes)])
     found = (simple_fill if by_line < by_mode else typical)(layout, codes, True, wanted)
-    return np.where(lasts & has_own, found, np.nan)
+    return np.where(lasts & has_own & np.isnan(codes[wanted]), found, codes[wanted])

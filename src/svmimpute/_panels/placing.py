@@ -42,8 +42,7 @@ class Placer:
 
     def _in_units(self, keys: Keys) -> Keys:
         lost = np.flatnonzero(np.isnan(keys.groups[: self.n_own]).any(axis=1))
-        labelled = self.values[:, keys.columns[: keys.groups.shape[1]]]
-        hosts = np.flatnonzero(~np.isnan(labelled).any(axis=1))
+        hosts = np.flatnonzero(~np.isnan(keys.groups).any(axis=1))
         if not len(hosts):
             return keys
         layout = Layout.of(keys.take(hosts))
@@ -67,7 +66,7 @@ class Placer:
         j, grouped = keys.columns[-1], ~np.isnan(keys.groups).any(axis=1)
         lost = np.flatnonzero((np.isnan(time) & grouped)[: self.n_own])
         hosts = np.flatnonzero(~np.isnan(time) & grouped)
-        times = np.unique(time[~np.isnan(self.values[:, j])])
+        times = np.unique(time[~np.isnan(time)])
         if not (len(lost) and len(hosts) and len(times)):
             return keys
         if not self.n_levels[j]:

@@ -59,5 +59,17 @@ def test_a_new_row_finds_its_unit_among_the_fitted_ones(panel):
 def test_a_new_row_finds_its_unit_among_those_that_only_its_batch_has(panel):
     panel = panel.assign(y=panel["y"] + 50 * (panel.index // 20))
     old, new = panel[panel["unit"] < "u20"], panel[panel["unit"] >= "u20"]
-    lost = new.assign(unit=new["unit"].mask(new.index % 13 == 0))
-    assert (SVMImputer(**KEYS).fit(old).transform(lost)["unit"] == new["unit"]).all()
+    lost = new.assign(
+        unit=new["unit"].mask(new.index % 13 == 0), y=new["y"].mask(new.index % 26 == 0)
+    )
+    filled = SVMImputer(**KEYS).fit(old).transform(lost)
+    assert (filled["unit"] == new["unit"]).all() and (filled["y"] - new["y"]).abs().max() < 10
+
+
+def test_a_new_row_finds_its_month_among_those_that_only_its_batch_has(panel):
+    panel = panel.assign(y=panel["y"] + 10 * (panel["time"] - 2000))
+    panel = panel.assign(time=panel["time"].astype(str) + "-06")
+    old, new = panel[panel["time"] < "2010"], panel[panel["time"] > "2010"]
+    lost = new.mask((new["time"] == "2015-06") & (new["unit"] < "u03"), new[["unit", "x"]])
+    filled = SVMImputer(**KEYS).fit(old).transform(lost)
+    assert (filled["time"] == new["time"]).all() and (filled["y"] - new["y"]).abs().max() < 10

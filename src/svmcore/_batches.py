@@ -7,6 +7,7 @@ A *cell* is a stretch of rows with machines of its own.
 
 import threading
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -99,11 +100,11 @@ class CellSums:
         kind, self._shape = choose_expansion(kernel, points), (points.shape[1], weights.shape[1])
         tiling = plan_tiles(kernel, points) if kind is Tiles else None
 
-        def expand(own: slice) -> Expansion:
-            fields = points[own], weights[own], _TOL, weights.shape[1], None
-            return kind(kernel, *fields, tiling and tiling[own])
+        def expand(first: int, end: int) -> Expansion:
+            fields = points[first:end], weights[first:end], _TOL, weights.shape[1], None
+            return kind(kernel, *fields, tiling and tiling[first:end])
 
-        self._cells = [expand(slice(a, b)) if a < b else None for a, b in pairwise(edges)]
+        self._spans, self._expand = list(pairwise(edges)), cache(expand)
 
     def at(self, X: NDArray[np.floating], edges: Sequence[int]) -> Floats:
         """The sums at the rows of `X`, of which each cell has those between two `edges`."""
@@ -111,7 +112,7 @@ class CellSums:
         if points.shape[1] != n_features:
             raise ValueError(f"X has {points.shape[1]} features, but the cells take {n_features}.")
         sums = np.zeros((len(points), n_outputs))
-        for cell, (first, end) in zip(self._cells, pairwise(edges), strict=True):
-            if cell is not None and first < end:
-                sums[first:end] = cell.at(points[first:end], 1)
+        for (a, b), (first, end) in zip(self._spans, pairwise(edges), strict=True):
+            if a < b and first < end:
+                sums[first:end] = self._expand(a, b).at(points[first:end], 1)
         return require_no_overflow(sums)

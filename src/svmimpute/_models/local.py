@@ -63,7 +63,9 @@ class LocalMachines:
         def enter(batch: int) -> None:
             first, *cuts, end = edges[batch * size : (batch + 1) * size + 1]
             own = points.take(order[first:end], axis=0)
-            outputs[order[first:end]] = self.batches[batch].outputs(own, [c - first for c in cuts])
+            # Kept for every batch, compiled sums would triple the memory of a long table's model.
+            given = own, [c - first for c in cuts], len(self.batches) == 1
+            outputs[order[first:end]] = self.batches[batch].outputs(*given)
 
         used = [i for i, (first, end) in enumerate(pairwise(edges[::size])) if first < end]
         spread(enter, used, points.size)

@@ -20,8 +20,8 @@ from .target import ABSENT, Target
 Points = NDArray[np.float32]
 
 _FEW_POINTS = 100
-"""Compiled sums take five times the vectors' memory. So those of a long table are kept only once
-it serves so few points at a time that compiling would be most of the work."""
+"""Compiled sums take several times the vectors' memory. So those of cells are kept only once they
+serve so few points at a time that compiling would be most of the work."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Machines:
     def n_cells(self) -> int:
         return len(self.cuts) + 1
 
-    def outputs(self, points: Points, cuts: Sequence[int] = ()) -> Floats:
+    def outputs(self, points: Points, cuts: Sequence[int] = (), keep: bool = True) -> Floats:
         """`cuts` say where the points of each cell after the first begin."""
         check_cancelled()
         edges = [0, *cuts, len(points)]
@@ -59,7 +59,8 @@ class Machines:
         outputs = self.intercepts.reshape(self.n_cells, -1).repeat(counts, axis=0)
         if len(self.vectors):
             is_all = len(self.solved) == outputs.shape[1]
-            sums = self._compile() if self.cuts and len(points) > _FEW_POINTS else self._kept
+            keep &= not self.cuts or len(points) <= _FEW_POINTS
+            sums = self._kept if keep else self._compile()
             outputs[:, slice(None) if is_all else self.solved] += sums.at(points, edges)
         return outputs
 

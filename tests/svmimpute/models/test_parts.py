@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -117,3 +118,16 @@ def test_cells_that_are_fitted_together_give_what_each_gives_alone(kernel):
         expected[rows] = Trainer(X[own], target[own]).machines(recipe).outputs(new[rows])
     assert len(members) == 16 and len(fitted.batches) == 2
     np.testing.assert_allclose(fitted.outputs(new), expected, atol=1e-3)
+
+
+def test_a_long_tables_machines_keep_no_copy_of_their_vectors_after_a_few_points():
+    X = points(8000, width=20)
+    target = Target(np.sin(X[:, 0]).astype(np.float64), np.ones(8000), None)
+    fitted = LocalMachines.fit(X, target, replace(RECIPE, tol=0.1), 250, 1)
+    tracemalloc.start()
+    try:
+        fitted.outputs(X[:100])
+        kept = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert len(fitted.batches) > 1 and kept < X.nbytes / 4

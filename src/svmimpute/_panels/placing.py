@@ -105,7 +105,8 @@ class Placer:
         # Prices are whole, as the solver takes a step for each small difference between them.
         prices, each = np.rint(1 + 20 * (costs[kept] - costs[kept].min())), np.arange(len(lost))
         edges = np.append(which[kept], each), np.append(slots[kept], len(layout) + each)
-        graph = csr_array((np.append(prices, np.full(len(lost), 2 * prices.max())), edges))
+        prices = np.append(prices, np.full(len(lost), 2 * prices.max()))
+        graph = csr_array((prices, tuple(np.array(edges, np.int32))))  # SciPy 1.11 takes no wider
         movers, taken = min_weight_full_bipartite_matching(graph)
         chosen = kept[np.searchsorted(names, (movers * len(layout) + taken)[taken < len(layout)])]
         sources = np.arange(len(keys.groups))

@@ -127,7 +127,7 @@ def test_a_new_unit_keeps_a_code_that_was_not_fitted(visits):
     assert (filled["code"] == whole["code"][400:]).all()
 
 
-@pytest.mark.parametrize("kind", ["str", "category", "polars", "command"])
+@pytest.mark.parametrize("kind", ["string", "category", "polars", "command"])
 def test_new_units_hand_on_levels_that_were_not_fitted(kind, tmp_path):
     rng = np.random.default_rng(0)
     unit, time = np.divmod(np.arange(600), 10)

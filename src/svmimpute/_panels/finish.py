@@ -130,7 +130,7 @@ def fit_finish(
         return *unaided, is_weak
     finish = replace(finish, model=model, limits=np.array([matrix.min(0), matrix.max(0)]))
     choice = Choice(NEIGHBOURS, errors | {NEIGHBOURS: claimed}, claimed)
-    return finish, choice, is_weak or claimed < _CURVED * error
+    return finish, choice, claimed < _CURVED * error and not is_weak
 
 
 def _shows_curves(matrix: Floats, misses: Floats) -> bool:

@@ -7,7 +7,10 @@ enum {
     TILE_ROWS = VECTOR_BYTES == 64 ? 4 : 6,
     DISTANCE_TILE_ROWS = 4,
     ROW_VECTORS = PANEL_VECTORS < 8 ? PANEL_VECTORS : 8, /* a tile of one row */
-    MOST_SUMS = 16
+    /* From so many features a panel outgrows the L1 cache, and a taller tile reads it less often. */
+    WIDE_FEATURES = 24576 / (PANEL * sizeof(real)),
+    WIDE_TILE_ROWS = 6,
+    MOST_SUMS = WIDE_TILE_ROWS * 4
 };
 
 INLINE void link_and_store(Link link, int rows, int vectors, const Form *form, vec *sums,
@@ -49,6 +52,12 @@ INLINE void dense_tiles(Link link, const Form *form, const void *const *staged, 
     if (lanes <= LANES) {
         for (; i + 8 <= count; i += 8) tile(link, 8, 1, form, staged + i, panel, out + i, first);
     } else {
+        if (link < LINK_GAUSSIAN_DISTANCE && rows < WIDE_TILE_ROWS &&
+            form->n_features >= WIDE_FEATURES)
+            for (; i + WIDE_TILE_ROWS <= count && count - i != 8; i += WIDE_TILE_ROWS)
+                for (int at = 0; at < lanes; at += TILE_VECTORS * LANES)
+                    tile(link, WIDE_TILE_ROWS, TILE_VECTORS, form, staged + i, panel + at, out + i,
+                         first + at);
         for (; i + rows <= count; i += rows)
             for (int at = 0; at < lanes; at += TILE_VECTORS * LANES)
                 tile(link, rows, TILE_VECTORS, form, staged + i, panel + at, out + i, first + at);

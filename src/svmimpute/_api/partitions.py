@@ -182,6 +182,9 @@ def _take(rows: pd.DataFrame, which: Indices) -> pd.DataFrame:
 
 
 def _concat(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Partitions may each have their own categories, which pandas then gives up."""
-    categories = parts[0].select_dtypes("category")
-    return pd.concat(parts, ignore_index=True).astype(dict.fromkeys(categories, "category"))
+    """Partitions may each have their own categories, which pandas would give up."""
+    for name in parts[0].select_dtypes("category"):
+        if len({part[name].dtype for part in parts}) > 1:
+            held = pd.Categorical([v for part in parts for v in part[name].dropna().unique()])
+            parts = [part.astype({name: object}).astype({name: held.dtype}) for part in parts]
+    return pd.concat(parts, ignore_index=True)

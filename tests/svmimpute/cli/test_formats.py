@@ -112,6 +112,7 @@ def test_pandas_opens_indicators_beside_labels_that_are_not_text(command, labels
     assert pd.read_parquet("out.parquet").iloc[:, 2].tolist() == (X % 7 == 3).tolist()
 
 
+@pytest.mark.skipif(not hasattr(pa, "json_"), reason="PyArrow has the JSON type from 19")
 def test_draws_fill_or_pass_on_the_newer_types(command):
     months = pd.DataFrame({"month": pd.period_range("2020", periods=30, freq="M")})
     others = {

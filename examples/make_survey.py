@@ -21,7 +21,8 @@ def invent(rng: np.random.Generator) -> dict[str, list[str]]:
     income = (9000 + 2500 * schooling + 48 * hours * wage) * rng.lognormal(0, 0.1, N)
     rent = (280 + 0.011 * income + 70 * region) * rng.lognormal(0, 0.08, N)
     satisfaction = 3 + 2.2 * np.log(income / rent / 35) + rng.normal(0, 0.5, N)
-    interviewed = np.datetime64("2025-03-03") + 14 * region + rng.integers(0, 12, N)
+    days = 14 * region + rng.integers(0, 12, N)
+    interviewed = np.datetime64("2025-03-03") + days.astype("m8[D]")
     return {
         "id": [f"R{number:03}" for number in range(1, N + 1)],
         "interviewed": interviewed.astype(str).tolist(),

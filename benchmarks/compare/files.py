@@ -58,7 +58,7 @@ def make_file(kind: str, n_rows: int, path: Path) -> None:
 
     numbers = list(rng.normal(50, 20, (10, n_rows)))
     whole = [pd.array(rng.integers(0, top, n_rows), "Int64") for top in (99, 10**6, 16, 5000)]
-    days = np.datetime64("2015-01-01") + rng.integers(0, 3650, n_rows)
+    days = np.datetime64("2015-01-01") + rng.integers(0, 3650, n_rows).astype("m8[D]")
     columns = {
         "measurements": [values.round(3) for values in numbers],
         "17-digit floats": numbers,

@@ -52,7 +52,7 @@ def parts(n_rows: int, holes: Holes) -> Iterator[tuple[pa.Table, pa.Table]]:
         whole = {
             **{name: x.round(3) for name, x in zip("abcd", (a, b, c, d), strict=True)},
             "items": rng.poisson(20, n),
-            "day": np.datetime64("2020-01-01") + rng.integers(0, 1500, n),
+            "day": np.datetime64("2020-01-01") + rng.integers(0, 1500, n).astype("m8[D]"),
             "shop": shops.take(shop),
             "cost": (10 + a + b / 2 + markups[shop] + noise[0]).round(2),
             "wear": (np.sin(2 * b) + c * d / 2 + noise[1]).round(3),

@@ -21,7 +21,7 @@ class FillFile:
             rng.integers(18, 90, rows),
             rng.normal(50, 20, rows).round(3),
             rng.choice(["north", "south", '"east, coast"'], rows),
-            np.datetime64("2020-01-01") + rng.integers(0, 2000, rows),
+            np.datetime64("2020-01-01") + rng.integers(0, 2000, rows).astype("m8[D]"),
             rng.choice(["1", "1", "1", ""], rows),
         )
         lines = map(",".join, zip(*(column.astype(str) for column in columns), strict=True))

@@ -29,8 +29,9 @@ cdef class SparsePoints:
         self.count, self.n_features = X.shape
         if self.n_features >= 2**31:
             raise ValueError(f"X has {self.n_features:,} features; the limit is {2**31 - 1:,}.")
-        data = np.require(X.data, np.float64, "CA")
-        indices, indptr = np.require(X.indices, np.int32, "CA"), np.require(X.indptr, np.intp, "CA")
+        data = np.require(X.data, np.float64, ["C", "A"])
+        indices = np.require(X.indices, np.int32, ["C", "A"])
+        indptr = np.require(X.indptr, np.intp, ["C", "A"])
         self.arrays, self.n_values = (data, indices), len(data)
         self.squared_norms = np.empty(self.count)
         self.arena = Arena()

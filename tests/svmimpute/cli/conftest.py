@@ -49,7 +49,7 @@ def people():
                 "age": str(age),
                 "pay": "" if i % 10 == 3 else f"{50 * age + rng.normal(0, 10):.2f}",
                 "site": "" if i % 10 == 6 else "Köln" if age < 50 else "Oslo",
-                "since": str(np.datetime64("2024-01-01") + age),
+                "since": str(np.datetime64("2024-01-01") + np.timedelta64(age, "D")),
             }
         )
     return rows

@@ -147,7 +147,7 @@ def test_a_code_for_a_missing_value_is_named_and_changes_no_fill(fill, code, cou
 
 def test_a_date_that_stands_for_never_is_named():
     days = np.datetime64("2020-01-01", "s") + np.arange(200) * np.timedelta64(1, "D")
-    days[:20], days[100] = np.datetime64("9999-12-31"), np.datetime64("NaT")
+    days[:20], days[100] = np.datetime64("9999-12-31"), np.datetime64("NaT", "s")
     with pytest.warns(UserWarning, match="9999-12-31 in 'until'"):
         imputer = svmimpute.SVMImputer(**MODELS_ONLY)
         filled = imputer.fit_transform(pd.DataFrame({"until": days, "x": np.arange(200)}))

@@ -183,8 +183,12 @@ def _take(rows: pd.DataFrame, which: Indices) -> pd.DataFrame:
 
 def _concat(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Partitions may each have their own categories, which pandas would give up."""
-    for name in parts[0].select_dtypes("category"):
-        if len({part[name].dtype for part in parts}) > 1:
-            held = pd.Categorical([v for part in parts for v in part[name].dropna().unique()])
-            parts = [part.astype({name: object}).astype({name: held.dtype}) for part in parts]
-    return pd.concat(parts, ignore_index=True)
+    apart = [
+        name
+        for name in parts[0].select_dtypes("category")
+        if len({part[name].dtype for part in parts}) > 1
+    ]
+    plain = dict.fromkeys(apart, object)
+    rows = pd.concat([part.astype(plain) for part in parts], ignore_index=True)
+    kinds = {name: pd.Categorical(rows[name].dropna().unique().tolist()).dtype for name in apart}
+    return rows.astype(kinds)

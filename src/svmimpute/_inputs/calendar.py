@@ -10,7 +10,6 @@ from .._coded.traits import Traits
 from .._types import Floats
 
 _YEAR = 365.2425
-_MONTH = np.timedelta64(1, "M")
 # Each part's period in days, and its number of inputs.
 PARTS = {"hour": (1.0, 4), "weekday": (7.0, 7), "day": (_YEAR / 12, 4), "season": (_YEAR, 4)}
 _LEAST_CYCLES = 1.5  # over fewer, the date itself says as much
@@ -92,7 +91,8 @@ def split_days(days: Floats) -> tuple[NDArray[np.int64], Floats]:
 def in_month(days: NDArray[np.int64]) -> tuple[NDArray[np.int64], ...]:
     """Months since 1970, and the days of the month that lie before and after each day."""
     months = days.astype("M8[D]").astype("M8[M]")
-    first, following = (m.astype("M8[D]").astype(np.int64) for m in (months, months + _MONTH))
+    later = months + np.timedelta64(1, "M")
+    first, following = (m.astype("M8[D]").astype(np.int64) for m in (months, later))
     return months.astype(np.int64), days - first, following - 1 - days
 
 
